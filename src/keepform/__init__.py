@@ -1,0 +1,1 @@
+"""One photo in, new pictures out that keep its structure."""

@@ -1,0 +1,3 @@
+from keepform.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The command line: a thin front end that imports nothing heavy until a command runs."""

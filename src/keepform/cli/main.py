@@ -1,0 +1,39 @@
+"""The `keepform` command."""
+
+import importlib
+import pkgutil
+import sys
+
+import click
+
+from keepform.cli import commands
+from keepform.errors import InputError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="keepform")
+def keepform() -> None:
+    """One photo in, new pictures out that keep its structure.
+
+    Start with: keepform generate photo.jpg -n 8 -o out/
+    """
+
+
+for module in pkgutil.iter_modules(commands.__path__):
+    for command in importlib.import_module(f"{commands.__name__}.{module.name}").COMMANDS:
+        keepform.add_command(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exits with 0, with 2 on bad input, or with 130 when interrupted."""
+    try:
+        sys.exit(keepform.main(arguments, "keepform", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except InputError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(2)
+    except click.Abort:
+        click.echo("Interrupted.", err=True)
+        sys.exit(130)

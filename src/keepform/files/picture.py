@@ -1,0 +1,94 @@
+"""The picture that every part of keepform takes and returns."""
+
+import hashlib
+import io
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from PIL import Image, ImageCms
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Upright pixels at their own depth: uint8 or uint16, H x W x C, as grey or RGB, then alpha if any.
+
+    `name` is a file name without its folders, because it goes into results that users share.
+    """
+
+    pixels: np.ndarray
+    icc: bytes | None = None
+    name: str = "image"
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height."""
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    @property
+    def has_alpha(self) -> bool:
+        return self.pixels.shape[2] in (2, 4)
+
+    @property
+    def colours(self) -> int:
+        """1 for grey, 3 for RGB."""
+        return self.pixels.shape[2] - self.has_alpha
+
+    @property
+    def peak(self) -> int:
+        return int(np.iinfo(self.pixels.dtype).max)
+
+    @cached_property
+    def digest(self) -> str:
+        """Identifies the pixels, whatever file held them."""
+        digest = hashlib.sha256(f"{self.pixels.shape}{self.peak}".encode())
+        digest.update(np.ascontiguousarray(self.pixels).data)
+        return digest.hexdigest()
+
+    def pil(self) -> Image.Image:
+        """As a PIL image with its profile. PIL holds 16 bits for plain grey only, so other kinds come at 8."""
+        pixels = self.pixels if self.pixels.shape[2] == 1 else self.eight_bit()
+        image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+        if self.icc:
+            image.info["icc_profile"] = self.icc
+        return image
+
+    def eight_bit(self) -> np.ndarray:
+        return self.pixels if self.peak == 255 else ((self.pixels.astype(np.uint32) + 128) // 257).astype(np.uint8)
+
+    def rgb(self) -> Image.Image:
+        """8-bit sRGB over white: what pretrained models and browsers expect."""
+        image = replace(self, pixels=self.eight_bit()).pil()
+        flat = convert_profile(image.convert("RGB" if self.colours == 3 else "L"), self.icc, None)
+        if self.has_alpha:
+            flat = Image.composite(flat, Image.new("RGB", self.size, "white"), image.getchannel("A"))
+        flat.info.clear()
+        return flat
+
+    def floats(self) -> np.ndarray:
+        """Float32 in [0, 1]. Colours are multiplied by alpha, so what transparency hides stays hidden."""
+        values = np.multiply(self.pixels, np.float32(1 / self.peak), dtype=np.float32)
+        if self.has_alpha:
+            values[..., :-1] *= values[..., -1:]
+        return values
+
+    def with_floats(self, values: np.ndarray) -> "Picture":
+        """The inverse of `floats`: other content at this picture's depth and in its profile."""
+        values = np.clip(values, 0, 1)
+        if self.has_alpha:
+            values[..., :-1] = np.minimum(values[..., :-1] / np.maximum(values[..., -1:], 1e-6), 1)
+            values[values[..., -1] * self.peak < 0.5] = 0
+        values *= self.peak
+        return replace(self, pixels=np.rint(values, out=values).astype(self.pixels.dtype))
+
+
+def convert_profile(image: Image.Image, source: bytes | None, target: bytes | None) -> Image.Image:
+    """`image` as RGB in the `target` profile. None stands for sRGB."""
+    if source == target:
+        return image.convert("RGB")
+    if source is None:
+        image = image.convert("RGB")
+    profiles = (io.BytesIO(icc) if icc else ImageCms.createProfile("sRGB") for icc in (source, target))
+    converted = ImageCms.profileToProfile(image, next(profiles), next(profiles), outputMode="RGB")
+    assert converted is not None
+    return converted

@@ -1,0 +1,28 @@
+"""Pretrained models by name: fetched from the Hugging Face hub when first needed, or read from a folder."""
+
+from pathlib import Path
+
+from keepform.errors import InputError
+
+SEGMENTER = "facebook/sam2.1-hiera-tiny"
+TEXT_MODEL = "google/siglip-base-patch16-224"
+VGG = "timm/vgg16.tv_in1k"
+DEFAULTS = {"mask": SEGMENTER, "text": TEXT_MODEL, "vgg": VGG}
+
+FILES = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]  # never pickles
+
+
+def model_folder(name: str) -> Path:
+    """The folder of a model's files. Once they are on disk, nothing needs the network."""
+    if Path(name).is_dir():
+        return Path(name)
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(name, allow_patterns=FILES))
+    except Exception as error:  # the hub's client raises its transport's errors as well as its own
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"Cannot fetch the model {name} ({reason}). Check the name, give a folder instead, "
+            "or run `keepform cache fetch` while online."
+        ) from error
