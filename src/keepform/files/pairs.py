@@ -1,0 +1,112 @@
+"""Pair files: JSON Lines with `source`, `target` and `prompt`. Paths are relative to the file, or absolute."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from keepform.errors import InputError
+from keepform.files.atomic import atomic_write
+from keepform.files.reading import open_image
+from keepform.files.text import numbered_lines
+
+EXAMPLE = '{"source": "a.png", "target": "b.png", "prompt": "a mug on a desk"}'
+FAULTS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Pair:
+    """`target` shows the subject of `source` as `prompt` describes. `notes` holds the row's other keys."""
+
+    source: Path
+    target: Path
+    prompt: str
+    notes: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    line: int = field(default=0, compare=False)
+
+
+def read_pairs(path: str | os.PathLike[str]) -> list[Pair]:
+    """Every pair, once `check_pairs` has passed the whole file."""
+    check_pairs(path)
+    return list(iter_pairs(path))
+
+
+def iter_pairs(path: str | os.PathLike[str]) -> Iterator[Pair]:
+    """Streams the pairs without opening their images. A bad row raises when it is reached."""
+    for number, text in numbered_lines(Path(path)):
+        with naming_line(path, number):
+            pair = _parse(text, Path(path), number)
+        yield pair
+
+
+def check_pairs(path: str | os.PathLike[str]) -> int:
+    """Counts the pairs in constant memory, and names the first few lines with a bad row or image, all at once."""
+    count, faults = 0, []
+    for number, text in numbered_lines(Path(path)):
+        count += 1
+        try:
+            with naming_line(path, number):
+                pair = _parse(text, Path(path), number)
+                for image in (pair.source, pair.target):
+                    with open_image(image):  # the header alone: decoding 200,000 images is long work
+                        pass
+        except InputError as error:
+            faults.append(str(error))
+            if len(faults) == FAULTS_SHOWN:
+                faults.append("Later lines were not checked.")
+                break
+    if faults:
+        raise InputError("\n".join(faults))
+    if not count:
+        raise InputError(f"{path} holds no pairs. Write one a line, like {EXAMPLE}")
+    return count
+
+
+@contextmanager
+def naming_line(path: str | os.PathLike[str], number: int) -> Iterator[None]:
+    """Puts the file and line in front of any InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}, line {number}: {error}") from error
+
+
+@contextmanager
+def writing_pairs(path: Path, force: bool = False) -> Iterator[Callable[[Pair], None]]:
+    """Yields a function that adds a pair. The file appears, whole, when the block ends."""
+    folder = path.parent.resolve()
+    with atomic_write(path, force) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+
+        def add(pair: Pair) -> None:
+            row = {"source": _relative(pair.source, folder), "target": _relative(pair.target, folder)}
+            file.write(json.dumps({**row, "prompt": pair.prompt, **pair.notes}, ensure_ascii=False) + "\n")
+
+        yield add
+
+
+def _relative(image: Path, folder: Path) -> str:
+    """Relative where possible, so that a set can move and does not name its maker's home folder."""
+    image = image.parent.resolve() / image.name
+    return Path(os.path.relpath(image, folder) if image.drive == folder.drive else image).as_posix()
+
+
+def _parse(text: str, path: Path, number: int) -> Pair:
+    try:
+        row = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"not JSON ({error.msg}, column {error.colno}). Write one pair a line, like {EXAMPLE}"
+        ) from error
+    if not isinstance(row, dict):
+        raise InputError(f"not a JSON object. Write one pair a line, like {EXAMPLE}")
+    for key in ("source", "target", "prompt"):
+        if key not in row:
+            raise InputError(f'"{key}" is missing. Write each pair like {EXAMPLE}')
+        if not isinstance(row[key], str) or not (row[key].strip() or key == "prompt"):
+            raise InputError(f'"{key}" is {json.dumps(row[key])[:40]}. Write each pair like {EXAMPLE}')
+    # Files written on Windows separate folders with backslashes.
+    source, target = (path.parent / row.pop(key).strip().replace("\\", "/") for key in ("source", "target"))
+    return Pair(source, target, row.pop("prompt").strip(), row, number)
