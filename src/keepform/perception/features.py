@@ -18,25 +18,29 @@ STRUCTURE_MODEL = "facebook/dinov2-small"
 BATCH = 8
 
 
+def public_name(model: str) -> str:
+    """A model's name for reports, which do not give away local folders."""
+    return Path(model).resolve().name if Path(model).is_dir() else model
+
+
 class ImageEncoder:
-    """A transformers vision model, by its hub name or folder. Cosines are dot products of its results."""
+    """A transformers model or one of timm's vision transformers, by its hub name or folder. Cosines are dot products of its results."""
 
     def __init__(self, name: str = STRUCTURE_MODEL, device: str | torch.device | None = None) -> None:
         from transformers import AutoConfig, AutoImageProcessor, AutoModel
 
-        self.name = Path(name).resolve().name if Path(name).is_dir() else name  # goes into reports
+        self.name = public_name(name)
         self.device = device if isinstance(device, torch.device) else pick_device(device)
         self._folder = model_folder(name)
-        # The original DINO and CLIP predate safetensors. transformers reads their tensors without running code.
+        # The original CLIP predates safetensors. transformers reads its tensors without running code.
         weights = self._folder if any(self._folder.glob("*.safetensors")) else name
         try:
+            kind = AutoConfig.from_pretrained(self._folder).model_type
             # DINO's checkpoints have no pooler, and transformers would add a random one.
-            options = (
-                {"add_pooling_layer": False} if AutoConfig.from_pretrained(self._folder).model_type == "vit" else {}
-            )
+            options = {"add_pooling_layer": False} if kind == "vit" else {}
             self._model = AutoModel.from_pretrained(weights, dtype=torch.float32, **options).eval().to(self.device)
             self._processor = AutoImageProcessor.from_pretrained(self._folder)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, ImportError) as error:
             reason = str(error).strip().partition("\n")[0]
             raise InputError(
                 f"Cannot load {name} as an image encoder ({reason}). Name a DINO or CLIP model."
@@ -48,15 +52,15 @@ class ImageEncoder:
 
     def embed(self, images: Sequence[Image.Image]) -> Tensor:
         """N x D on the CPU, after the resizing and cropping that the model was published with."""
-        batches = (
-            self._processor([image.convert("RGB") for image in images[start : start + BATCH]], return_tensors="pt")
-            for start in range(0, len(images), BATCH)
-        )
+        rgb = [image.convert("RGB") for image in images]
+        batches = (self._processor(rgb[at : at + BATCH], return_tensors="pt") for at in range(0, len(rgb), BATCH))
         return torch.cat([self._encode(batch["pixel_values"]) for batch in batches])
 
     def embed_whole(self, pixels: Tensor, side: int = 224) -> Tensor:
         """As `embed` for N x 3 x H x W in [0, 1], squeezed into a square so that no edge is cropped away."""
-        mean, deviation = torch.tensor([self._processor.image_mean, self._processor.image_std])[..., None, None]
+        timm = getattr(self._processor, "data_config", None)
+        moments = [timm["mean"], timm["std"]] if timm else [self._processor.image_mean, self._processor.image_std]
+        mean, deviation = torch.tensor(moments)[..., None, None]
         squares = (F.interpolate(batch, (side, side), mode="bicubic", antialias=True) for batch in pixels.split(BATCH))
         return torch.cat([self._encode((square - mean) / deviation) for square in squares])
 
@@ -83,5 +87,8 @@ class ImageEncoder:
         if self.reads_text:
             features = self._model.get_image_features(pixel_values=pixel_values).pooler_output
         else:
-            features = self._model(pixel_values=pixel_values).last_hidden_state[:, 0]  # the class token
+            tokens = self._model(pixel_values=pixel_values).last_hidden_state
+            if tokens.ndim != 3:
+                raise InputError(f"{self.name} is not a vision transformer. Name a DINO or CLIP model.")
+            features = tokens[:, 0]  # the class token
         return F.normalize(features).cpu()

@@ -1,0 +1,1 @@
+"""The arithmetic: pictures or features in, numbers out."""

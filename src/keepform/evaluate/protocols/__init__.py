@@ -1,0 +1,1 @@
+"""One module an evaluation: what it compares, and the report that it gives."""

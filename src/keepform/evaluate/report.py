@@ -1,0 +1,111 @@
+"""What every evaluation returns, and its three forms: a table, JSON and a page."""
+
+import json
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from PIL import Image
+
+from keepform.errors import InputError
+from keepform.evaluate.measures import MEASURES, written
+from keepform.files.atomic import atomic_write, check_writable
+
+Scores = dict[str, float | None]  # None where a figure is undefined; the notes say why
+
+
+@dataclass(frozen=True)
+class Row:
+    """One picture's figures, or one metric's in a report on agreement."""
+
+    name: str
+    scores: Scores = field(default_factory=dict)
+    remarks: dict[str, str] = field(default_factory=dict)
+    picture: Callable[[], Image.Image] | None = field(default=None, repr=False)  # read only when a page is made
+    group: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    """`report["sifid"]` is one figure. `references` are the photos that the rows of their `group` were compared to."""
+
+    evaluation: str
+    scores: Scores
+    rows: list[Row] = field(repr=False)
+    settings: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    references: list[Row] = field(default_factory=list, repr=False)
+
+    def __getitem__(self, key: str) -> float | None:
+        return self.scores[key]
+
+    def __str__(self) -> str:
+        return self.table()
+
+    def as_dict(self) -> dict[str, Any]:
+        rows = [{"name": row.name, **row.scores, **row.remarks} for row in self.rows]
+        details = {"settings": self.settings, "notes": self.notes, "rows": rows}
+        return {"evaluation": self.evaluation, **self.scores, **details}
+
+    def json(self) -> str:
+        return json.dumps(self.as_dict(), allow_nan=False)
+
+    def summary(self) -> list[list[str]]:
+        """The cells of the main table, under their headings."""
+        if self.evaluation == "agreement":  # there the rows are the result
+            keys = list(self.rows[0].scores)
+            body = [[row.name, *(written(key, row.scores[key]) for key in keys)] for row in self.rows]
+            return [["Metric", *(MEASURES[key].label for key in keys)], *body]
+        body = [
+            [MEASURES[key].label, written(key, value), MEASURES[key].better, MEASURES[key].meaning]
+            for key, value in self.scores.items()
+        ]
+        return [["Measure", "Value", "Better", "Meaning"], *body]
+
+    def table(self) -> str:
+        cells = [[_printable(cell) for cell in row] for row in self.summary()]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+        lines += ["", *(f"{name}: {value}" for name, value in self.settings.items())]
+        return "\n".join(map(_printable, [*lines, *(f"Note: {note}" for note in self.notes)]))
+
+    def html(self) -> str:
+        from keepform.evaluate.page import report_page
+
+        return report_page(self)
+
+    def save(self, output: str | os.PathLike[str], force: bool = False) -> list[Path]:
+        """Writes an .html or a .json file, or both into a folder."""
+        paths = report_paths(output, self.evaluation, force)
+        for path in paths:
+            text = self.json() + "\n" if path.suffix.lower() == ".json" else self.html()
+            with atomic_write(path, force) as partial:
+                partial.write_text(text, encoding="utf-8", errors="replace")
+        return paths
+
+
+def report_paths(output: str | os.PathLike[str], evaluation: str, force: bool) -> list[Path]:
+    """The files that `Report.save` would write, once it is clear that it can."""
+    path = Path(output)
+    if path.is_dir() or not path.suffix or os.fspath(output).endswith(("/", os.sep)):
+        paths = [path / f"{evaluation}.html", path / f"{evaluation}.json"]
+    elif path.suffix.lower() in (".html", ".htm", ".json"):
+        paths = [path]
+    else:
+        raise InputError(f"Cannot write a report as {path}. Give -o an .html file, a .json file or a folder.")
+    check_writable(paths, force)
+    return paths
+
+
+def means(rows: list[Row], keys: Iterable[str]) -> Scores:
+    """Each key's mean over the rows that have a figure for it."""
+    found = {key: [value for row in rows if (value := row.scores.get(key)) is not None] for key in keys}
+    return {key: fmean(values) if values else None for key, values in found.items()}
+
+
+def _printable(text: str) -> str:
+    """File names and servers' messages must not steer the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)
