@@ -1,0 +1,132 @@
+"""keepform subject generate | train"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from keepform.cli import options
+
+COUNT = click.IntRange(min=1)
+
+precision = click.option(
+    "--precision", type=click.Choice(["bfloat16", "float32"]), help="Default: bfloat16, or float32 on a CPU."
+)
+quantize = click.option(
+    "--quantize", type=click.Choice(["int8", "nf4"]), help="Hold the backbone in 8 or 4 bits, to save memory."
+)
+
+
+@click.group()
+def subject() -> None:
+    """Put a photo's subject in a described scene, with FLUX. Needs a GPU and the 'subject' extra."""
+
+
+@subject.command()
+@click.argument("photo")
+@click.argument("prompt")
+@options.output
+@click.option("--backbone", metavar="ID", help="A hub id or a folder. Default: black-forest-labs/FLUX.2-klein-4B.")
+@click.option("--adapters", metavar="DIR", help="What `subject train` wrote. Without it, one stage runs.")
+@click.option("--edges", metavar="FILE", help="Render from this edge map: white lines on black.")
+@click.option("--edges-only", is_flag=True, help="Stop at the edge map, to edit it and pass it to --edges.")
+@click.option("--direct", is_flag=True, help="One stage, with the direct adapter if --adapters holds one.")
+@click.option("--size", type=options.SIZE, help="Default: the photo's, shrunk to the model's resolution.")
+@click.option("--steps", type=COUNT, help="For each stage. Default: 4 on klein, 50 on klein-base, 28 on FLUX.1.")
+@click.option("--guidance", type=float, help="Default: 4 on klein-base, 3.5 on FLUX.1. klein has none.")
+@click.option("--best-of", type=COUNT, default=1, metavar="N", help="Keep the most faithful of N seeds.")
+@click.option("--encoder", metavar="ID", default="facebook/dinov2-small", help="The DINO model for --best-of.")
+@options.seed
+@options.device
+@precision
+@quantize
+@click.option(
+    "--offload",
+    type=click.Choice(["auto", "none", "model", "layers"]),
+    default="auto",
+    help="Keep everything, one model, or one layer on the GPU. Default: the most that fits.",
+)
+@options.force
+def generate(photo: str, prompt: str, output: str | None, force: bool, **choices: Any) -> None:
+    """Render PHOTO's subject in the scene that PROMPT describes, and save its edge map beside it.
+
+    \b
+    keepform subject generate can.jpg "this can on a mossy rock" -o rock.png
+    """
+    from keepform import subject
+    from keepform.cli.bars import progress_bars
+    from keepform.files.atomic import check_writable
+    from keepform.files.writing import format_for
+    from keepform.subject.results import result_paths
+
+    path = Path(output or ".")
+    if not path.suffix or path.is_dir() or str(output).endswith(("/", "\\")):
+        kind = "-edges" if choices["edges_only"] else "-rendered" if choices["edges"] else ""
+        path /= f"{Path(photo).stem}-subject-{choices['seed']}{kind}.png"
+    format_for(path)
+    check_writable(result_paths(path, choices["edges_only"], choices["edges"] is not None).values(), force)
+    with progress_bars() as progress:
+        result = subject.generate(photo, prompt, progress=progress, **choices)
+    click.echo(result.way, err=True)
+    if result.scores:
+        scores = ", ".join(f"{seed}: {score:.3f}" for seed, score in result.scores.items())
+        click.echo(f"Kept seed {result.settings['seed']}. Likeness by seed: {scores}.", err=True)
+    for written in result.save(path, force):
+        click.echo(written)
+
+
+def _weights(context: click.Context, parameter: click.Parameter, value: str | None) -> list[float] | None:
+    try:
+        return None if value is None else [float(part) for part in value.replace("/", ",").split(",")]
+    except ValueError:
+        raise click.BadParameter(f"{value!r} is not a list of weights. Write it like 80,20.") from None
+
+
+@subject.command(context_settings={"show_default": True})
+@click.argument("pairs", nargs=-1, required=True)
+@click.option("-o", "--output", metavar="DIR", default="adapters", help="Gets one subfolder a stage.")
+@click.option(
+    "--stage",
+    type=click.Choice(["both", "edges", "render", "direct"]),
+    default="both",
+    help="edges is stage 1, render is stage 2, and direct is the one-stage baseline.",
+)
+@click.option("--backbone", metavar="ID", help="A hub id or a folder. Default: black-forest-labs/FLUX.2-klein-base-4B.")
+@click.option("--lettered", metavar="FILE", help="Pairs with lettering, drawn a fifth of the time.")
+@click.option("--mix", metavar="W,W", callback=_weights, help="A weight a pair file, --lettered last, like 80,20.")
+@click.option("--steps", type=COUNT, default=10_000, help="For each stage.")
+@click.option("--rank", type=COUNT, default=16, help="Of the LoRA.")
+@click.option("--batch", type=COUNT, default=8, help="Pairs a step, over all GPUs.")
+@click.option("--micro-batch", type=COUNT, default=1, help="Pairs a pass on each GPU. Gradients accumulate.")
+@click.option("--resolution", type=COUNT, default=512, help="Larger pictures shrink to the area of this square.")
+@click.option("--text-tokens", type=COUNT, default=512, help="Prompts are padded or cut to this length.")
+@click.option("--optimizer", type=click.Choice(["prodigy", "adamw"]), default="prodigy")
+@click.option("--learning-rate", type=float, help="Default: 1 for Prodigy, 1e-4 for AdamW.")
+@click.option("--schedule", type=click.Choice(["constant", "cosine"]), default="constant", help="Of the rate.")
+@click.option("--dropout", type=float, default=0.1, help="How often each condition is withheld.")
+@click.option("--checkpointing/--no-checkpointing", default=True, help="Recompute activations, to save memory.")
+@click.option("--cache/--no-cache", default=True, help="Encode pairs once, onto disk, to free the GPU of encoders.")
+@click.option("--validation", metavar="FILE", help="Held-out pairs; the first 4 are watched. Default: training pairs.")
+@click.option("--validate-every", type=click.IntRange(min=0), default=500, help="Steps. 0 for never.")
+@click.option("--save-every", type=COUNT, default=500, help="Steps between checkpoints.")
+@click.option("--resume", is_flag=True, help="Go on from the last checkpoint, if there is one.")
+@options.seed
+@options.device
+@precision
+@quantize
+@options.force
+def train(pairs: tuple[str, ...], output: str, **choices: Any) -> None:
+    """Train the two stages' adapters on PAIRS: JSON Lines files with source, target and prompt.
+
+    \b
+    keepform subject train pairs.jsonl -o adapters
+    accelerate launch --multi_gpu -m keepform subject train pairs.jsonl -o adapters
+    """
+    from keepform import subject
+    from keepform.cli.bars import progress_bars
+
+    with progress_bars() as progress:
+        click.echo(subject.train(pairs, output, progress=progress, **choices))
+
+
+COMMANDS = [subject]

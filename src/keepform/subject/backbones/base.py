@@ -1,0 +1,175 @@
+"""What generation and training need from a backbone.
+
+Latents are grids, B x C x h x w, with one transformer token a cell. Pixels are B x 3 x H x W in [0, 1].
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import diffusers
+import torch
+import transformers
+from diffusers.quantizers import PipelineQuantizationConfig
+from safetensors import SafetensorError
+from torch import Tensor, nn
+from torch.nn.functional import pixel_shuffle, pixel_unshuffle
+
+from keepform.errors import InputError
+from keepform.progress import Progress, Step, silent
+from keepform.subject.backbones.files import BackboneFiles
+from keepform.subject.backbones.memory import QUANTIZED_BYTES, Footprint, Runtime, Workload
+
+Text = dict[str, Tensor]  # an encoded prompt, under the names of the transformer's arguments
+
+
+@dataclass(frozen=True)
+class Conditions:
+    text: Text
+    photo: Tensor | None = None
+    edges: Tensor | None = None
+
+
+class Backbone(ABC):
+    """Opened from its configuration alone; `load` brings the weights."""
+
+    family: ClassVar[str]  # adapters carry over between backbones of one family and size
+    takes_references: ClassVar[bool]  # without an adapter
+    pipeline_class: ClassVar[Any]
+    transformer_class: ClassVar[Any]
+    vae_class: ClassVar[Any]
+    text_encoder_classes: ClassVar[dict[str, Any]]
+    lora_targets: ClassVar[str]
+    default_steps: int
+    default_guidance: float
+
+    pipeline: Any
+    runtime: Runtime
+
+    def __init__(self, files: BackboneFiles) -> None:
+        self.files, self.name = files, files.name
+        self._vae_config = files.config("vae/config.json")
+        self.token_side = 2 ** len(self._vae_config["block_out_channels"])  # in pixels
+
+    @abstractmethod
+    def encode_text(self, prompt: str, tokens: int) -> Text: ...
+
+    @abstractmethod
+    def count_tokens(self, prompt: str) -> int: ...
+
+    @abstractmethod
+    def noise(self, rows: int, columns: int, generator: torch.Generator) -> Tensor:
+        """Drawn as the stock pipeline draws it, so that a seed means the same picture in both."""
+
+    @abstractmethod
+    def shift(self, tokens: int, steps: int) -> float:
+        """The scheduler's `mu`, for a target of so many tokens."""
+
+    @abstractmethod
+    def needs_negative(self, guidance: float) -> bool:
+        """Whether guidance takes a second pass without the prompt."""
+
+    @abstractmethod
+    def _normalise(self, latents: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def _denormalise(self, latents: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def _positions(self, noisy: Tensor, conditions: Conditions) -> tuple[Tensor, Tensor]:
+        """Position ids of the text's tokens, and of the target's, the photo's and the edges' in that order."""
+
+    def encode_image(self, pixels: Tensor) -> Tensor:
+        pixels = (2 * pixels - 1).to(self.runtime.device, self.runtime.dtype)
+        return self._normalise(pixel_unshuffle(self.pipeline.vae.encode(pixels).latent_dist.mode(), 2))
+
+    def decode_image(self, latents: Tensor) -> Tensor:
+        pixels = self.pipeline.vae.decode(pixel_shuffle(self._denormalise(latents), 2)).sample
+        return (pixels * 0.5 + 0.5).clamp(0, 1).float().cpu()
+
+    def velocity(self, noisy: Tensor, sigma: Tensor, conditions: Conditions, guidance: float = 1.0) -> Tensor:
+        """The estimate of `noise - clean`. `guidance` counts only where the model embeds it."""
+        grids = [grid for grid in (noisy, conditions.photo, conditions.edges) if grid is not None]
+        text_ids, image_ids = self._positions(noisy, conditions)
+        embedded = self.transformer.config.guidance_embeds
+        tokens = self.transformer(
+            hidden_states=torch.cat([grid.flatten(2).mT for grid in grids], 1).to(self.runtime.dtype),
+            timestep=sigma,
+            guidance=torch.full_like(sigma, guidance, dtype=torch.float32) if embedded else None,
+            txt_ids=text_ids.to(noisy.device),
+            img_ids=image_ids.to(noisy.device),
+            **conditions.text,
+        ).sample
+        return tokens[:, : noisy[0, 0].numel()].mT.reshape(noisy.shape)
+
+    @property
+    def transformer(self) -> Any:
+        return self.pipeline.transformer
+
+    @property
+    def text_encoders(self) -> list[nn.Module]:
+        return [getattr(self.pipeline, part) for part in self.text_encoder_classes]
+
+    def load(self, runtime: Runtime, progress: Progress = silent) -> None:
+        """Downloads the weights if need be, and reads them. The caller moves them to the device."""
+        progress(Step(f"Loading {self.name}"))
+        folder = self.files.fetch_weights()
+        try:
+            self.pipeline = self.pipeline_class.from_pretrained(
+                folder, dtype=runtime.dtype, use_safetensors=True, quantization_config=self._quantization(runtime)
+            )
+        except (OSError, ValueError, SafetensorError) as error:
+            reason = str(error).strip().partition("\n")[0]
+            raise InputError(f"Cannot load --backbone {self.name} ({reason}). Download or copy it again.") from error
+        self.runtime = runtime
+        for model in (self.transformer, self.pipeline.vae, *self.text_encoders):
+            model.requires_grad_(False)
+
+    def _quantization(self, runtime: Runtime) -> PipelineQuantizationConfig | None:
+        if runtime.quantize is None:
+            return None
+        nf4 = {"load_in_4bit": True, "bnb_4bit_quant_type": "nf4", "bnb_4bit_compute_dtype": runtime.dtype}
+        options: dict[str, Any] = nf4 if runtime.quantize == "nf4" else {"load_in_8bit": True}
+        largest_encoder = [*self.text_encoder_classes][-1]
+        return PipelineQuantizationConfig(
+            quant_mapping={
+                "transformer": diffusers.BitsAndBytesConfig(**options),
+                largest_encoder: transformers.BitsAndBytesConfig(**options),
+            }
+        )
+
+    def skeleton(self) -> Any:
+        """The transformer's layers and shapes, without weights."""
+        with torch.device("meta"):
+            return self.transformer_class.from_config(self.files.config("transformer/config.json"))
+
+    @cached_property
+    def _parameter_counts(self) -> tuple[int, int, int]:
+        with torch.device("meta"):
+            vae = self.vae_class.from_config(self._vae_config)
+            encoders = [
+                kind(kind.config_class.from_dict(self.files.config(f"{part}/config.json")))
+                for part, kind in self.text_encoder_classes.items()
+            ]
+        return self.skeleton().num_parameters(), sum(e.num_parameters() for e in encoders), vae.num_parameters()
+
+    def footprint(self, runtime: Runtime, work: Workload) -> Footprint:
+        config, size = self.files.config("transformer/config.json"), runtime.dtype.itemsize
+        transformer, text_encoders, vae = self._parameter_counts
+        stored = QUANTIZED_BYTES[runtime.quantize] if runtime.quantize else size
+        tokens = (work.pixels + work.reference_pixels) / self.token_side**2 + work.text_tokens
+        return Footprint(
+            transformer=transformer * stored,
+            text_encoders=text_encoders * stored,
+            vae=vae * size,
+            layer=tokens * config["num_attention_heads"] * config["attention_head_dim"] * size,
+            feature_map=work.pixels * self._vae_config["block_out_channels"][0] * size,
+            blocks=config["num_layers"] + config["num_single_layers"],
+        )
+
+
+def grid_positions(latents: Tensor, plane: int = 0, left: int = 0) -> Tensor:
+    """(plane, row, column) for each token."""
+    rows, columns = latents.shape[-2:]
+    return torch.cartesian_prod(torch.tensor([plane]), torch.arange(rows), torch.arange(columns) + left)

@@ -1,0 +1,218 @@
+"""Section 3.1 at inference: one frozen backbone, and an adapter a stage."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from keepform.errors import InputError
+from keepform.files.picture import Picture
+from keepform.files.reading import PictureSource, read_picture
+from keepform.perception.edges import canny
+from keepform.progress import Progress, Step, silent
+from keepform.subject import edge_maps
+from keepform.subject.adapters import find_adapters
+from keepform.subject.backbones import DEFAULT, BackboneSource, Conditions, Runtime, Workload, open_backbone
+from keepform.subject.backbones.memory import LESS_TO_GENERATE, OFFLOADS, choose_offload, explaining_exhaustion
+from keepform.subject.flow import Sampling, sample
+from keepform.subject.framing import frame_photo, shrunk, to_image
+from keepform.subject.ranking import ENCODER, Likeness
+from keepform.subject.request import Request, choose_size
+from keepform.subject.results import SubjectResult
+from keepform.subject.routes import Route, choose_route
+
+NATIVE_RESOLUTION, NATIVE_TEXT_TOKENS = 1024, 512
+# With no adapter to have taught it, the backbone must be told what the map is for.
+FOLLOW_EDGES = " Follow the outlines in the black and white edge map, in full colour."
+
+
+class SubjectPipeline:
+    """Renders any number of requests, one at a time. The weights load once, when the first has passed its checks."""
+
+    def __init__(
+        self,
+        backbone: BackboneSource | None = None,
+        adapters: str | os.PathLike[str] | None = None,
+        *,
+        device: str | None = None,
+        precision: str | None = None,
+        quantize: str | None = None,
+        offload: str = "auto",
+    ) -> None:
+        if offload not in OFFLOADS:
+            raise InputError(f"--offload {offload}: use one of {', '.join(OFFLOADS)}.")
+        self.runtime, self.offload = Runtime.choose(device, precision, quantize), offload
+        self.adapters = {} if adapters is None else find_adapters(adapters)
+        self.backbone = open_backbone(backbone or DEFAULT)
+        for adapter in self.adapters.values():
+            adapter.check_fits(self.backbone)
+        self._adapters_name = None if adapters is None else Path(adapters).resolve().name
+        self._loaded = False
+
+    def generate(
+        self,
+        photo: PictureSource | None,
+        prompt: str,
+        *,
+        edges: PictureSource | None = None,
+        edges_only: bool = False,
+        direct: bool = False,
+        size: tuple[int, int] | None = None,
+        seed: int = 0,
+        steps: int | None = None,
+        guidance: float | None = None,
+        best_of: int = 1,
+        encoder: str = ENCODER,
+        progress: Progress = silent,
+    ) -> SubjectResult:
+        """The photo's subject in the prompt's scene. With no photo, the prompt alone.
+
+        `edges` is a map to render from, `edges_only` stops at the map, and `direct` skips it. `best_of` tries that
+        many seeds from `seed` up, and keeps the one most like the photo to `encoder` and to OCR.
+        """
+        inputs = {role: read_picture(it) for role, it in (("photo", photo), ("edges", edges)) if it is not None}
+        route = choose_route(
+            self.backbone,
+            self.adapters,
+            photo=photo is not None,
+            edges=edges is not None,
+            edges_only=edges_only,
+            direct=direct,
+        )
+        resolution, text_tokens = self._trained_at(route)
+        request = Request(
+            photo=inputs.get("photo"),
+            prompt=prompt,
+            edges=None if edges is None else edge_maps.from_picture(inputs["edges"]),
+            size=choose_size(size, inputs.get("photo"), inputs.get("edges"), resolution, progress),
+            seed=seed,
+            steps=self.backbone.default_steps if steps is None else steps,
+            guidance=self.backbone.default_guidance if guidance is None else guidance,
+        )
+        if best_of < 1 or (best_of > 1 and (request.photo is None or edges_only)):
+            raise InputError(f"--best-of {best_of}: give 1 or more, with a photo and without --edges-only.")
+        if request.edges is not None and request.edges.mean() > 0.5:
+            progress(Step("The edge map is mostly white. Lines are read as white on black, so it may need inverting."))
+        likeness = Likeness(request.photo.rgb(), encoder) if request.photo and best_of > 1 else None
+
+        with explaining_exhaustion(f"Try --offload model or layers. {LESS_TO_GENERATE}"), torch.no_grad():
+            self._load(request, resolution, progress)
+            try:
+                conditions, sampling = self._encode(request, resolution, text_tokens, progress)
+                worded = self._with_edge_instruction(request, route, conditions, text_tokens)
+                samples = {}
+                for index in range(best_of):
+                    label = f" ({index + 1} of {best_of})" if best_of > 1 else ""
+                    attempt = replace(sampling, seed=seed + index)
+                    samples[attempt.seed] = self._run(
+                        route, conditions, worded, request.edges, attempt, label, progress
+                    )
+            finally:
+                self.backbone.pipeline.maybe_free_model_hooks()  # or a cancelled run leaves its model on the GPU
+
+        scores = {s: likeness(picture.rgb()) for s, (picture, _) in samples.items() if picture} if likeness else {}
+        best = max(scores, key=scores.__getitem__, default=seed)
+        picture, edge_map = samples[best]
+        settings = self._settings(replace(request, seed=best), route, direct)
+        return SubjectResult(
+            None if edges_only else picture, edge_maps.as_picture(edge_map), route.way, settings, inputs, scores
+        )
+
+    def _run(
+        self,
+        route: Route,
+        for_edges: Conditions,
+        for_rendering: Conditions,
+        edges: np.ndarray | None,
+        sampling: Sampling,
+        label: str,
+        progress: Progress,
+    ) -> tuple[Picture | None, np.ndarray]:
+        if route.predicts_edges:
+            self._activate("edges")
+            predicted = sample(self.backbone, for_edges, sampling, f"Predicting edges{label}", progress)
+            edges = edge_maps.from_prediction(predicted)
+            if not route.renders:
+                return None, edges
+        if edges is not None:
+            latents = self.backbone.encode_image(edge_maps.as_condition(edges, self.backbone.token_side))
+            for_rendering = replace(for_rendering, edges=latents)
+        self._activate(route.renderer)
+        image = to_image(sample(self.backbone, for_rendering, sampling, f"Rendering{label}", progress))
+        return Picture(np.array(image), name="subject.png"), canny(image) if edges is None else edges
+
+    def _encode(
+        self, request: Request, resolution: int, text_tokens: int, progress: Progress
+    ) -> tuple[Conditions, Sampling]:
+        """Once, for both stages and every seed."""
+        backbone, photo = self.backbone, None
+        if (count := backbone.count_tokens(request.prompt)) > text_tokens:
+            progress(Step(f"The prompt has {count} tokens, and only the first {text_tokens} are read."))
+        text = backbone.encode_text(request.prompt, text_tokens)
+        negative = backbone.encode_text("", text_tokens) if backbone.needs_negative(request.guidance) else None
+        if request.photo is not None:
+            photo = backbone.encode_image(frame_photo(request.photo.rgb(), resolution, backbone.token_side))
+        return Conditions(text, photo), Sampling(request.size, request.steps, request.guidance, request.seed, negative)
+
+    def _with_edge_instruction(self, request: Request, route: Route, plain: Conditions, text_tokens: int) -> Conditions:
+        if route.renders and route.renderer is None and (route.predicts_edges or request.edges is not None):
+            prompt = request.prompt.rstrip(". ") + "." + FOLLOW_EDGES
+            return replace(plain, text=self.backbone.encode_text(prompt, text_tokens))
+        return plain
+
+    def _trained_at(self, route: Route) -> tuple[int, int]:
+        """The resolution and prompt length that the route's adapters know."""
+        known = {(p.resolution, p.text_tokens) for p in (self.adapters[stage].provenance for stage in route.stages)}
+        if len(known) > 1:
+            raise InputError(
+                "The two stages in --adapters were trained with different --resolution or --text-tokens. "
+                "Train them alike, or run them apart: --edges-only, then --edges."
+            )
+        return known.pop() if known else (NATIVE_RESOLUTION, NATIVE_TEXT_TOKENS)
+
+    def _load(self, request: Request, resolution: int, progress: Progress) -> None:
+        if self._loaded:
+            return
+        pixels = request.size[0] * request.size[1]
+        photo_width, photo_height = shrunk(request.photo.size, resolution) if request.photo else (0, 0)
+        footprint = self.backbone.footprint(self.runtime, Workload(pixels, pixels + photo_width * photo_height))
+        offload = choose_offload(footprint, self.runtime, self.offload, self.backbone.name)
+        self.backbone.load(self.runtime, progress)
+        for adapter in self.adapters.values():
+            adapter.attach(self.backbone)
+        if offload == "none":
+            self.backbone.pipeline.to(self.runtime.device)
+        elif offload == "model":
+            progress(Step("Keeping one model at a time on the device, to save memory."))
+            self.backbone.pipeline.enable_model_cpu_offload(device=self.runtime.device)
+        else:
+            progress(Step("Keeping one layer at a time on the device, which is slow (see --quantize)."))
+            self.backbone.pipeline.enable_sequential_cpu_offload(device=self.runtime.device)
+        self._loaded = True
+
+    def _activate(self, stage: str | None) -> None:
+        if stage is not None:
+            self.backbone.transformer.enable_adapters()
+            self.backbone.transformer.set_adapter(stage)
+        elif self.adapters:
+            self.backbone.transformer.disable_adapters()
+
+    def _settings(self, request: Request, route: Route, direct: bool) -> dict[str, Any]:
+        return {
+            "prompt": request.prompt,
+            "size": list(request.size),
+            "seed": request.seed,
+            "steps": request.steps,
+            "guidance": request.guidance,
+            "direct": direct,
+            "backbone": self.backbone.name,
+            "backbone_on_hub": self.backbone.files.on_hub,
+            "adapters": self._adapters_name if route.stages else None,
+            "adapter_sha256": {stage: self.adapters[stage].digest for stage in route.stages},
+            "precision": self.runtime.precision,
+            "quantize": self.runtime.quantize,
+            "way": route.way,
+        }
