@@ -35,9 +35,9 @@ def list_samples(samples: Samples, photo: PictureSource | None = None) -> list[S
         sources = [path for path in paths if not (isinstance(photo, str | os.PathLike) and path.samefile(photo))]
         if not sources:
             raise InputError(f"{samples} holds only the photo itself. Give the folder of the generated pictures.")
-    elif isinstance(samples, str | os.PathLike | Image.Image | Picture):
-        sources = [samples]
-    elif isinstance(samples, np.ndarray) and samples.ndim < 4:
+    elif isinstance(samples, str | os.PathLike | Image.Image | Picture) or (
+        isinstance(samples, np.ndarray) and samples.ndim < 4
+    ):
         sources = [samples]
     elif not (sources := list(samples)):
         raise InputError("There are no pictures to score. Pass a folder, a picture or a list of pictures.")

@@ -24,7 +24,7 @@ def public_name(model: str) -> str:
 
 
 class ImageEncoder:
-    """A transformers model or one of timm's vision transformers, by its hub name or folder. Cosines are dot products of its results."""
+    """A transformers model or one of timm's vision transformers, by its hub name or folder."""
 
     def __init__(self, name: str = STRUCTURE_MODEL, device: str | torch.device | None = None) -> None:
         from transformers import AutoConfig, AutoImageProcessor, AutoModel
@@ -37,7 +37,7 @@ class ImageEncoder:
         try:
             kind = AutoConfig.from_pretrained(self._folder).model_type
             # DINO's checkpoints have no pooler, and transformers would add a random one.
-            options = {"add_pooling_layer": False} if kind == "vit" else {}
+            options: dict[str, Any] = {"add_pooling_layer": False} if kind == "vit" else {}
             self._model = AutoModel.from_pretrained(weights, dtype=torch.float32, **options).eval().to(self.device)
             self._processor = AutoImageProcessor.from_pretrained(self._folder)
         except (OSError, ValueError, ImportError) as error:

@@ -1,0 +1,130 @@
+"""The benchmark's measures over a grid."""
+
+from collections.abc import Collection, Sequence
+
+import torch
+from PIL import Image
+from torch import Tensor
+from torchvision.transforms import InterpolationMode
+from torchvision.transforms.functional import center_crop, resize
+
+from keepform.errors import InputError, require_extra
+from keepform.evaluate.dreambooth.benchmark import Subject
+from keepform.evaluate.dreambooth.grid import Cell, Grid
+from keepform.evaluate.metrics.edges import edge_reconstruction
+from keepform.evaluate.metrics.fid import Inception
+from keepform.evaluate.metrics.frechet import fit_gaussian, frechet_distance
+from keepform.evaluate.metrics.lettering import legible_lines, ocr_accuracy
+from keepform.evaluate.metrics.pixels import as_tensor
+from keepform.evaluate.report import Report, Row, Scores, means
+from keepform.files.reading import read_picture
+from keepform.perception.features import ImageEncoder, public_name
+from keepform.perception.ocr import read_text
+from keepform.progress import Progress, Step
+
+PARTS = ("dino", "clip", "fid", "ocr", "edges")
+
+
+class Scorer:
+    """Holds the encoders. Made before any generation, so that a model that cannot load costs no GPU hours."""
+
+    def __init__(self, dino: str, clip: str, fid: str, skip: Collection[str], device: torch.device) -> None:
+        self.parts = [part for part in PARTS if part not in skip]
+        needs = {"ocr": ("rapidocr", "onnxruntime"), "edges": ("skimage",), "dino": ("timm",)}
+        require_extra("evaluate", *(module for part in self.parts for module in needs.get(part, ())))
+        self._dino = _encoder(dino, "dino", device) if "dino" in self.parts else None
+        self._clip = _encoder(clip, "clip", device) if "clip" in self.parts else None
+        if self._clip and not self._clip.reads_text:
+            raise InputError(f"--clip-model {clip} has no text encoder. Name a CLIP or SigLIP model.")
+        self._inception = Inception(fid, device) if "fid" in self.parts else None
+        names = {"dino": public_name(dino), "clip": public_name(clip), "fid": public_name(fid), "ocr": "RapidOCR"}
+        self.settings = {f"{part.upper()} model": name for part, name in names.items() if part in self.parts}
+
+    def score(self, grid: Grid, progress: Progress) -> Report:
+        rows: list[Row] = []
+        references, real, generated = [], [], []
+        for subject in grid.subjects:
+            photos = [read_picture(path).rgb() for path in subject.photos]
+            known, lettering = self._embed(photos), self._lettering(subject, photos[0])
+            references.append(self._reference(subject, photos[0], lettering, grid))
+            real.append(known.get("fid", torch.empty(0)))
+            for cell in (cell for cell in grid.cells if cell.subject is subject):
+                image = cell.image()
+                embedded = self._embed([image])
+                rows.append(self._row(cell, image, embedded, known, lettering))
+                generated.append(embedded.get("fid", torch.empty(0)))
+                progress(Step("Scoring", len(rows), len(grid.cells)))
+
+        scores: Scores = {"samples": len(rows), "subjects": len(references), "missing": len(grid.missing)}
+        scores |= means(rows, rows[0].scores)
+        notes = list(grid.notes)
+        if "ocr" in self.parts:
+            lettered = {row.group for row in rows if row.scores["ocr"] is not None}
+            notes.append(f"OCR accuracy covers the subjects that bear text: {len(lettered)} of {len(references)}.")
+        if self._inception:
+            scores["fid"] = _fid(torch.cat(real), torch.cat(generated), notes)
+        if "edges" in self.parts:
+            scores |= means(references, ("edge_psnr", "edge_ssim", "edge_f1"))
+            if (mapped := sum(bool(row.scores) for row in references)) < len(references):
+                notes.append(f"Edge scores cover the subjects that have an edges.png: {mapped} of {len(references)}.")
+        return Report("subject", scores, rows, dict(self.settings), notes, references)
+
+    def _embed(self, images: Sequence[Image.Image]) -> dict[str, Tensor]:
+        embedded = {}
+        if self._dino:  # DINO's own evaluation crop, whichever encoder stands in for it
+            crops = [center_crop(resize(image, [256], InterpolationMode.BICUBIC), [224, 224]) for image in images]
+            embedded["dino"] = self._dino.embed_whole(torch.cat([as_tensor(crop) for crop in crops]))
+        if self._clip:
+            embedded["clip_i"] = self._clip.embed(images)
+        if self._inception:
+            embedded["fid"] = self._inception.features(images)
+        return embedded
+
+    def _lettering(self, subject: Subject, photo: Image.Image) -> list[str]:
+        if "ocr" not in self.parts:
+            return []
+        return legible_lines(photo) if subject.lettering is None else subject.lettering
+
+    def _reference(self, subject: Subject, photo: Image.Image, lettering: list[str], grid: Grid) -> Row:
+        path, scores = subject.photos[0], Scores()
+        if "edges" in self.parts and subject.name in grid.edges:
+            scores |= edge_reconstruction(photo, read_picture(grid.edges[subject.name]).rgb())
+        remarks = {"text": " | ".join(lettering)} if lettering else {}
+        return Row(f"{subject.name}/{path.name}", scores, remarks, lambda: read_picture(path).rgb(), subject.name)
+
+    def _row(
+        self,
+        cell: Cell,
+        image: Image.Image,
+        embedded: dict[str, Tensor],
+        known: dict[str, Tensor],
+        lettering: list[str],
+    ) -> Row:
+        scores: Scores = {key: float((known[key] @ embedded[key][0]).mean()) for key in known if key != "fid"}
+        remarks = {"prompt": cell.prompt}
+        if self._clip:
+            scores["clip_t"] = float(self._clip.embed_text([cell.prompt])[0] @ embedded["clip_i"][0])
+        if "ocr" in self.parts:
+            scores["ocr"] = None
+        if lettering:
+            found = [line.text for line in read_text(image)]
+            scores["ocr"], remarks["text"] = ocr_accuracy(lettering, found), " | ".join(found)
+        return Row(cell.name, scores, remarks, cell.image, cell.subject.name)
+
+
+def _encoder(name: str, part: str, device: torch.device) -> ImageEncoder:
+    try:
+        return ImageEncoder(name, device)
+    except InputError as error:
+        raise InputError(f"{error} Choose another with --{part}-model, or pass --skip {part}.") from error
+
+
+def _fid(real: Tensor, generated: Tensor, notes: list[str]) -> float | None:
+    if min(len(real), len(generated)) < 2:
+        notes.append("FID needs at least two photos and two pictures.")
+        return None
+    notes.append(
+        f"FID is between {len(real)} photos and {len(generated)} pictures. It falls as the sets grow, so compare "
+        "only sets of the same sizes."
+    )
+    return frechet_distance(fit_gaussian(real), fit_gaussian(generated))

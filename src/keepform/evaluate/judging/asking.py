@@ -1,0 +1,101 @@
+"""Putting one question to the endpoint, and never paying for the same answer twice."""
+
+import hashlib
+import json
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+from platformdirs import user_cache_path
+
+from keepform.endpoints import KEY_VARIABLE, NO_KEY, check_url, describe_error, open_client
+from keepform.errors import InputError
+from keepform.evaluate.judging.replies import Verdict, read_completion
+from keepform.evaluate.judging.rubrics import Question
+from keepform.files.atomic import atomic_write, check_writable
+
+SIDE = 1024
+LABELS = {"photo": "Reference photo:", "result": "Generated image:"}
+SERVICE_ERROR = "service error"
+
+
+def answers_folder() -> Path:
+    return Path(os.environ.get("KEEPFORM_CACHE") or user_cache_path("keepform")).expanduser() / "judge"
+
+
+class Judge:
+    """Safe to share between threads. The client retries timeouts, 429 and 5xx, and honours Retry-After."""
+
+    def __init__(
+        self,
+        endpoint: str,
+        model: str,
+        cache: Path,
+        *,
+        temperature: float,
+        max_tokens: int,
+        retries: int,
+        timeout: float,
+    ) -> None:
+        self._client = open_client(endpoint, extra="evaluate", retries=retries, timeout=timeout)
+        self.url, self._cache = check_url(endpoint), cache
+        self._options = {"model": model, "temperature": temperature, "max_completion_tokens": max_tokens}
+        check_writable([cache / "answer.json"], force=True)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def ask(self, question: Question, photo: Image.Image, result: Image.Image, prompt: str) -> Verdict:
+        """Only valid answers are kept, so a second run asks just the failed questions again."""
+        schema = {"name": question.key, "strict": True, "schema": question.schema()}
+        request = {
+            **self._options,
+            "messages": [{"role": "user", "content": _content(question, {"photo": photo, "result": result}, prompt)}],
+            "response_format": {"type": "json_schema", "json_schema": schema},
+        }
+        # An answer that fitted one limit is as good under another.
+        identity = json.dumps([self.url, {**request, "max_completion_tokens": None}])
+        path = self._cache / f"{hashlib.sha256(identity.encode()).hexdigest()}.json"
+        try:
+            return Verdict(**json.loads(path.read_bytes()), cached=True)
+        except (FileNotFoundError, ValueError, TypeError):
+            verdict = self._send(request, question)
+        if not verdict.failure:
+            with atomic_write(path, force=True) as partial:
+                partial.write_bytes(json.dumps({"scores": verdict.scores, "reasons": verdict.reasons}).encode())
+        return verdict
+
+    def _send(self, request: dict[str, Any], question: Question) -> Verdict:
+        import openai
+
+        try:
+            body = self._client.chat.completions.with_raw_response.create(**request).text
+        except (openai.AuthenticationError, openai.PermissionDeniedError, openai.NotFoundError) as error:
+            missing = isinstance(error, openai.NotFoundError)
+            remedy = "Check --endpoint and --model." if missing else f"Put a valid key in {KEY_VARIABLE}."
+            # Not chained: the client's own message may quote the key.
+            raise InputError(f"{self.url} answered: {describe_error(error, self._client)}. {remedy}") from None
+        except openai.APIError as error:
+            return Verdict(failure=SERVICE_ERROR, reasons=describe_error(error, self._client))
+        verdict, key = read_completion(body, question), self._client.api_key
+        reasons = verdict.reasons if key == NO_KEY else verdict.reasons.replace(key, "[key]")
+        return replace(verdict, reasons=reasons[:300] if verdict.failure else reasons)
+
+
+def _content(question: Question, images: dict[str, Image.Image], prompt: str) -> list[dict[str, Any]]:
+    """Pixels only: no file name and no metadata. There is no system message, which some models' templates lack."""
+    from keepform.files.pages import picture_url
+
+    parts: list[dict[str, Any]] = [{"type": "text", "text": question.instructions()}]
+    for shown in question.shows:
+        if shown == "prompt":
+            parts.append(
+                {"type": "text", "text": f"Prompt, as a JSON string: {json.dumps(prompt, ensure_ascii=False)}"}
+            )
+        else:
+            parts.append({"type": "text", "text": LABELS[shown]})
+            # Near-lossless, or the judge would rate our compression.
+            parts.append({"type": "image_url", "image_url": {"url": picture_url(images[shown], SIDE, quality=98)}})
+    return parts
