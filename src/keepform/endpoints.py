@@ -31,17 +31,15 @@ def open_client(
     import openai
 
     url = check_url(url, flag, key_variable)
-    parts = urlsplit(url)
-    is_openai = parts.scheme == "https" and f".{parts.hostname}".endswith(f".{OPENAI_HOST}")
     key = os.environ.get(key_variable, "").strip()
-    if is_openai and not key:
+    if is_openai(url) and not key:
         key_variable = "OPENAI_API_KEY"
         key = os.environ.get(key_variable, "").strip()
     if not (key.isascii() and key.isprintable()):  # the transport's own error would quote it
         raise InputError(f"{key_variable} holds a line break or a character that no key has. Copy the key again.")
 
     headers: dict[str, Any] = {}
-    if not is_openai:
+    if not is_openai(url):
         custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")]
         headers = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *filter(None, custom)], openai.omit)
         headers = {name: value for name, value in headers.items() if name.lower() != "authorization"}
@@ -69,6 +67,12 @@ def check_url(url: str, flag: str = "--endpoint", key_variable: str = KEY_VARIAB
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise InputError(f"{flag} holds a password or a query. Leave it out, and put the key in {key_variable}.")
     return parts.geturl().rstrip("/")
+
+
+def is_openai(url: str) -> bool:
+    """Whether `url` is OpenAI's own API, or one of its regional hosts, over TLS."""
+    parts = urlsplit(url)
+    return parts.scheme == "https" and f".{parts.hostname}".endswith(f".{OPENAI_HOST}")
 
 
 def describe_error(error: Exception, client: "OpenAI") -> str:

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from keepform.errors import InputError
-from keepform.files.atomic import atomic_write
 from keepform.files.reading import open_image
-from keepform.files.text import numbered_lines
+from keepform.files.text import numbered_lines, writing_rows
 
 EXAMPLE = '{"source": "a.png", "target": "b.png", "prompt": "a mug on a desk"}'
 FAULTS_SHOWN = 10
@@ -78,17 +77,17 @@ def naming_line(path: str | os.PathLike[str], number: int) -> Iterator[None]:
 def writing_pairs(path: Path, force: bool = False) -> Iterator[Callable[[Pair], None]]:
     """Yields a function that adds a pair. The file appears, whole, when the block ends."""
     folder = path.parent.resolve()
-    with atomic_write(path, force) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+    with writing_rows(path, force) as add_row:
 
         def add(pair: Pair) -> None:
-            row = {"source": _relative(pair.source, folder), "target": _relative(pair.target, folder)}
-            file.write(json.dumps({**row, "prompt": pair.prompt, **pair.notes}, ensure_ascii=False) + "\n")
+            images = {"source": relative_name(pair.source, folder), "target": relative_name(pair.target, folder)}
+            add_row({**images, "prompt": pair.prompt, **pair.notes})
 
         yield add
 
 
-def _relative(image: Path, folder: Path) -> str:
-    """Relative where possible, so that a set can move and does not name its maker's home folder."""
+def relative_name(image: Path, folder: Path) -> str:
+    """Relative to the resolved `folder` if it can be, so that a set can move and names nobody's home folder."""
     image = image.parent.resolve() / image.name
     return Path(os.path.relpath(image, folder) if image.drive == folder.drive else image).as_posix()
 

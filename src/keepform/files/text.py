@@ -1,9 +1,13 @@
 """Text files that hold one record a line."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from keepform.errors import InputError
+from keepform.files.atomic import atomic_write
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -22,3 +26,14 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+
+
+@contextmanager
+def writing_rows(path: Path, force: bool = False) -> Iterator[Callable[[Mapping[str, Any]], object]]:
+    """Yields a function that adds a line of JSON. The file appears, whole, when the block ends."""
+    # A file's name need not be valid Unicode. Escaped with a backslash, it is valid JSON and reads back the same.
+    with (
+        atomic_write(path, force) as partial,
+        partial.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file,
+    ):
+        yield lambda row: file.write(json.dumps(row, ensure_ascii=False) + "\n")

@@ -6,11 +6,16 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from threading import Lock
 from typing import Any
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from keepform.errors import require_extra
+
+LONGEST_SHAPE = 2  # the long side over the short
+LONE_CHARACTER = 0.9  # below this confidence it is usually a window, an eye or a shadow
+_one_at_a_time = Lock()  # the engine keeps state between its steps
 
 
 @dataclass(frozen=True)
@@ -20,10 +25,16 @@ class Line:
 
 
 def read_text(image: Image.Image) -> list[Line]:
-    """Every line found, however doubtful, roughly from top to bottom."""
-    result = _engine()(image.convert("RGB"))
+    """The lines found, roughly from top to bottom. Doubtful ones are included, unless they are one character."""
+    image = image.convert("RGB")
+    # The engine scales the short side up to 736 px, however long the other is, so strips are padded first.
+    padding = max(0, image.height // LONGEST_SHAPE - image.width), max(0, image.width // LONGEST_SHAPE - image.height)
+    image = ImageOps.expand(image, (0, 0, *padding), "white")
+    with _one_at_a_time:
+        result = _engine()(image)
     texts, scores = getattr(result, "txts", None) or (), getattr(result, "scores", None) or ()
-    return [Line(text, float(score)) for text, score in zip(texts, scores, strict=False)]
+    lines = [Line(text, float(score)) for text, score in zip(texts, scores, strict=False)]
+    return [line for line in lines if len(comparable(line.text)) > 1 or line.confidence >= LONE_CHARACTER]
 
 
 def same_text(first: Iterable[Line | str], second: Iterable[Line | str]) -> bool:
