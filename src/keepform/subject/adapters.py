@@ -6,6 +6,7 @@ A folder of adapters holds one subfolder a stage: edges (stage 1), render (stage
 import hashlib
 import json
 import os
+import warnings
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -58,9 +59,11 @@ class Adapter:
             )
 
     def attach(self, backbone: Backbone) -> None:
-        backbone.transformer.load_lora_adapter(
-            load_file(self.path), adapter_name=self.provenance.stage, metadata=self.lora_config
-        )
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Already found a `peft_config`")  # several adapters are the intent
+            backbone.transformer.load_lora_adapter(
+                load_file(self.path), adapter_name=self.provenance.stage, metadata=self.lora_config
+            )
 
 
 def find_adapters(folder: str | os.PathLike[str]) -> dict[str, Adapter]:

@@ -8,10 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
-import diffusers
 import torch
-import transformers
-from diffusers.quantizers import PipelineQuantizationConfig
 from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn.functional import pixel_shuffle, pixel_unshuffle
@@ -20,6 +17,7 @@ from keepform.errors import InputError
 from keepform.progress import Progress, Step, silent
 from keepform.subject.backbones.files import BackboneFiles
 from keepform.subject.backbones.memory import QUANTIZED_BYTES, Footprint, Runtime, Workload
+from keepform.subject.backbones.quantization import quantization_config
 
 Text = dict[str, Tensor]  # an encoded prompt, under the names of the transformer's arguments
 
@@ -115,9 +113,10 @@ class Backbone(ABC):
         """Downloads the weights if need be, and reads them. The caller moves them to the device."""
         progress(Step(f"Loading {self.name}"))
         folder = self.files.fetch_weights()
+        quantization = quantization_config(runtime, text_encoder=[*self.text_encoder_classes][-1])
         try:
             self.pipeline = self.pipeline_class.from_pretrained(
-                folder, dtype=runtime.dtype, use_safetensors=True, quantization_config=self._quantization(runtime)
+                folder, dtype=runtime.dtype, use_safetensors=True, quantization_config=quantization
             )
         except (OSError, ValueError, SafetensorError) as error:
             reason = str(error).strip().partition("\n")[0]
@@ -125,19 +124,6 @@ class Backbone(ABC):
         self.runtime = runtime
         for model in (self.transformer, self.pipeline.vae, *self.text_encoders):
             model.requires_grad_(False)
-
-    def _quantization(self, runtime: Runtime) -> PipelineQuantizationConfig | None:
-        if runtime.quantize is None:
-            return None
-        nf4 = {"load_in_4bit": True, "bnb_4bit_quant_type": "nf4", "bnb_4bit_compute_dtype": runtime.dtype}
-        options: dict[str, Any] = nf4 if runtime.quantize == "nf4" else {"load_in_8bit": True}
-        largest_encoder = [*self.text_encoder_classes][-1]
-        return PipelineQuantizationConfig(
-            quant_mapping={
-                "transformer": diffusers.BitsAndBytesConfig(**options),
-                largest_encoder: transformers.BitsAndBytesConfig(**options),
-            }
-        )
 
     def skeleton(self) -> Any:
         """The transformer's layers and shapes, without weights."""

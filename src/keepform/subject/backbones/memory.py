@@ -12,8 +12,8 @@ from keepform.errors import InputError, require_extra
 PRECISIONS = {"bfloat16": torch.bfloat16, "float32": torch.float32}
 QUANTIZED_BYTES = {"int8": 1.1, "nf4": 0.7}  # a parameter, with scales and the layers that stay unquantised
 OFFLOADS = ("auto", "none", "model", "layers")
-LESS_TO_GENERATE = "Try --quantize nf4, --precision bfloat16, a smaller --size, or a smaller --backbone."
-LESS_TO_TRAIN = "Try --quantize nf4, a smaller --micro-batch or --resolution, or keep --cache and --checkpointing on."
+LESS_TO_GENERATE = "Try --quantize, --precision bfloat16, a smaller --size, or a smaller --backbone."
+LESS_TO_TRAIN = "Try --quantize, a smaller --micro-batch or --resolution, or keep --cache and --checkpointing on."
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,9 @@ class Runtime:
         if quantize is not None:
             if quantize not in QUANTIZED_BYTES:
                 raise InputError(f"--quantize {quantize}: use one of {', '.join(QUANTIZED_BYTES)}.")
-            require_extra("quantize", "bitsandbytes", needed_by="--quantize")
+            if quantize == "nf4" and chosen.type != "cuda":
+                raise InputError("--quantize nf4 needs a CUDA GPU. Use --quantize int8.")
+            require_extra("quantize", "bitsandbytes" if quantize == "nf4" else "torchao", needed_by="--quantize")
         return cls(chosen, precision, quantize)
 
     @property
@@ -90,7 +92,7 @@ def choose_offload(footprint: Footprint, runtime: Runtime, asked: str, name: str
         raise InputError("--offload layers cannot move quantised weights. Use --offload model, or drop --quantize.")
     if runtime.device.type != "cuda":
         require_memory(footprint.weights + footprint.sampling, name, LESS_TO_GENERATE)
-        return "none" if asked == "auto" else asked
+        return "none"  # there is no other memory to wait in
     resident = {"none": footprint.weights, "model": max(footprint.transformer, footprint.text_encoders) + footprint.vae}
     if not runtime.quantize:
         resident["layers"] = footprint.text_encoders / 8  # the largest single layer is the vocabulary's embedding

@@ -11,7 +11,7 @@ from keepform.subject.training.settings import TrainingSettings
 
 CARD = "README.md"
 PURPOSES = {
-    "edges": "Stage 1. From a photo and a prompt, it draws the Canny edges of the picture to come: lines at 0.8 on 0.2.",
+    "edges": "Stage 1. From a photo and a prompt, it draws the target's Canny edges: lines at 0.8 on 0.2.",
     "render": "Stage 2. From a photo, a prompt and a white on black edge map, in that order, it renders the picture.",
     "direct": "The one-stage baseline. From a photo and a prompt, it renders the picture.",
 }
