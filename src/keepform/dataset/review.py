@@ -19,6 +19,7 @@ BODY = """
 .pair > div { flex: 1 1 0; min-width: 0; font-size: 13px; overflow-wrap: anywhere; }
 .pair img, .absent { width: 100%; aspect-ratio: 1; object-fit: contain; background: #8881; }
 .absent { display: grid; place-items: center; }
+.file { font-size: 11px; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 a { color: inherit; }
 </style>
 <table>
@@ -45,7 +46,7 @@ confidence.</p>
 {% set url = thumbnail(row[role]) %}
 {% if url %}<img src="{{ url }}" alt="{{ role }}" loading="lazy">
 {% else %}<div class="absent muted">{{ "damaged" if row[role] else "not made" }}</div>{% endif %}
-<div class="muted">{{ (row[role] or "").rpartition("/")[2] or "&nbsp;" | safe }}</div>
+<div class="muted file">{{ (row[role] or "").rpartition("/")[2] or "&nbsp;" | safe }}</div>
 {% for line in row[role ~ "_text"] %}
 <div>{{ line.text }} <span class="muted">{{ "%.2f" | format(line.confidence) }}</span></div>
 {% endfor %}

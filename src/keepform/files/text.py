@@ -23,7 +23,8 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     except FileNotFoundError as error:
         raise InputError(f"{path} does not exist. Check the path.") from error
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        remedy = "Give a file, not a folder" if isinstance(error, IsADirectoryError) else "Check the path"
+        raise InputError(f"Cannot read {path}: {error.strerror}. {remedy}.") from error
     except UnicodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
 

@@ -87,6 +87,7 @@ def build(**flags: Any) -> None:
 
     Run the same command again to go on after a stop. To share the work between GPUs:
 
+    \b
     accelerate launch --multi_gpu -m keepform dataset build -n 50000 -o lettered/
     """
     from keepform.cli.bars import progress_bars
