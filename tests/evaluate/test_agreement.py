@@ -51,6 +51,11 @@ def test_split_votes_and_close_scores_are_ties(agree):
     assert (agree(split)["agreement"], agree(split, tie_within=0.15)["agreement"]) == (0.75, 1)
 
 
+def test_a_column_of_remarks_is_no_metric(agree):
+    scores = SCORES.replace("\n", ",looked at twice\n").replace("looked at twice", "remarks", 1)
+    assert [row.name for row in agree(scores=scores).rows] == ["sharp"]
+
+
 def test_direction_and_missing_scores(agree):
     assert agree(lower_is_better=["sharp"])["kappa"] == -0.5
     report = agree(scores=SCORES.replace("0.5", ""))

@@ -130,7 +130,7 @@ def test_a_grid_takes_each_pictures_lesser_quality_and_its_own_prompt(service, b
         (completion("I would give it a 2."), "malformed"),
         (completion('{"generation_quality": 2}'), "malformed"),
         ((200, {"choices": []}), "malformed"),
-        ((400, {"error": {"message": "Image not allowed."}}), "service error"),
+        ((400, {"error": {"message": "Image not allowed."}}), "rejected"),
         ((None, None), "service error"),
     ],
 )
@@ -166,8 +166,21 @@ def test_the_cache_knows_models_apart_and_survives_damage(service, cat, tmp_path
     assert [cached(), cached()] == [0, 1]
 
 
-def test_a_service_that_is_down_stops_the_run_early(service, cat):
-    service.script = [(500, {})] * 40
+def test_rejected_pictures_do_not_end_a_run_that_works(service, cat):
+    service.script = [completion(answer()), *[(400, {})] * 6]
+    assert evaluate.judge(cat, [cat.rotate(turn) for turn in range(8)], **service.options)["failures"] == 6
+
+
+def test_a_contact_sheet_is_not_judged(service, files, cat):
+    cat.resize((300, 90)).save(files[1] / "sheet.png")
+    report = evaluate.judge(*files, **service.options)
+    assert len(service.requests) == 2
+    assert "sheet.png" in report.notes[0]
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_service_that_only_fails_stops_the_run_early(service, cat, status):
+    service.script = [(status, {})] * 40
     with pytest.raises(InputError, match="keeps failing"):
         evaluate.judge(cat, [cat.rotate(turn) for turn in range(40)], retries=0, **service.options)
     assert len(service.requests) < 40

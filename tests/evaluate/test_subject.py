@@ -37,9 +37,10 @@ def test_the_whole_protocol_tells_right_pictures_from_wrong(cli, benchmark, grid
     assert (right["ocr"], lettered["ocr"], misspelt["ocr"], report["ocr"]) == (None, 1, 0.5, 0.75)
     assert (report["edge_psnr"], report["edge_f1"]) == (100, 1)
     assert report["fid"] > 10
+    assert report["references"][1] == {"name": "tin/00.png", "text": "OLIVE | 1984"}
     assert {STRUCTURE_MODEL, TEXT_MODEL, INCEPTION} < set(report["settings"].values())
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert page.count("<img") == 6
+    assert page.count("<img") == 7
     assert str(tmp_path) not in page + result.out
 
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
@@ -15,6 +16,7 @@ from keepform.evaluate.tables import read_table
 
 A, TIE, B = 1, 0, -1
 CHOICES = {"a": A, "b": B, "tie": TIE, "equal": TIE, "same": TIE}
+NUMERIC = re.compile(r"[-+\u2212]?[.,]?\d[\d.,eE+%-]*$")
 NO_SCORE = {"", "n/a", "na", "nan", "null", "#n/a"}
 
 
@@ -65,9 +67,12 @@ class ScoreSheet:
             for name, scores in _report_rows(path):
                 self.add(label, name, scores, str(path))
             return
-        for number, row in read_table(path, ("picture",)):
-            where, name = f"{path}, line {number}", row.pop("picture")
-            self.add(label, name, {key: _number(text, key, where) for key, text in row.items()}, where)
+        rows = read_table(path, ("picture",))
+        # A column without a single number holds remarks. In any other, a word is a mistake.
+        metrics = [key for key in rows[0][1] if key != "picture" and any(NUMERIC.match(row[key]) for _, row in rows)]
+        for number, row in rows:
+            where = f"{path}, line {number}"
+            self.add(label, row["picture"], {key: _number(row[key], key, where) for key in metrics}, where)
 
     def find(self, name: str, where: str) -> Scores:
         owners = sorted(self._owners.get(name, ()))

@@ -27,6 +27,9 @@ class Row:
     picture: Callable[[], Image.Image] | None = field(default=None, repr=False)  # read only when a page is made
     group: str = ""
 
+    def as_dict(self) -> dict[str, Any]:
+        return {"name": self.name, **self.scores, **self.remarks}
+
 
 @dataclass(frozen=True)
 class Report:
@@ -46,8 +49,8 @@ class Report:
         return self.table()
 
     def as_dict(self) -> dict[str, Any]:
-        rows = [{"name": row.name, **row.scores, **row.remarks} for row in self.rows]
-        details = {"settings": self.settings, "notes": self.notes, "rows": rows}
+        rows, references = ([row.as_dict() for row in each] for each in (self.rows, self.references))
+        details = {"settings": self.settings, "notes": self.notes, "references": references, "rows": rows}
         return {"evaluation": self.evaluation, **self.scores, **details}
 
     def json(self) -> str:

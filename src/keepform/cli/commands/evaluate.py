@@ -1,6 +1,8 @@
 """`keepform evaluate`: the papers' measures, for any method's pictures."""
 
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from typing import Any
 
 import click
@@ -29,7 +31,8 @@ def run(name: str, *inputs: Any, as_json: bool, output: str | None, force: bool,
     if output and any(path.suffix.lower() != ".json" for path in report_paths(output, name, force)):
         require_pages()
     given = {flag: value for flag, value in flags.items() if value is not None}
-    with progress_bars() as progress:
+    # pyiqa and torch.hub print as they load, and standard output is for the report alone.
+    with progress_bars() as progress, redirect_stdout(sys.stderr):
         report = getattr(evaluate, name)(*inputs, **given, **({} if name == "agreement" else {"progress": progress}))
     click.echo(report.json() if as_json else report.table())
     for path in report.save(output, force) if output else []:

@@ -1,6 +1,7 @@
 """The benchmark's measures over a grid."""
 
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
 import torch
 from PIL import Image
@@ -42,11 +43,16 @@ class Scorer:
 
     def score(self, grid: Grid, progress: Progress) -> Report:
         rows: list[Row] = []
-        references, real, generated = [], [], []
+        references, maps, real, generated = [], [], [], []
         for subject in grid.subjects:
             photos = [read_picture(path).rgb() for path in subject.photos]
             known, lettering = self._embed(photos), self._lettering(subject, photos[0])
-            references.append(self._reference(subject, photos[0], lettering, grid))
+            remarks = {"text": " | ".join(lettering)} if lettering else {}
+            references.append(_reference(subject, subject.photos[0], {}, remarks))
+            if "edges" in self.parts and (path := grid.edges.get(subject.name)):
+                maps.append(
+                    _reference(subject, path, dict(edge_reconstruction(photos[0], read_picture(path).rgb())), {})
+                )
             real.append(known.get("fid", torch.empty(0)))
             for cell in (cell for cell in grid.cells if cell.subject is subject):
                 image = cell.image()
@@ -64,10 +70,12 @@ class Scorer:
         if self._inception:
             scores["fid"] = _fid(torch.cat(real), torch.cat(generated), notes)
         if "edges" in self.parts:
-            scores |= means(references, ("edge_psnr", "edge_ssim", "edge_f1"))
-            if (mapped := sum(bool(row.scores) for row in references)) < len(references):
-                notes.append(f"Edge scores cover the subjects that have an edges.png: {mapped} of {len(references)}.")
-        return Report("subject", scores, rows, dict(self.settings), notes, references)
+            scores |= means(maps, ("edge_psnr", "edge_ssim", "edge_f1"))
+            if len(maps) < len(references):
+                notes.append(
+                    f"Edge scores cover the subjects that have an edges.png: {len(maps)} of {len(references)}."
+                )
+        return Report("subject", scores, rows, dict(self.settings), notes, references + maps)
 
     def _embed(self, images: Sequence[Image.Image]) -> dict[str, Tensor]:
         embedded = {}
@@ -84,13 +92,6 @@ class Scorer:
         if "ocr" not in self.parts:
             return []
         return legible_lines(photo) if subject.lettering is None else subject.lettering
-
-    def _reference(self, subject: Subject, photo: Image.Image, lettering: list[str], grid: Grid) -> Row:
-        path, scores = subject.photos[0], Scores()
-        if "edges" in self.parts and subject.name in grid.edges:
-            scores |= edge_reconstruction(photo, read_picture(grid.edges[subject.name]).rgb())
-        remarks = {"text": " | ".join(lettering)} if lettering else {}
-        return Row(f"{subject.name}/{path.name}", scores, remarks, lambda: read_picture(path).rgb(), subject.name)
 
     def _row(
         self,
@@ -110,6 +111,10 @@ class Scorer:
             found = [line.text for line in read_text(image)]
             scores["ocr"], remarks["text"] = ocr_accuracy(lettering, found), " | ".join(found)
         return Row(cell.name, scores, remarks, cell.image, cell.subject.name)
+
+
+def _reference(subject: Subject, path: Path, scores: Scores, remarks: dict[str, str]) -> Row:
+    return Row(f"{subject.name}/{path.name}", scores, remarks, lambda: read_picture(path).rgb(), subject.name)
 
 
 def _encoder(name: str, part: str, device: torch.device) -> ImageEncoder:

@@ -18,7 +18,7 @@ from keepform.files.atomic import atomic_write, check_writable
 
 SIDE = 1024
 LABELS = {"photo": "Reference photo:", "result": "Generated image:"}
-SERVICE_ERROR = "service error"
+SERVICE_ERROR, REJECTED = "service error", "rejected"
 
 
 def answers_folder() -> Path:
@@ -78,7 +78,8 @@ class Judge:
             # Not chained: the client's own message may quote the key.
             raise InputError(f"{self.url} answered: {describe_error(error, self._client)}. {remedy}") from None
         except openai.APIError as error:
-            return Verdict(failure=SERVICE_ERROR, reasons=describe_error(error, self._client))
+            kind = REJECTED if isinstance(error, openai.BadRequestError) else SERVICE_ERROR
+            return Verdict(failure=kind, reasons=describe_error(error, self._client))
         verdict, key = read_completion(body, question), self._client.api_key
         reasons = verdict.reasons if key == NO_KEY else verdict.reasons.replace(key, "[key]")
         return replace(verdict, reasons=reasons[:300] if verdict.failure else reasons)

@@ -1,8 +1,5 @@
 """MUSIQ and DB-CNN, which rate a picture alone. They come from pyiqa, whose licence is non-commercial."""
 
-import sys
-from contextlib import redirect_stdout
-
 import torch
 from torch import Tensor
 
@@ -16,13 +13,12 @@ class Quality:
 
     def __init__(self, device: torch.device) -> None:
         require_extra("iqa", "pyiqa", needed_by="--iqa")
-        with redirect_stdout(sys.stderr):  # pyiqa prints as it loads, and standard output may be JSON
-            import pyiqa
+        import pyiqa
 
-            try:
-                self._networks = {name: pyiqa.create_metric(name, device=device) for name in METRICS}
-            except OSError as error:
-                raise InputError(f"Cannot fetch pyiqa's weights ({error}). Go online, or leave out --iqa.") from error
+        try:
+            self._networks = {name: pyiqa.create_metric(name, device=device) for name in METRICS}
+        except OSError as error:
+            raise InputError(f"Cannot fetch pyiqa's weights ({error}). Go online, or leave out --iqa.") from error
 
     def __call__(self, pixels: Tensor) -> dict[str, float]:
         """For 1 x 3 x H x W in [0, 1]."""

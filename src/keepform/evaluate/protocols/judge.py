@@ -14,7 +14,7 @@ from PIL import Image
 from keepform.errors import InputError, require_extra
 from keepform.evaluate.dreambooth.benchmark import read_benchmark
 from keepform.evaluate.dreambooth.grid import read_grid
-from keepform.evaluate.judging.asking import SERVICE_ERROR, SIDE, Judge, answers_folder
+from keepform.evaluate.judging.asking import REJECTED, SERVICE_ERROR, SIDE, Judge, answers_folder
 from keepform.evaluate.judging.replies import Verdict
 from keepform.evaluate.judging.rubrics import RUBRICS, Question, figures
 from keepform.evaluate.report import Report, Row, Scores, means
@@ -23,7 +23,7 @@ from keepform.files.reading import PictureSource, read_picture
 from keepform.progress import Progress, Step, silent
 
 Loader = Callable[[], Image.Image]
-PATIENCE = 5  # service errors in a row, after which the service is taken to be down
+PATIENCE = 5  # pictures in a row with only service errors, after which the service is taken to be down
 
 
 @dataclass(frozen=True)
@@ -101,11 +101,13 @@ def _photo_cases(photo: PictureSource, results: Samples, prompt: str | None) -> 
     original = read_picture(photo)
     reference = Row(original.name, picture=shrunk(original.rgb(), SIDE).copy)
     samples = list_samples(results, photo)
-    sizes = [sample.read().size for sample in samples]  # also finds a damaged file before anything is paid for
+    sizes = {
+        sample.name: sample.read().size for sample in samples
+    }  # also finds a damaged file before anything is paid for
     # As in `variations`, a contact sheet is not a sample. Pictures made from a prompt have no size to go by.
-    kept = [sample for sample, size in zip(samples, sizes, strict=True) if size == original.size]
-    kept = samples if prompt or not kept else kept
-    others = [sample.name for sample in samples if sample.name not in {each.name for each in kept}]
+    uniform = prompt is None and original.size in sizes.values()
+    others = [name for name, size in sizes.items() if uniform and size != original.size]
+    kept = [sample for sample in samples if sample.name not in others]
     notes = [f"Left out for having another size than the photo: {some_of(others)}."] if others else []
     return [Case(sample.name, partial(_load, sample.source), reference, prompt or "") for sample in kept], notes
 
@@ -139,15 +141,14 @@ def _ask_all(
         for answers in pool.map(ask, cases):
             verdicts.append(answers)
             progress(Step("Judging", len(verdicts), len(cases)))
-            fresh = [verdict for verdict in answers.values() if not verdict.cached]
-            if fresh:
-                down = all(verdict.failure == SERVICE_ERROR for verdict in answers.values())
-                streak = streak + 1 if down else 0
-                if streak == min(PATIENCE, len(cases)):
-                    raise InputError(
-                        f"{asker.url} keeps failing: {fresh[-1].reasons} Check --endpoint and the service, then run "
-                        "this again; the answers so far are kept."
-                    )
+            # Rejections from the start mean a wrong flag. Later ones concern single pictures.
+            trouble = {SERVICE_ERROR, REJECTED} if streak == len(verdicts) - 1 else {SERVICE_ERROR}
+            streak = streak + 1 if all(verdict.failure in trouble for verdict in answers.values()) else 0
+            if streak == min(PATIENCE, len(cases)):
+                raise InputError(
+                    f"{asker.url} keeps failing: {answers[questions[0].key].reasons} Check the service, --endpoint "
+                    "and --model, then run this again. The answers so far are kept."
+                )
     finally:
         pool.shutdown(cancel_futures=True)  # answers already on their way still reach the cache
     return verdicts
