@@ -1,1 +1,32 @@
-"""One photo in, new pictures out that keep its structure."""
+"""One photo in, new pictures out that keep its structure.
+
+Each command is one function here, or in `keepform.subject`, `keepform.dataset` or `keepform.evaluate`. They are
+imported on first use, so that the command line starts without waiting for torch.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from keepform.errors import InputError
+
+if TYPE_CHECKING:
+    from keepform.api.replaying import replay
+    from keepform.api.variations import fit, generate
+    from keepform.results import Result
+
+_HOMES = {
+    "api.replaying": ["replay"],
+    "api.variations": ["fit", "generate"],
+    "results": ["Result"],
+}
+
+__all__ = ["InputError", "Result", "fit", "generate", "replay"]
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("dataset", "evaluate", "subject"):
+        return importlib.import_module(f"{__name__}.{name}")
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,10 +1,17 @@
 """Flags and value types that several commands share."""
 
+import functools
 import math
 import re
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from keepform.perception.hub import SEGMENTER
+
+if TYPE_CHECKING:
+    from keepform.api.selection import Selection
 
 
 class Numbers(click.ParamType):
@@ -34,3 +41,39 @@ seed = click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=0, help
 device = click.option("--device", help="cpu, cuda, cuda:1 or mps. Default: the best one present.")
 force = click.option("--force", is_flag=True, help="Replace files that already exist.")
 output = click.option("-o", "--output", metavar="PATH", help="A file if it has a suffix, else a folder.")
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda command: functools.reduce(lambda wrapped, decorate: decorate(wrapped), decorators[::-1], command)
+
+
+POINT = Numbers("X,Y", "420,310")
+
+photo = click.argument("photo")
+output_or_out = click.option(
+    "-o", "--output", default="out/", metavar="PATH", help="A file if it has a suffix, else a folder. Default: out/"
+)
+fitting = together(
+    click.option("--preset", type=click.Choice(["fast", "quality", "paper"]), help="Default: fast."),
+    click.option("--fit-steps", type=int, metavar="N", help="Fit for this many steps instead of the preset's."),
+    click.option("--model", metavar="FILE", help="A model saved by `keepform fit -o`, instead of the cached one."),
+)
+editing = together(output_or_out, seed, fitting, device, force)
+prompt = together(
+    click.option("--point", "points", type=POINT, multiple=True, help="A point on the object. Repeat for more."),
+    click.option("--exclude", type=POINT, multiple=True, help="A point that is not on the object."),
+    click.option("--box", type=Numbers("X0,Y0,X1,Y1", "100,80,620,700"), help="A box around the object."),
+    click.option("--segmenter", default=SEGMENTER, metavar="ID", help="The SAM 2 model for those: hub id or folder."),
+)
+strength = click.option("--strength", type=float, default=0.6, show_default=True, help="From 0 to 1.")
+
+
+def selecting(purpose: str) -> Callable[[Any], Any]:
+    return together(click.option("--mask", metavar="FILE", help=f"White selects {purpose}."), prompt)
+
+
+def pop_selection(values: dict[str, Any]) -> "Selection":
+    """Takes the flags of `selecting` out of a command's values."""
+    from keepform.api.selection import Selection
+
+    return Selection(values.pop("mask", None), *(values.pop(key) for key in ("points", "exclude", "box", "segmenter")))

@@ -8,6 +8,8 @@ from functools import cached_property
 import numpy as np
 from PIL import Image, ImageCms
 
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
 
 @dataclass(frozen=True, eq=False)
 class Picture:
@@ -80,6 +82,19 @@ class Picture:
             values[values[..., -1] * self.peak < 0.5] = 0
         values *= self.peak
         return replace(self, pixels=np.rint(values, out=values).astype(self.pixels.dtype))
+
+    def like(self, other: "Picture") -> "Picture":
+        """In the other picture's channels, depth and profile. Transparency that it cannot hold goes over white."""
+        colour, alpha = self.pixels[..., : self.colours], self.pixels[..., self.colours :]
+        if self.icc != other.icc and other.colours == 3:
+            opaque = replace(self, pixels=self.eight_bit()[..., : self.colours]).pil()
+            colour = np.asarray(convert_profile(opaque, self.icc, other.icc))
+        values = colour / np.float32(np.iinfo(colour.dtype).max)
+        if values.shape[2] != other.colours:
+            values = np.repeat(values, 3, 2) if other.colours == 3 else (values @ LUMA)[..., None]
+        opacity = alpha / np.float32(self.peak) if self.has_alpha else np.ones_like(values[..., :1])
+        values = np.dstack([values * opacity, opacity]) if other.has_alpha else values * opacity + 1 - opacity
+        return replace(other.with_floats(values), name=self.name)
 
 
 def convert_profile(image: Image.Image, source: bytes | None, target: bytes | None) -> Image.Image:

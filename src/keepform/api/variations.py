@@ -1,0 +1,147 @@
+"""`generate` and `fit`, on one photo or a folder of them."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Unpack
+
+from keepform.api.common import (
+    Options,
+    Output,
+    check_pictures_writable,
+    destination,
+    names_a_file,
+    open_scene,
+    photos_of,
+    stem_of,
+)
+from keepform.api.selection import Selection
+from keepform.detail.threads import CORES
+from keepform.devices import free_memory, require_memory
+from keepform.errors import InputError
+from keepform.files.atomic import check_writable
+from keepform.files.picture import Picture
+from keepform.files.reading import PictureSource
+from keepform.progress import Step
+from keepform.recipes import Generate
+from keepform.results import Result
+from keepform.scene import costs
+from keepform.scene.edits.generate import canvas_shape, check
+from keepform.scene.model import Model
+from keepform.scene.operations import run
+from keepform.scene.scene import Scene
+
+MOST_PICTURES = 10_000
+MOST_THREADS = 4
+
+
+def generate(
+    photo: PictureSource,
+    n: int = 4,
+    *,
+    size: tuple[int, int] | None = None,
+    tile: bool | str = False,
+    mask: PictureSource | None = None,
+    points: Sequence[tuple[float, float]] = (),
+    box: tuple[float, float, float, float] | None = None,
+    seed: int = 0,
+    sampler: str = "ancestral",
+    **options: Unpack[Options],
+) -> list[Result]:
+    """Makes `n` variations of a photo, or of each photo in a folder. Picture k of a seed is the same whatever `n` is.
+
+    `size` (width, height) changes the canvas without stretching the content. `tile` is True, "x" or "y". A `mask`,
+    `points` or a `box` select a subject to keep whole.
+    """
+    settings = {"size": size, "tile": tile, "seed": seed, "sampler": sampler}
+    return list(variations(photo, n, settings, Selection(mask, points, box=box), options, all_held=True))
+
+
+def variations(
+    photo: PictureSource, n: int, settings: dict[str, Any], selection: Selection, options: Options, all_held: bool
+) -> Iterator[Result]:
+    """`generate`, a picture at a time. Every photo and output is checked before the first fit."""
+    if not isinstance(n, int) or not 1 <= n <= MOST_PICTURES:
+        raise InputError(f"-n {n} is out of range. Ask for 1 to {MOST_PICTURES} pictures.")
+    recipe = Generate.checked(
+        **settings | {"tile": {True: "both", False: None}.get(settings["tile"], settings["tile"])}
+    )
+    output, force = options.get("output"), options.get("force", False)
+    photos = photos_of(photo, output, {"--model": options.get("model"), selection.flag: selection or None})
+    plans, held = {}, 0
+    for name, source in photos.items():
+        scene = open_scene(source, options)
+        check(scene, recipe)
+        height, width = canvas_shape(scene, recipe)
+        held += all_held * n * height * width * scene.photo.pixels[0, 0].nbytes
+        plans[name] = [] if output is None else _paths(f"{output}/{name}/" if name else output, scene.photo, recipe, n)
+        check_pictures_writable(plans[name], scene.photo, (width, height), force)
+    require_memory(held, f"Returning {n * len(photos)} pictures", "Ask for fewer at a time, or use the command line.")
+    for name, source in photos.items():
+        scene = open_scene(source, options) if name else scene
+        yield from _render(scene, recipe, selection.inputs(scene), n, plans[name], force)
+
+
+def _paths(output: Output, photo: Picture, recipe: Generate, n: int) -> list[Path]:
+    if not names_a_file(output):
+        return [Path(output) / f"{stem_of(photo)}-seed{recipe.seed}-{index}.png" for index in range(n)]
+    path = Path(output)
+    return [path] if n == 1 else [path.with_stem(f"{path.stem}-{index}") for index in range(n)]
+
+
+def _render(
+    scene: Scene, recipe: Generate, inputs: dict[str, Picture], n: int, paths: list[Path], force: bool
+) -> Iterator[Result]:
+    """Makes several pictures at once, as far as cores and memory allow, and yields them in order."""
+
+    def make(index: int) -> Result:
+        result = run(scene, recipe.model_copy(update={"index": index}), inputs)
+        return result.save(paths[index], force) if paths else result
+
+    scene.model(inputs["mask"].pixels[..., 0] > 0 if "mask" in inputs else None)
+    if not scene.preset.detail:  # the network already takes every core, and reports its own steps
+        yield from map(make, range(n))
+        return
+    height, width = canvas_shape(scene, recipe)
+    each = height * width * scene.source.pixels.shape[2] * costs.BYTES_A_VALUE + costs.OVERHEAD
+    workers = max(1, min(CORES, MOST_THREADS if scene.device.type == "cpu" else 1, free_memory() // (2 * each)))
+    task, running = f"Rendering {scene.photo.name}", deque[Future[Result]]()
+    scene.progress(Step(task, 0, n))
+    with scene.threads(), ThreadPoolExecutor(workers) as pool:
+        for index in range(n):
+            running.extend(pool.submit(make, later) for later in range(index + len(running), min(index + workers, n)))
+            result = running.popleft().result()
+            scene.progress(Step(task, index + 1, n))
+            yield result
+
+
+def fit(
+    photo: PictureSource,
+    *,
+    mask: PictureSource | None = None,
+    points: Sequence[tuple[float, float]] = (),
+    box: tuple[float, float, float, float] | None = None,
+    **options: Unpack[Options],
+) -> Model | list[Model]:
+    """Fits a photo's model into the cache ahead of use, and adapts it to a subject if one is selected.
+
+    `output` also saves it as a file, to pass as `model` later. A folder of photos gives a list.
+    """
+    return fit_selected(photo, Selection(mask, points, box=box), options)
+
+
+def fit_selected(photo: PictureSource, selection: Selection, options: Options) -> Model | list[Model]:
+    output, force = options.get("output"), options.get("force", False)
+    photos = photos_of(photo, output, {"--model": options.get("model"), selection.flag: selection or None})
+    paths, models = {}, []
+    for name, source in photos.items():
+        scene = open_scene(source, options)
+        if output is not None:
+            paths[name] = destination(output, f"{name or stem_of(scene.photo)}.safetensors")
+    check_writable(paths.values(), force)
+    for name, source in photos.items():
+        scene = open_scene(source, options) if name else scene
+        model = scene.model(selection.of(scene.photo, options.get("device")) if selection else None)
+        models.append(model.save(paths[name], force) if paths else model)
+    return models[0] if "" in photos else models

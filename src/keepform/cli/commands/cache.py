@@ -1,0 +1,47 @@
+"""`cache`."""
+
+import time
+
+import click
+
+from keepform.perception import hub
+
+
+@click.group()
+def cache() -> None:
+    """List or clear fitted models, or fetch pretrained ones for offline use."""
+
+
+@cache.command("list")
+def list_models() -> None:
+    """List fitted models, most recently used first."""
+    from keepform.files.cache import ModelCache
+
+    models = ModelCache()
+    entries = models.entries()
+    for entry in entries:
+        used = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.used))
+        description = "".join(c if c.isprintable() else "?" for c in entry.description)
+        click.echo(f"{used}  {entry.size / 2**20:6.1f} MB  {description}")
+    total = sum(entry.size for entry in entries) / 2**20
+    click.echo(f"{len(entries)} in {models.folder}: {total:.1f} of {models.cap / 2**20:g} MB")
+
+
+@cache.command()
+def clear() -> None:
+    """Delete fitted models. Those being fitted now, and pretrained ones, stay."""
+    from keepform.files.cache import ModelCache
+
+    click.echo(f"Deleted {ModelCache().trim(0)}.")
+
+
+@cache.command()
+@click.argument("names", nargs=-1)
+def fetch(names: tuple[str, ...]) -> None:
+    """Download pretrained models: mask, text, vgg (default: all three), or hub ids."""
+    for name in names or hub.DEFAULTS:
+        model = hub.DEFAULTS.get(name, name)
+        click.echo(f"{model}  {hub.model_folder(model)}")
+
+
+COMMANDS = [cache]

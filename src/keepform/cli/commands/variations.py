@@ -1,0 +1,87 @@
+"""`generate`, `fit` and `replay`."""
+
+from pathlib import Path
+from typing import Any, cast
+
+import click
+
+from keepform.cli import options
+from keepform.cli.bars import progress_bars
+
+
+@click.command()
+@options.photo
+@click.option("-n", "count", type=int, default=4, show_default=True, help="How many pictures.")
+@click.option("--size", type=options.SIZE, help="Another canvas. The content keeps its size.")
+@click.option("--tile", "tile_both", is_flag=True, help="Repeat seamlessly in both directions.")
+@click.option("--tile-axis", type=click.Choice(["x", "y"]), help="Repeat seamlessly in this direction only.")
+@click.option("--sampler", type=click.Choice(["ancestral", "deterministic"]), default="ancestral", show_default=True)
+@click.option("--sheet", metavar="FILE", help="Also write a contact sheet.")
+@options.selecting("a subject to keep whole")
+@options.editing
+def generate(photo: str, count: int, tile_both: bool, tile_axis: str | None, sheet: str | None, **values: Any) -> None:
+    """Make variations of PHOTO, or of each photo in a folder."""
+    import numpy as np
+
+    from keepform.api.common import Options
+    from keepform.api.variations import variations
+    from keepform.files.atomic import check_writable
+    from keepform.files.picture import Picture
+    from keepform.files.sheets import contact_sheet
+    from keepform.files.writing import format_for, write_picture
+
+    if sheet:
+        format_for(Path(sheet))
+        check_writable([Path(sheet)], values["force"])
+    selection, thumbnails, paths = options.pop_selection(values), [], []
+    settings = {key: values.pop(key) for key in ("size", "seed", "sampler")} | {"tile": tile_axis or tile_both}
+    with progress_bars() as progress:
+        for result in variations(
+            photo, count, settings, selection, cast(Options, values | {"progress": progress}), False
+        ):
+            paths.append(str(result.path))
+            if sheet:
+                thumbnails.append(result.picture.rgb())
+                thumbnails[-1].thumbnail((384, 384))
+    if sheet:
+        pixels = np.asarray(contact_sheet(thumbnails, [Path(path).name for path in paths]))
+        write_picture(Picture(pixels), Path(sheet), force=values["force"])
+    click.echo("\n".join(paths + ([sheet] if sheet else [])))
+
+
+@click.command()
+@options.photo
+@options.selecting("the object to adapt the model to")
+@click.option("-o", "--output", metavar="PATH", help="Also save the model: a file if it has a suffix, else a folder.")
+@options.together(options.fitting, options.device, options.force)
+def fit(photo: str, **values: Any) -> None:
+    """Fit the model of PHOTO, or of each photo in a folder, ahead of use."""
+    from keepform.api.common import Options
+    from keepform.api.variations import fit_selected
+
+    selection = options.pop_selection(values)
+    with progress_bars() as progress:
+        models = fit_selected(photo, selection, cast(Options, values | {"progress": progress}))
+    for model in models if isinstance(models, list) else [models]:
+        click.echo(model.path)
+
+
+@click.command()
+@click.argument("image")
+@click.option("--photo", metavar="PATH", help="The photo, or its folder, if it is not near IMAGE.")
+@click.option("--input", "inputs", metavar="PATH", multiple=True, help="Likewise a sketch or another input.")
+@click.option("--model", metavar="FILE", help="Likewise a model file.")
+@click.option("--backbone", metavar="DIR", help="For a subject result: its backbone's folder.")
+@click.option("--adapters", metavar="DIR", help="For a subject result: its adapters.")
+@options.together(options.output_or_out, options.device, options.force)
+def replay(image: str, **values: Any) -> None:
+    """Make IMAGE, or each result in a folder, again from the recipe it carries."""
+    from keepform.api import replaying
+
+    with progress_bars() as progress:
+        results = replaying.replay(image, progress=progress, **values)
+    for result in results if isinstance(results, list) else [results]:
+        click.echo(result.path)
+
+
+COMMANDS = [generate, fit, replay]

@@ -1,0 +1,88 @@
+"""What is to be built, and how the photo looks to the seams at each size."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from keepform.detail.resampling import NO_WRAP, Shape, Wrap, blurred, resized
+from keepform.detail.seams import NEVER, WHOLE_ONLY
+from keepform.detail.source import Source, side_of
+
+# How much each cue counts in a seam's mismatch, where a channel's full range is 1.
+SLOPES, HORIZON, HEIGHT = 3.0, 0.3, 0.6
+# The price of any cut, of one through something rare, and of one through the subject.
+ANY_CUT, RARE_CUT, SUBJECT_CUT = 0.01, 0.4, 0.5
+
+
+@dataclass(frozen=True)
+class Level:
+    """The canvas and the photo at one scale."""
+
+    shape: Shape
+    scale: np.ndarray  # of rows and of columns: rounding makes them differ a little
+    look: np.ndarray  # the source's features, height in the photo, two slopes, horizon, then as `seams` says
+    kept: np.ndarray
+
+    @cached_property
+    def squinted(self) -> "Level":
+        """Without the fine texture that hides a seam rather than showing it."""
+        look = self.look.copy()
+        look[..., :-3] = blurred(look[..., :-3], 1.2)
+        look[..., -2] = look[..., -2].clip(0, SUBJECT_CUT / 5)
+        return replace(self, look=look)
+
+
+@dataclass(frozen=True, eq=False)
+class Canvas:
+    """A picture of `shape` to build from `source`. Masks may be of any resolution."""
+
+    source: Source
+    shape: Shape
+    wrap: Wrap = NO_WRAP
+    kept: np.ndarray | None = None  # of the canvas: where it shows the photo, untouched
+    origin: tuple[int, int] = (0, 0)  # row and column of the photo's corner, where something is kept
+    barred: np.ndarray | None = None  # of the photo: never to be copied
+    subject: np.ndarray | None = None  # of the photo: appears whole or not at all
+    _levels: dict[Shape, Level] = field(default_factory=dict)
+
+    def level(self, photo_shape: Shape) -> Level:
+        if photo_shape not in self._levels:
+            scale = np.divide(photo_shape, self.source.shape)
+            shape = max(1, round(self.shape[0] * scale[0])), max(1, round(self.shape[1] * scale[1]))
+            kept = np.zeros(shape, bool) if self.kept is None else resized(self.kept, shape) > 0.999
+            self._levels[photo_shape] = Level(shape, scale, self._look(photo_shape), kept)
+        return self._levels[photo_shape]
+
+    def heights(self, shape: Shape) -> np.ndarray:
+        """The height in the photo that each canvas pixel would best come from: skies stay up, and floors down."""
+        down = (np.arange(shape[0]) + 0.5) / shape[0]
+        if self.kept is not None:
+            down = ((down * self.shape[0] - self.origin[0]) / self.source.shape[0]).clip(0, 1)
+        return np.broadcast_to(self._gravity * down[:, None], shape).astype(np.float32)
+
+    @property
+    def _gravity(self) -> float:
+        """A tile that repeats downwards has no top; on a tall canvas, whole rows would hold the same few pieces."""
+        tallness = self.shape[0] / self.source.shape[0] if self.kept is None else 1
+        return 0 if self.wrap[0] else HEIGHT / max(1, tallness) ** 2
+
+    def _look(self, shape: Shape) -> np.ndarray:
+        features = self.source.features(shape)
+        height = np.broadcast_to(self._gravity * (np.arange(shape[0])[:, None] + 0.5) / shape[0], shape)
+        grey = blurred(np.sqrt(features[..., : self.source.colours].mean(2) + 0.01), 0.6)  # dark edges count too
+        slopes = [cv2.Sobel(grey, cv2.CV_32F, *axis) / 8 for axis in ((1, 0), (0, 1))]
+        # An edge that runs through most of a row is a horizon, where even a small step shows.
+        across = np.median(blurred(slopes[1], 1 + side_of(shape) / 100), 1, keepdims=True)
+        horizon = np.broadcast_to(HORIZON * side_of(shape) * across, shape)
+        rarity = np.clip(resized(self.source.survey.rarity, shape) - 0.08, 0, 0.5)
+        subject, barred = (_touched(mask, shape) for mask in (self.subject, self.barred))
+        cutting = ANY_CUT + RARE_CUT * rarity + SUBJECT_CUT * subject
+        right = np.where(barred, NEVER, subject * WHOLE_ONLY)
+        cues = [features, height, SLOPES * slopes[0], SLOPES * slopes[1], horizon, cutting, right]
+        return np.concatenate([np.atleast_3d(cue) for cue in cues], 2, dtype=np.float32)
+
+
+def _touched(mask: np.ndarray | None, shape: Shape) -> np.ndarray:
+    return np.zeros(shape, bool) if mask is None else resized(mask, shape) > 0.001

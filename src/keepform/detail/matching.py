@@ -1,0 +1,118 @@
+"""PatchMatch: for each patch of a target, a similar patch of the source.
+
+A field is H x W x 2, the (row, column) of the source patch's corner for each target patch's corner.
+"""
+
+import numpy as np
+
+from keepform.detail.compiled import helper, kernel
+from keepform.detail.resampling import Shape
+from keepform.detail.threads import in_bands
+
+FLOOR = 0.002  # keeps a price on reuse and on breaking a run, even where everything is flat
+BREAK = 0.15  # a patch costs this much more for each neighbour that it does not continue
+
+
+def field_shape(image: np.ndarray, patch: int) -> Shape:
+    return image.shape[0] - patch + 1, image.shape[1] - patch + 1
+
+
+def random_field(shape: Shape, price: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    choices = np.argwhere(np.isfinite(price)).astype(np.int32)
+    return choices[rng.integers(len(choices), size=shape)]
+
+
+def improve(
+    field: np.ndarray,
+    target: np.ndarray,
+    source: np.ndarray,
+    price: np.ndarray,
+    rng: np.random.Generator,
+    sweeps: int,
+    reach: int,
+    active: np.ndarray | None = None,
+    shunned: tuple[int, int, int] = (0, 0, 0),
+) -> None:
+    """Improves the `active` entries in place. A source patch's distance is multiplied by its `price`; inf bars it.
+
+    `shunned` is a shift in rows and columns, and a radius around it, that matches keep away from.
+    """
+    patch = source.shape[0] - price.shape[0] + 1
+    flat_target, flat_source = (np.ascontiguousarray(x, np.float32).reshape(len(x), -1) for x in (target, source))
+    active = np.ones(field.shape[:2], bool) if active is None else np.ascontiguousarray(active)
+    arrays = field, flat_target, flat_source, np.minimum(price, 1e9, dtype=np.float32), active
+    for sweep in range(sweeps):
+        seed, way = int(rng.integers(1, 1 << 30)), 1 if sweep % 2 == 0 else -1
+        in_bands(_sweep, field.shape[:2], *arrays, field.copy(), patch, source.shape[2], reach, way, seed, shunned)
+
+
+@helper
+def _continued(field: np.ndarray, y: int, x: int, row: int, column: int) -> tuple[int, int]:
+    """The match at (y, x) that would carry on from the one at (row, column)."""
+    row, column = min(max(row, 0), field.shape[0] - 1), min(max(column, 0), field.shape[1] - 1)
+    return field[row, column, 0] + y - row, field[row, column, 1] + x - column
+
+
+@kernel
+def _sweep(
+    top: int,
+    bottom: int,
+    field: np.ndarray,
+    target: np.ndarray,
+    source: np.ndarray,
+    price: np.ndarray,
+    active: np.ndarray,
+    before: np.ndarray,
+    patch: int,
+    channels: int,
+    reach: int,
+    way: int,
+    seed: int,
+    shunned: tuple[int, int, int],
+) -> None:
+    """Rows outside this band are read from `before`, so the result does not depend on which thread is ahead."""
+    width = field.shape[1]
+    rows, columns = price.shape
+    run, state = patch * channels, seed + 7919 * top
+    for y in range(top, bottom) if way > 0 else range(bottom - 1, top - 1, -1):
+        for x in range(width) if way > 0 else range(width - 1, -1, -1):
+            if not active[y, x]:
+                continue
+            near = (
+                _continued(field if top <= y - way < bottom else before, y, x, y - way, x),
+                _continued(field, y, x, y, x - way),
+                _continued(before, y, x, y + way, x),
+                _continued(field, y, x, y, x + way),
+            )
+            v, u, best, radius, attempt = field[y, x, 0], field[y, x, 1], np.float32(1e30), reach, -1
+            while attempt < 2 or radius >= 1:
+                if attempt < 0:
+                    a, b = v, u
+                elif attempt < 2:
+                    a, b = near[attempt]
+                else:
+                    state = (state * 1103515245 + 12345) & 0x7FFFFFFFFFFF
+                    low, left = max(v - radius, 0), max(u - radius, 0)
+                    a = low + (((state >> 16) & 0x7FFF) * (min(v + radius + 1, rows) - low) >> 15)
+                    b = left + ((state >> 32) * (min(u + radius + 1, columns) - left) >> 15)
+                    radius //= 2
+                attempt += 1
+                if not (0 <= a < rows and 0 <= b < columns) or (attempt and a == v and b == u):
+                    continue
+                factor = np.float32(1)
+                for side in range(4):
+                    factor += np.float32(BREAK) * (a != near[side][0] or b != near[side][1])
+                factor *= price[a, b]
+                if max(abs(a - y - shunned[0]), abs(b - x - shunned[1])) < shunned[2]:
+                    factor *= np.float32(1e6)
+                total, limit = np.float32(FLOOR), best / factor
+                for i in range(patch):
+                    if total >= limit:
+                        break
+                    ours, theirs = target[y + i], source[a + i]
+                    for j in range(np.uint64(run)):  # unsigned indices need no check for negatives, so this vectorises
+                        gap = ours[np.uint64(x * channels) + j] - theirs[np.uint64(b * channels) + j]
+                        total += gap * gap
+                if total < limit:
+                    best, v, u = total * factor, a, b
+            field[y, x, 0], field[y, x, 1] = v, u

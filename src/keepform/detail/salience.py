@@ -1,0 +1,68 @@
+"""What stands out in a photo, judged without any pretrained model."""
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from keepform.detail.resampling import blurred, grown, shape_of
+
+RIM = 4  # pixels of the survey that are taken to be backdrop
+STANDS_OUT = 1.85  # a subject is this many times rarer than its surroundings
+BRIDGED = 10  # gaps in a subject up to twice this wide are part of it
+LARGEST_SUBJECT = 0.6
+
+
+class Survey:
+    """Looks at a small copy of a photo: `features` as in `Source`, about 80 px a side."""
+
+    def __init__(self, features: np.ndarray, colours: int) -> None:
+        rgb = np.ascontiguousarray(np.broadcast_to(features[..., :colours], (*shape_of(features), 3)))
+        lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab) / (100, 70, 70)
+        look = cv2.medianBlur(np.dstack([lab, np.log(features[..., -1] - 0.21) / 5]).astype(np.float32), 3)
+        self.rarity = _distance_to_rim(np.dstack([look, blurred(look, 2), features[..., colours:-1]]))
+        self.subject = _subject(self.rarity, np.linalg.norm(_barrier(look), axis=2))
+
+
+def _distance_to_rim(look: np.ndarray) -> np.ndarray:
+    """How unlike anything along the photo's edge each pixel is."""
+    inner = np.zeros(shape_of(look), bool)
+    inner[RIM:-RIM, RIM:-RIM] = True
+    rim = np.ascontiguousarray(look[~inner][::2])
+    squared = cv2.batchDistance(look.reshape(inner.size, -1), rim, cv2.CV_32F, normType=cv2.NORM_L2SQR, K=5)[0]
+    return np.sqrt(squared.mean(1)).reshape(inner.shape)
+
+
+def _barrier(look: np.ndarray) -> np.ndarray:
+    """The minimum barrier distance: the least range of values on any path from the edge, by raster scans."""
+    state = np.stack([look, look, look, np.full_like(look, np.inf)], 2)
+    state[[0, -1], :, 3] = state[:, [0, -1], 3] = 0
+    for turn in range(8):
+        rows = np.rot90(state, turn)
+        for above, row in zip(rows, rows[1:], strict=False):
+            low, high = np.minimum(above[:, 1], row[:, 0]), np.maximum(above[:, 2], row[:, 0])
+            np.copyto(row[:, 1:], np.stack([low, high, high - low], 1), where=(high - low < row[:, 3])[:, None])
+    return state[:, :, 3]
+
+
+def _subject(rarity: np.ndarray, enclosure: np.ndarray) -> np.ndarray | None:
+    """The one thing that clearly stands out, if there is one. Too much is safer than too little."""
+    if np.quantile(enclosure, 0.97) < 0.05:
+        return None
+    y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in rarity.shape), indexing="ij")
+    cues = sum(cue / max(np.quantile(cue, 0.97), 1e-3) for cue in (rarity, enclosure))
+    score = blurred(cues * np.exp(-(x**2 + y**2)), 1)
+    score /= max(np.quantile(score, 0.98), 1e-6)
+    if score.max() < 1:
+        return None
+    parts, _ = ndimage.label(ndimage.binary_fill_holes(grown(score > 0.5, 1)))
+    core = parts == np.bincount(parts.ravel(), score.ravel())[1:].argmax() + 1
+    around = grown(core, 6) & ~grown(core, 1)
+    if not around.any() or rarity[core].mean() < STANDS_OUT * rarity[around].mean():
+        return None
+    attached = (score > 0.35) & grown(core, 6) | (rarity > 0.2) & grown(core, 16)
+    extent = ndimage.binary_fill_holes(grown(ndimage.binary_propagation(core, mask=core | attached), 1))
+    if extent.any(0).mean() > 0.9:
+        return None  # a horizon
+    hull = cv2.fillConvexPoly(np.zeros(core.shape, np.uint8), cv2.convexHull(cv2.findNonZero(extent.view(np.uint8))), 1)
+    subject = hull.view(bool) & ~grown(~grown(extent, BRIDGED), BRIDGED - 1) | extent
+    return subject if subject.mean() < LARGEST_SUBJECT else None

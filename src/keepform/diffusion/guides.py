@@ -1,0 +1,43 @@
+"""StructDiff's guides that work from a reference image (section III-D)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch.nn.functional as F
+from torch import Tensor
+
+from keepform.diffusion.sampler import Guide, noise_like
+
+
+def low_pass(images: Tensor, factor: float) -> Tensor:
+    size = images.shape[-2:]
+    small = F.interpolate(images, [max(1, round(side / factor)) for side in size], mode="bilinear", antialias=True)
+    return F.interpolate(small, size, mode="bilinear")
+
+
+@dataclass(frozen=True)
+class FollowLowFrequencies(Guide):
+    """Eq. 3: the state's low frequencies become those of the noised reference, down to the level `until`."""
+
+    reference: Tensor
+    factor: float = 4
+    until: float = 0
+
+    def edit_noisy(self, noisy: Tensor, sigma: float, rng: np.random.Generator) -> Tensor:
+        if sigma < self.until:
+            return noisy
+        return noisy + low_pass(self.reference + sigma * noise_like(noisy, rng) - noisy, self.factor)
+
+
+@dataclass(frozen=True)
+class KeepRegion(Guide):
+    """Eq. 4: where `keep` is 1, the state is the noised reference. So is the estimate, which makes the last one exact."""
+
+    reference: Tensor
+    keep: Tensor
+
+    def edit_noisy(self, noisy: Tensor, sigma: float, rng: np.random.Generator) -> Tensor:
+        return noisy.lerp(self.reference + sigma * noise_like(noisy, rng), self.keep)
+
+    def edit_clean(self, clean: Tensor, sigma: float, rng: np.random.Generator) -> Tensor:
+        return clean.lerp(self.reference, self.keep)

@@ -1,0 +1,55 @@
+"""The one sampling loop."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+Denoiser = Callable[[Tensor, float], Tensor]
+"""(noisy, sigma) -> clean estimate, with any conditions already bound."""
+
+
+class Guide:
+    """Steers sampling. Subclasses edit the noisy state, the clean estimate, or both."""
+
+    def edit_noisy(self, noisy: Tensor, sigma: float, rng: np.random.Generator) -> Tensor:
+        return noisy
+
+    def edit_clean(self, clean: Tensor, sigma: float, rng: np.random.Generator) -> Tensor:
+        return clean
+
+
+def noise_like(image: Tensor, rng: np.random.Generator) -> Tensor:
+    """Drawn by NumPy, so that a seed means the same noise on every device."""
+    return torch.from_numpy(rng.standard_normal(tuple(image.shape), dtype=np.float32)).to(image.device)
+
+
+def sample(
+    denoiser: Denoiser,
+    start: Tensor,
+    sigmas: Tensor,
+    rng: np.random.Generator,
+    guides: Sequence[Guide] = (),
+    ancestral: bool = True,
+) -> Iterator[Tensor]:
+    """Drowns `start` in the first level's noise, then yields the clean estimate at each level.
+
+    Ancestral steps are DDPM's; the others are DDIM's, which draw no noise after the first.
+    """
+    levels = [*sigmas.tolist(), 0.0]
+    noisy = start + levels[0] * noise_like(start, rng)
+    for sigma, following in zip(levels, levels[1:], strict=False):
+        for guide in guides:
+            noisy = guide.edit_noisy(noisy, sigma, rng)
+        with torch.no_grad():
+            clean = denoiser(noisy, sigma)
+        for guide in guides:
+            clean = guide.edit_clean(clean, sigma, rng)
+        yield clean
+        ratio = following / sigma
+        if ancestral:
+            noisy = clean.lerp(noisy, ratio**2) + following * math.sqrt(1 - ratio**2) * noise_like(start, rng)
+        else:
+            noisy = clean.lerp(noisy, ratio)

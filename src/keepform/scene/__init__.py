@@ -1,0 +1,1 @@
+"""StructDiff: a small diffusion model fitted to one photo, and what can be done with it."""

@@ -1,0 +1,73 @@
+"""What a request will cost here, known before it starts."""
+
+import time
+from dataclasses import replace
+
+import torch
+
+from keepform.detail.resampling import Shape
+from keepform.detail.source import side_of
+from keepform.devices import require_memory
+from keepform.errors import InputError
+from keepform.files.picture import Picture
+from keepform.scene.presets import Preset
+from keepform.scene.training import Trainer
+
+LONGEST_ASPECT = 40
+LARGEST_GROWTH = 16  # of a canvas's side over the photo's
+BYTES_A_VALUE = 16  # the photo in floats and halves, or the picture in floats, rounded and encoded
+OVERHEAD = 200 * 2**20
+PROBE_SIDE = 48
+
+
+def check_photo(photo: Picture) -> None:
+    width, height = photo.size
+    if max(width, height) > LONGEST_ASPECT * min(width, height):
+        raise InputError(f"{photo.name} is {width}x{height}, past the limit of {LONGEST_ASPECT} to 1. Crop it first.")
+    require_memory(
+        OVERHEAD + photo.pixels.size * BYTES_A_VALUE, f"{photo.name}, at {width}x{height},", "Scale it down."
+    )
+
+
+def check_canvas(photo: Picture, shape: Shape, request: str, copies: int = 1) -> None:
+    """`copies` counts the pictures of that size that are in memory at once."""
+    if side_of(shape) > LARGEST_GROWTH * side_of(photo.size):
+        raise InputError(f"{request} is over {LARGEST_GROWTH**2} times the area of {photo.name}. Ask for less.")
+    values = photo.pixels.size + copies * shape[0] * shape[1] * photo.pixels.shape[2]
+    require_memory(OVERHEAD + values * BYTES_A_VALUE, request, "Ask for a smaller size.")
+
+
+def check_network(preset: Preset, shape: Shape, device: torch.device, training: bool) -> None:
+    """Training keeps about 12 feature maps a block for the backward pass; sampling holds about 16 in all."""
+    network = preset.architecture
+    maps = preset.batch * (12 * network.depth + 16) if training else 16 + network.depth // 2
+    needed = 4 * shape[0] * shape[1] * (maps * network.width / network.stride**2 + 3 * network.features * training)
+    request, remedy = f"The {preset.name} preset at {shape[1]}x{shape[0]}", "Use --preset fast, or a smaller size."
+    if device.type != "cuda":
+        require_memory(needed, request, remedy)
+    elif needed > torch.cuda.mem_get_info(device)[0]:
+        raise InputError(f"{request} needs about {needed / 2**30:.1f} GiB, more than is free on the GPU. {remedy}")
+
+
+def forecast(trainer: Trainer, colours: int) -> str:
+    """Times a throwaway step. A CPU takes one on a small crop, since a whole one can take half a minute."""
+    probe = Trainer(trainer.image, trainer.layout, colours, replace(trainer.preset, steps=2))
+    if trainer.image.is_cpu:
+        probe.crop = [min(side, PROBE_SIDE) for side in probe.crop]
+    float(probe.step())
+    started = time.perf_counter()
+    float(probe.step())
+    step = (time.perf_counter() - started) * trainer.crop[0] * trainer.crop[1] / (probe.crop[0] * probe.crop[1])
+    sample = step / 3 / trainer.preset.batch * trainer.preset.levels
+    return (
+        f"The {trainer.preset.name} preset will take about {spoken(step * (trainer.steps - trainer.done))} to fit on "
+        f"this {trainer.image.device.type.upper()}, then about {spoken(sample)} a picture. "
+        "It resumes if interrupted; --fit-steps shortens it."
+    )
+
+
+def spoken(seconds: float) -> str:
+    for unit, length in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return f"{max(seconds, 2):.0f} seconds"

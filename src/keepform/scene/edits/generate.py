@@ -1,0 +1,79 @@
+"""Variations: the network drafts arrangements, and the detail pass builds the best of them from the photo."""
+
+import numpy as np
+
+from keepform.detail.canvas import Canvas
+from keepform.detail.refining import refine
+from keepform.detail.rendering import render
+from keepform.detail.resampling import Shape, Wrap, grown, resized
+from keepform.detail.source import shrunk_to, side_of
+from keepform.detail.variation import COPY, Variation
+from keepform.files.picture import Picture
+from keepform.progress import Step
+from keepform.recipes import Generate
+from keepform.scene import costs
+from keepform.scene.model import Model
+from keepform.scene.scene import Scene
+
+ROUNDS = 4  # of candidates, while the best is still a copy of the photo
+
+
+def canvas_shape(scene: Scene, recipe: Generate) -> Shape:
+    if recipe.size:
+        return recipe.size[1], recipe.size[0]
+    return scene.shape if scene.preset.detail else scene.draft_shape()
+
+
+def check(scene: Scene, recipe: Generate, at_once: int = 1) -> None:
+    shape = canvas_shape(scene, recipe)
+    request = f"--size {shape[1]}x{shape[0]}" if recipe.size else scene.photo.name
+    costs.check_canvas(scene.photo, shape, request, at_once)
+    costs.check_network(scene.preset, scene.draft_shape(shape) if scene.preset.detail else shape, scene.device, False)
+
+
+def generate(scene: Scene, recipe: Generate, mask: np.ndarray | None = None) -> Picture:
+    check(scene, recipe)
+    model, shape = scene.model(mask), canvas_shape(scene, recipe)
+    rng = np.random.default_rng([recipe.seed, recipe.index])
+    wrap = recipe.tile in ("both", "y"), recipe.tile in ("both", "x")
+    if scene.preset.detail:
+        subject = scene.source.survey.subject if mask is None else _with_margin(mask)
+        canvas = Canvas(scene.source, shape, wrap, subject=subject)
+        pixels = render(refine(_best_variation(scene, model, canvas, recipe, rng).collage))
+    else:
+        pixels = _straight_from_network(scene, model, shape, wrap, recipe, rng)
+    return scene.photo.with_floats(pixels)
+
+
+def _with_margin(mask: np.ndarray) -> np.ndarray:
+    """Room for a seam's feather, and for what the mask missed."""
+    return grown(resized(mask, shrunk_to((mask.shape[0], mask.shape[1]), 128)) > 0.1, 3)
+
+
+def _best_variation(
+    scene: Scene, model: Model, canvas: Canvas, recipe: Generate, rng: np.random.Generator
+) -> Variation:
+    # Flaws average out over a large canvas, so there a choice costs more and gains less.
+    growth = (side_of(canvas.shape) / side_of(scene.shape)) ** 2
+    count, shape = max(1, round(scene.preset.candidates / max(1, growth / 2))), scene.draft_shape(canvas.shape)
+    scored: list[tuple[float, Variation]] = []
+    for _ in range(ROUNDS):
+        for draft in model.draft(shape, rng, count, wrap=canvas.wrap, ancestral=recipe.sampler == "ancestral"):
+            variation = Variation(canvas, draft, rng, scene.preset.collage_side)
+            scored.append((variation.flaws(), variation))
+        if (best := min(scored, key=lambda pair: pair[0])[1]).unchanged <= COPY:
+            break
+    return best
+
+
+def _straight_from_network(
+    scene: Scene, model: Model, shape: Shape, wrap: Wrap, recipe: Generate, rng: np.random.Generator
+) -> np.ndarray:
+    def report(done: int, total: int) -> None:
+        scene.progress(Step(f"Sampling picture {recipe.index + 1}", done, total))
+
+    sample = model.draft(shape, rng, wrap=wrap, ancestral=recipe.sampler == "ancestral", on_step=report)[0, ..., :-1]
+    colour = scene.source.pixels[..., : scene.photo.colours]
+    if (colour == colour[..., :1]).all():  # grey that was saved as RGB
+        sample[..., : scene.photo.colours] = sample[..., : scene.photo.colours].mean(2, keepdims=True)
+    return sample

@@ -1,0 +1,81 @@
+"""One photo, with everything that operations on it share."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from keepform.detail.resampling import Shape
+from keepform.detail.source import Source
+from keepform.devices import pick_device
+from keepform.errors import InputError
+from keepform.files.masks import mask_picture
+from keepform.files.picture import Picture
+from keepform.progress import Progress, silent
+from keepform.recipes import Fitting
+from keepform.scene import costs
+from keepform.scene.fitting import fitted
+from keepform.scene.model import Model, draft_shape
+from keepform.scene.presets import PRESETS
+
+ModelSource = str | os.PathLike[str] | Model
+
+
+class Scene:
+    """Building one is quick and checks its arguments. Models are fitted or loaded when first asked for."""
+
+    def __init__(
+        self,
+        photo: Picture,
+        fitting: Fitting = Fitting(),  # noqa: B008
+        model: ModelSource | None = None,
+        device: str | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        costs.check_photo(photo)
+        self.photo, self.fitting, self.device, self.progress = photo, fitting, pick_device(device), progress
+        self.shape: Shape = photo.size[1], photo.size[0]
+        self.given = model if model is None or isinstance(model, Model) else Model.load(Path(model), self.device)
+        self.preset, self._base = PRESETS[fitting.preset], self.given
+        if self.given:
+            label = self.given.path or "This model"
+            if self.given.photo_digest != photo.digest:
+                raise InputError(
+                    f"{label} was fitted to another photo ({self.given.photo_name}), not to {photo.name}. "
+                    "Give that photo, or leave out --model."
+                )
+            self.preset, self.device = self.given.preset, self.given.device
+            if fitting.fit_steps or ("preset" in fitting.model_fields_set and fitting.preset != self.preset.name):
+                raise InputError(f"{label} is already fitted ({self.preset.name}). Leave out --preset and --fit-steps.")
+        elif steps := fitting.fit_steps:
+            self.preset = replace(self.preset, steps=steps, mask_steps=max(1, steps // 5))
+
+    @cached_property
+    def source(self) -> Source:
+        return Source(self.photo.floats(), self.photo.colours)
+
+    def draft_shape(self, canvas: Shape | None = None) -> Shape:
+        return draft_shape(self.preset, self.shape, canvas)
+
+    def model(self, subject: np.ndarray | None = None) -> Model:
+        """The photo's model; with `subject`, that model adapted to the mask."""
+        with self.threads():
+            self._base = base = self._base or fitted(self.photo, self.source, self.preset, self.device, self.progress)
+            if subject is None or (base.mask_digest and base.mask_digest == mask_picture(subject).digest):
+                return base
+            return fitted(self.photo, self.source, self.preset, self.device, self.progress, (base, subject))
+
+    @contextmanager
+    def threads(self) -> Iterator[None]:
+        """Small networks run on one thread: more gain little, and would make results depend on the core count."""
+        before = torch.get_num_threads()
+        torch.set_num_threads(1 if self.preset.detail else before)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)
