@@ -42,7 +42,7 @@ SIDE, TOKEN, BADGE = 32, 4, 18
 SHAPES = ("round", "square", "eight-sided")
 BACKGROUNDS = {"navy": (15, 25, 85), "pine": (10, 70, 40), "plum": (75, 15, 70), "rust": (85, 35, 10)}
 PLACES = {"left": (-4, 0), "right": (4, 0), "top": (0, -4), "low": (0, 4)}
-TRAINING_PAIRS, TEST_PAIRS, SAMPLING_STEPS, SHOWN = 2000, 100, 8, 8
+TRAINING_PAIRS, TEST_PAIRS, SAMPLING_STEPS, SHOWN = 2000, 60, 8, 8
 TRANSFORMER = {
     "in_channels": 3 * TOKEN**2,
     "num_attention_heads": 3,
@@ -58,6 +58,7 @@ COMMON = {
     "optimizer": "adamw",
     "schedule": "cosine",
     "dropout": 0.0,  # it serves guidance, which the miniature does not use
+    "shift": 4.0,  # klein's sampler spends most of its steps at high noise
     "checkpointing": False,
     "validate_every": 0,
 }
@@ -160,8 +161,9 @@ def evaluate(folder: Path, adapters: Path, pairs: list[Pair], sheet: Path) -> di
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("-o", "--output", type=Path, default=Path("out/subject-miniature"))
-    parser.add_argument("--backbone-steps", type=int, default=3600)
-    parser.add_argument("--stage-steps", type=int, default=1600, help="for each stage; the direct LoRA gets twice this")
+    parser.add_argument("--backbone-steps", type=int, default=2600)
+    parser.add_argument("--edges-steps", type=int, default=2000)
+    parser.add_argument("--render-steps", type=int, default=800, help="the direct LoRA gets both stages' steps")
     arguments = parser.parse_args()
     arguments.output.mkdir(parents=True, exist_ok=True)
     started, random = time.monotonic(), np.random.default_rng(0)
@@ -174,7 +176,8 @@ def main() -> None:
         test = draw_pairs(work / "test.jsonl", unseen, TEST_PAIRS, random)
         folder, adapters = save_backbone(work / "miniature", "klein", **TRANSFORMER), work / "adapters"
         parameters = pretrain(folder, training, adapters / "cache", arguments.backbone_steps, progress)
-        for stage, steps in (("both", arguments.stage_steps), ("direct", 2 * arguments.stage_steps)):
+        budgets = {"edges": arguments.edges_steps, "render": arguments.render_steps}
+        for stage, steps in (budgets | {"direct": sum(budgets.values())}).items():
             options = COMMON | {"stage": stage, "steps": steps, "learning_rate": 4e-3, "save_every": steps}
             train(training, adapters, backbone=PackedPixels(folder), device="cpu", progress=progress, **options)
         figures = evaluate(folder, adapters, read_pairs(test), arguments.output / "sheet.png")

@@ -7,6 +7,7 @@ from accelerate import cpu_offload
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
+from safetensors.torch import load_file, save_file
 
 from keepform.errors import InputError
 from keepform.files.reading import read_picture
@@ -63,6 +64,18 @@ def test_without_adapters_the_edges_are_the_results_own(bare, two_stage):
     np.testing.assert_array_equal(result.edges.pixels[..., 0] > 0, canny(result.picture.rgb()))
     two_stage.generate(PHOTO, PROMPT, steps=1)
     assert two_stage.generate(PHOTO, PROMPT, direct=True).picture.digest == result.picture.digest
+
+
+def test_an_adapter_in_the_first_format_still_opens(tiny, trained, two_stage, tmp_path):
+    note = '{"format": 1, "stage": "edges", "family": "FLUX.2-klein", "backbone": "any", "resolution": 64, '
+    note += '"text_tokens": 16, "steps": 2}'
+    lora = json.dumps({"transformer.r": 2, "transformer.lora_alpha": 2, "transformer.target_modules": ".*"})
+    name = "pytorch_lora_weights.safetensors"
+    header = {"format": "pt", "keepform": note, "lora_adapter_metadata": lora}
+    save_file(load_file(trained("klein") / "edges" / name), tmp_path / name, header)
+    result = SubjectPipeline(tiny("klein"), tmp_path, device="cpu").generate(PHOTO, PROMPT, steps=1)
+    assert result.edges.digest == two_stage.generate(PHOTO, PROMPT, steps=1, edges_only=True).edges.digest
+    assert "no stage 2 adapter" in result.way
 
 
 def test_a_listener_sees_previews_and_cancels_without_harm(two_stage):

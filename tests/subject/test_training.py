@@ -156,7 +156,7 @@ def test_each_stage_is_given_and_asked_the_right_things(tiny, pair_file, tmp_pat
     backbone, pair = open_backbone(tiny("klein")), read_pairs(pair_file)[0]
     backbone.load(Runtime.choose("cpu"))
     backbone.encode_image = lambda pixels: pixels  # so that the pictures can be recognised
-    encodings = Encodings(backbone, TrainingSettings(**QUICK | {"dropout": 0.25}), tmp_path)
+    encodings = Encodings(backbone, TrainingSettings(**QUICK | {"dropout": 0.25, "shift": 3}), tmp_path)
     source, target = (np.array(Image.open(path)).transpose(2, 0, 1)[None] / 255 for path in (pair.source, pair.target))
     edges = np.broadcast_to(canny(Image.open(pair.target)), target.shape)
     for stage, wanted in {"edges": 0.2 + 0.6 * edges, "render": target, "direct": target}.items():
@@ -175,7 +175,7 @@ def test_each_stage_is_given_and_asked_the_right_things(tiny, pair_file, tmp_pat
     assert dropped.mean(0) == pytest.approx([0.25] * 3, abs=0.08)
     assert dropped.all(1).mean() < 0.06
     logits = torch.cat([example.sigma for example in examples]).logit()
-    assert (logits.mean().item(), logits.std().item()) == pytest.approx((0, 1), abs=0.2)
+    assert (logits.mean().item(), logits.std().item()) == pytest.approx((np.log(3), 1), abs=0.2)
 
 
 @given(st.integers(1, 40), st.integers(1, 40), st.integers(0, 2**63 - 1))

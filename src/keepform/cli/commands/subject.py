@@ -104,6 +104,7 @@ def _weights(context: click.Context, parameter: click.Parameter, value: str | No
 @click.option("--learning-rate", type=float, help="Default: 1 for Prodigy, 1e-4 for AdamW.")
 @click.option("--schedule", type=click.Choice(["constant", "cosine"]), default="constant", help="Of the rate.")
 @click.option("--dropout", type=float, default=0.1, help="How often each condition is withheld.")
+@click.option("--shift", type=float, default=1.0, help="Above 1, train more at high noise.")
 @click.option("--checkpointing/--no-checkpointing", default=True, help="Recompute activations, to save memory.")
 @click.option("--cache/--no-cache", default=True, help="Encode pairs once, onto disk, to free the GPU of encoders.")
 @click.option("--validation", metavar="FILE", help="Held-out pairs; the first 4 are watched. Default: training pairs.")

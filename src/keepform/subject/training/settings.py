@@ -24,6 +24,7 @@ class TrainingSettings:
     learning_rate: float | None = None
     schedule: str = "constant"
     dropout: float = 0.1  # of the prompt, the photo and the edges, each on its own
+    shift: float = 1.0  # multiplies the odds of noise to signal; above 1, training dwells where layout is decided
     seed: int = 0
     checkpointing: bool = True
     cache: bool = True
@@ -43,6 +44,8 @@ class TrainingSettings:
             raise InputError(f"--schedule {self.schedule}: use one of {', '.join(SCHEDULES)}.")
         if not 0 < self.rate < math.inf:
             raise InputError(f"--learning-rate {self.rate}: give a number above 0.")
+        if not 0 < self.shift < math.inf:
+            raise InputError(f"--shift {self.shift}: give a number above 0.")
         if not 0 <= self.dropout < 1:
             raise InputError(f"--dropout {self.dropout}: give a share from 0 to below 1.")
 

@@ -77,7 +77,7 @@ class Trainer:
             None if given.photo is None else given.photo * keep_photo,
             None if given.edges is None else given.edges * keep_edges,
         )
-        sigma = torch.from_numpy(random.standard_normal(1, np.float32)).sigmoid()
+        sigma = torch.tensor([random.normal(math.log(self.settings.shift))]).sigmoid()
         noise = torch.from_numpy(random.standard_normal(clean.shape, np.float32))
         return Example(clean, noise.to(clean.device), sigma.to(clean.device), conditions)
 
