@@ -46,7 +46,7 @@ MEASURES = {
     "pa": Measure("PA", "higher", "prompt adherence, out of 10", 2),
     "naturalness": Measure("Naturalness", "higher", "out of 10", 2),
     "cleanness": Measure("Cleanness", "higher", "freedom from artefacts, out of 10", 2),
-    "pq": Measure("PQ", "higher", "perceptual quality: each picture's lesser of those two", 2),
+    "pq": Measure("PQ", "higher", "each picture's lesser of naturalness and cleanness", 2),
     "questions": Measure("Questions", "", "questions put to the judge"),
     "cached": Measure("Cached", "", "answered by an earlier run"),
     "failures": Measure("Failures", "", "gave no valid score, and are in no mean"),
