@@ -10,17 +10,19 @@ from typing import TYPE_CHECKING, Any
 from keepform.errors import InputError
 
 if TYPE_CHECKING:
+    from keepform.api.objects import mask, move, remove, reshape
     from keepform.api.replaying import replay
     from keepform.api.variations import fit, generate
     from keepform.results import Result
 
 _HOMES = {
+    "api.objects": ["mask", "move", "remove", "reshape"],
     "api.replaying": ["replay"],
     "api.variations": ["fit", "generate"],
     "results": ["Result"],
 }
 
-__all__ = ["InputError", "Result", "fit", "generate", "replay"]
+__all__ = ["InputError", "Result", "fit", "generate", "mask", "move", "remove", "replay", "reshape"]
 
 
 def __getattr__(name: str) -> Any:

@@ -28,6 +28,12 @@ class Selection:
         if self.mask is not None and (len(self.points) or len(self.exclude) or self.box is not None):
             raise InputError("--mask already selects the object. Leave out --point, --exclude and --box, or the mask.")
 
+    @classmethod
+    def from_arguments(
+        cls, mask: "PictureSource | Selection | None", points: Sequence[Point], box: Box | None
+    ) -> "Selection":
+        return mask if isinstance(mask, Selection) else cls(mask, points, box=box)
+
     def __bool__(self) -> bool:
         return self.mask is not None or bool(len(self.points) or len(self.exclude)) or self.box is not None
 

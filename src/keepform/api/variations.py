@@ -42,7 +42,7 @@ def generate(
     *,
     size: tuple[int, int] | None = None,
     tile: bool | str = False,
-    mask: PictureSource | None = None,
+    mask: PictureSource | Selection | None = None,
     points: Sequence[tuple[float, float]] = (),
     box: tuple[float, float, float, float] | None = None,
     seed: int = 0,
@@ -55,7 +55,7 @@ def generate(
     `points` or a `box` select a subject to keep whole.
     """
     settings = {"size": size, "tile": tile, "seed": seed, "sampler": sampler}
-    return list(variations(photo, n, settings, Selection(mask, points, box=box), options, all_held=True))
+    return list(variations(photo, n, settings, Selection.from_arguments(mask, points, box), options, all_held=True))
 
 
 def variations(
@@ -119,7 +119,7 @@ def _render(
 def fit(
     photo: PictureSource,
     *,
-    mask: PictureSource | None = None,
+    mask: PictureSource | Selection | None = None,
     points: Sequence[tuple[float, float]] = (),
     box: tuple[float, float, float, float] | None = None,
     **options: Unpack[Options],
@@ -128,10 +128,7 @@ def fit(
 
     `output` also saves it as a file, to pass as `model` later. A folder of photos gives a list.
     """
-    return fit_selected(photo, Selection(mask, points, box=box), options)
-
-
-def fit_selected(photo: PictureSource, selection: Selection, options: Options) -> Model | list[Model]:
+    selection = Selection.from_arguments(mask, points, box)
     output, force = options.get("output"), options.get("force", False)
     photos = photos_of(photo, output, {"--model": options.get("model"), selection.flag: selection or None})
     paths, models = {}, []

@@ -1,9 +1,11 @@
 """Progress on the terminal."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import click
 
 if TYPE_CHECKING:
     from keepform.progress import Progress, Step
@@ -38,3 +40,11 @@ def progress_bars() -> Iterator["Progress"]:
         yield show
     finally:
         close()
+
+
+def run_and_print(function: Callable[..., Any], *arguments: Any, **values: Any) -> None:
+    """Calls a public function under progress bars, and prints the path of each result."""
+    with progress_bars() as progress:
+        results = function(*arguments, progress=progress, **values)
+    for result in results if isinstance(results, list) else [results]:
+        click.echo(result.path)

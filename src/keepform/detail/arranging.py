@@ -57,7 +57,7 @@ class Arrangement:
     def _pin(self) -> None:
         """Settles the pixels that are not free."""
         if self.canvas.kept is not None:
-            self._add([*-np.rint(self.canvas.origin * self.level.scale), 0, 0, 0])
+            self._add([*-np.rint(self.canvas.origin * self.level.scale), 0, 0, seams.IN_PLACE])
 
     def _improve(self) -> None:
         """Matches again for what has been built, whose edges are sharper than the draft's."""

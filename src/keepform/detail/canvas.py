@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from keepform.detail.resampling import NO_WRAP, Shape, Wrap, blurred, resized
-from keepform.detail.seams import NEVER, WHOLE_ONLY
+from keepform.detail.seams import IN_PLACE, NEVER, WHOLE_ONLY
 from keepform.detail.source import Source, side_of
 
 # How much each cue counts in a seam's mismatch, where a channel's full range is 1.
@@ -43,7 +43,8 @@ class Canvas:
     wrap: Wrap = NO_WRAP
     kept: np.ndarray | None = None  # of the canvas: where it shows the photo, untouched
     origin: tuple[int, int] = (0, 0)  # row and column of the photo's corner, where something is kept
-    barred: np.ndarray | None = None  # of the photo: never to be copied
+    barred: np.ndarray | None = None  # of the photo: must not show at all
+    reserved: np.ndarray | None = None  # of the photo: may stay where it is kept, but is never copied
     subject: np.ndarray | None = None  # of the photo: appears whole or not at all
     _levels: dict[Shape, Level] = field(default_factory=dict)
 
@@ -77,9 +78,9 @@ class Canvas:
         across = np.median(blurred(slopes[1], 1 + side_of(shape) / 100), 1, keepdims=True)
         horizon = np.broadcast_to(HORIZON * side_of(shape) * across, shape)
         rarity = np.clip(resized(self.source.survey.rarity, shape) - 0.08, 0, 0.5)
-        subject, barred = (_touched(mask, shape) for mask in (self.subject, self.barred))
+        subject, reserved, barred = (_touched(mask, shape) for mask in (self.subject, self.reserved, self.barred))
         cutting = ANY_CUT + RARE_CUT * rarity + SUBJECT_CUT * subject
-        right = np.where(barred, NEVER, subject * WHOLE_ONLY)
+        right = np.select([barred, reserved, subject], [NEVER, IN_PLACE, WHOLE_ONLY])
         cues = [features, height, SLOPES * slopes[0], SLOPES * slopes[1], horizon, cutting, right]
         return np.concatenate([np.atleast_3d(cue) for cue in cues], 2, dtype=np.float32)
 

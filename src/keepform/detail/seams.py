@@ -3,7 +3,8 @@
 `labels` says which piece each canvas pixel comes from. A piece is (row offset, column offset, first row, first
 column, right). The firsts are 0 unless the canvas repeats, where they say where the piece begins before it runs over
 the edge. `look` is the photo as seams see it. Its last two channels are the price of cutting there, and the right
-that a piece needs to show that pixel: none, WHOLE_ONLY for the pieces that carry the subject, or NEVER.
+that a piece needs to show that pixel: none, WHOLE_ONLY for the pieces that carry the subject, IN_PLACE for the one
+that keeps the photo where it is, or NEVER.
 """
 
 import math
@@ -14,7 +15,7 @@ from keepform.detail.compiled import helper, kernel
 from keepform.detail.resampling import Wrap
 
 BARRED = 20.0  # for each pixel that comes from outside the photo, or from a part that must not be used
-WHOLE_ONLY, NEVER = 1, 2
+WHOLE_ONLY, IN_PLACE, NEVER = 1, 2, 3
 STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))
 
 

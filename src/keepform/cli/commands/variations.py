@@ -6,7 +6,7 @@ from typing import Any, cast
 import click
 
 from keepform.cli import options
-from keepform.cli.bars import progress_bars
+from keepform.cli.bars import progress_bars, run_and_print
 
 
 @click.command()
@@ -56,14 +56,9 @@ def generate(photo: str, count: int, tile_both: bool, tile_axis: str | None, she
 @options.together(options.fitting, options.device, options.force)
 def fit(photo: str, **values: Any) -> None:
     """Fit the model of PHOTO, or of each photo in a folder, ahead of use."""
-    from keepform.api.common import Options
-    from keepform.api.variations import fit_selected
+    from keepform.api import variations
 
-    selection = options.pop_selection(values)
-    with progress_bars() as progress:
-        models = fit_selected(photo, selection, cast(Options, values | {"progress": progress}))
-    for model in models if isinstance(models, list) else [models]:
-        click.echo(model.path)
+    run_and_print(variations.fit, photo, mask=options.pop_selection(values), **values)
 
 
 @click.command()
@@ -78,10 +73,7 @@ def replay(image: str, **values: Any) -> None:
     """Make IMAGE, or each result in a folder, again from the recipe it carries."""
     from keepform.api import replaying
 
-    with progress_bars() as progress:
-        results = replaying.replay(image, progress=progress, **values)
-    for result in results if isinstance(results, list) else [results]:
-        click.echo(result.path)
+    run_and_print(replaying.replay, image, **values)
 
 
 COMMANDS = [generate, fit, replay]

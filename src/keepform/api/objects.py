@@ -1,0 +1,138 @@
+"""`mask`, `move`, `remove` and `reshape`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Unpack
+
+import cv2
+import numpy as np
+
+from keepform.api.common import Options, Output, check_pictures_writable, destination, open_scene, run_edit
+from keepform.api.selection import Box, Point, Selection
+from keepform.errors import InputError
+from keepform.files.masks import mask_picture, read_mask
+from keepform.files.picture import Picture
+from keepform.files.reading import PictureSource, read_picture
+from keepform.files.writing import write_picture
+from keepform.perception.hub import SEGMENTER
+from keepform.placement import Placement
+from keepform.recipes import Move, Moved, Remove, Reshape, mask_role
+from keepform.results import Result
+from keepform.scene.scene import Scene
+
+
+def mask(
+    photo: PictureSource,
+    points: Sequence[Point] = (),
+    *,
+    exclude: Sequence[Point] = (),
+    box: Box | None = None,
+    segmenter: str = SEGMENTER,
+    output: Output | None = None,
+    force: bool = False,
+    device: str | None = None,
+) -> np.ndarray:
+    """Selects an object by points on it, points off it or a box; with none of them, the main subject.
+
+    Returns booleans, H x W. With `output`, also writes the mask and an overlay to check it by.
+    """
+    picture = read_picture(photo)
+    paths = [] if output is None else mask_paths(output, picture.name)
+    check_pictures_writable(paths, Picture(picture.pixels[..., :1]), None, force)
+    selected = Selection(None, points, exclude, box, segmenter).of(picture, device)
+    if paths:
+        write_picture(mask_picture(selected), paths[0], generated=False, force=force)
+        write_picture(_overlay(picture, selected), paths[1], generated=False, force=force)
+    return selected
+
+
+def mask_paths(output: Output, photo_name: str) -> list[Path]:
+    path = destination(output, f"{Path(photo_name).stem}-mask.png")
+    return [path, path.with_stem(f"{path.stem}-overlay")]
+
+
+def _overlay(photo: Picture, selected: np.ndarray) -> Picture:
+    pixels = np.array(photo.rgb())
+    pixels[~selected] = pixels[~selected] // 3 + np.uint8([10, 10, 50])
+    outlines = cv2.findContours(selected.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return Picture(cv2.drawContours(pixels, outlines, -1, (255, 0, 200), max(1, max(photo.size) // 600)))
+
+
+def move(
+    photo: PictureSource,
+    mask: PictureSource | Selection | Sequence[PictureSource | Selection] | None = None,
+    *,
+    points: Sequence[Point] = (),
+    box: Box | None = None,
+    by: Point | Sequence[Point] = (0, 0),
+    scale: float | Sequence[float] = 1.0,
+    rotate: float | Sequence[float] = 0.0,
+    flip: bool | Sequence[bool] = False,
+    copy: bool = False,
+    shadow: PictureSource | bool = True,
+    seed: int = 0,
+    **options: Unpack[Options],
+) -> Result:
+    """Shifts, scales, turns (degrees, clockwise) or flips an object. With `copy`, the original stays too.
+
+    Lists for `by`, `scale`, `rotate` or `flip` put one object in several places, or each of a list of masks in its
+    own. `shadow` is True to find the shadow and take it along, False to leave it, or a mask of it.
+    """
+    scene = open_scene(photo, options)
+    masks: list[Any] = list(mask) if isinstance(mask, list | tuple) else [mask]
+    columns: dict[str, list[Any]] = {
+        "--by": np.reshape(by, (-1, 2)).tolist(),
+        **{flag: np.ravel(v).tolist() for flag, v in (("--scale", scale), ("--rotate", rotate), ("--flip", flip))},
+        "--mask": masks,
+    }
+    count = max(map(len, columns.values()))
+    for flag, values in columns.items():
+        if len(values) not in (1, count):
+            raise InputError(f"{flag} is given {len(values)} times for {count} moves. Give it once, or once for each.")
+    rows = zip(*(values * (count // len(values)) for values in list(columns.values())[:4]), strict=True)
+    places = [Placement((float(x), float(y)), *rest) for (x, y), *rest in rows]
+    if all(place == Placement() for place in places):
+        raise InputError("Nothing would move. Give --by, --scale, --rotate or --flip.")
+    groups = [places] if len(masks) == 1 else [[place] for place in places]
+    objects = [Moved.checked(to=group, stay=copy) for group in groups]
+    recipe, inputs = Move.checked(objects=objects, shadow=shadow is not False, seed=seed), _shadow(scene, shadow)
+    for index, one in enumerate(masks):
+        inputs[mask_role(index)] = Selection.from_arguments(one, points, box).inputs(scene, required=True)["mask"]
+    return run_edit(scene, recipe, inputs, options)
+
+
+def remove(
+    photo: PictureSource,
+    mask: PictureSource | Selection | None = None,
+    *,
+    points: Sequence[Point] = (),
+    box: Box | None = None,
+    shadow: PictureSource | bool = True,
+    seed: int = 0,
+    **options: Unpack[Options],
+) -> Result:
+    """Replaces an object, and its `shadow` as in `move`, with background. Another seed gives another fill."""
+    scene, recipe = open_scene(photo, options), Remove.checked(shadow=shadow is not False, seed=seed)
+    inputs = _shadow(scene, shadow) | Selection.from_arguments(mask, points, box).inputs(scene, required=True)
+    return run_edit(scene, recipe, inputs, options)
+
+
+def reshape(
+    photo: PictureSource,
+    mask: PictureSource | Selection | None = None,
+    *,
+    to: PictureSource,
+    points: Sequence[Point] = (),
+    box: Box | None = None,
+    seed: int = 0,
+    **options: Unpack[Options],
+) -> Result:
+    """Gives an object the outline of the mask `to`."""
+    scene, recipe = open_scene(photo, options), Reshape.checked(seed=seed)
+    inputs = {"outline": mask_picture(read_mask(to, scene.photo.size))}
+    inputs |= Selection.from_arguments(mask, points, box).inputs(scene, required=True)
+    return run_edit(scene, recipe, inputs, options)
+
+
+def _shadow(scene: Scene, shadow: PictureSource | bool) -> dict[str, Picture]:
+    return {} if isinstance(shadow, bool) else {"shadow": mask_picture(read_mask(shadow, scene.photo.size))}

@@ -1,0 +1,123 @@
+"""Selecting an object with SAM 2."""
+
+import itertools
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from scipy import ndimage
+from torch import Tensor
+
+from keepform.devices import pick_device
+from keepform.errors import InputError
+from keepform.files.picture import Picture
+from keepform.perception.hub import SEGMENTER, model_folder
+
+Point = tuple[float, float]
+Box = tuple[float, float, float, float]
+
+SPECK = 0.01  # of the object's area: smaller islands and holes are the model's noise
+
+
+def check_prompt(photo: Picture, points: Sequence[Point], exclude: Sequence[Point], box: Box | None) -> None:
+    width, height = photo.size
+    for flag, listed in (("--point", points), ("--exclude", exclude)):
+        for x, y in listed:
+            if not (0 <= x < width and 0 <= y < height):
+                raise InputError(f"{flag} {x:g},{y:g} is outside {photo.name}, which is {width}x{height}.")
+    if box is not None and not (max(box[0], 0) < min(box[2], width) and max(box[1], 0) < min(box[3], height)):
+        raise InputError(
+            f"--box {','.join(f'{n:g}' for n in box)} holds nothing of {photo.name}, which is {width}x{height}. "
+            "Give its left, top, right and bottom."
+        )
+    if len(exclude) and not len(points) and box is None:
+        raise InputError("--exclude needs a --point or a --box to take away from.")
+
+
+@lru_cache(1)
+def _load(name: str, device: torch.device) -> tuple[Any, Any]:
+    from transformers import Sam2ImageProcessor, Sam2Model
+    from transformers.utils import logging
+
+    folder, verbosity = model_folder(name), logging.get_verbosity()
+    logging.set_verbosity_error()  # the checkpoints also hold SAM's video parts, which draws a long warning
+    try:
+        model, report = Sam2Model.from_pretrained(folder, output_loading_info=True)
+        if report["missing_keys"]:
+            raise ValueError("its weights are of another model")
+        return model.eval().to(device), Sam2ImageProcessor.from_pretrained(folder)
+    except (OSError, ValueError, RuntimeError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(f"--segmenter {name} does not load as SAM 2 ({reason}). Try {SEGMENTER}.") from error
+    finally:
+        logging.set_verbosity(verbosity)
+
+
+class Segmenter:
+    """Looks at the photo once, which takes seconds. Each selection after that takes a moment."""
+
+    def __init__(self, photo: Picture, name: str = SEGMENTER, device: str | None = None) -> None:
+        self.photo, self.device = photo, pick_device(device)
+        self._model, processor = _load(name, self.device)
+        small = photo.rgb()
+        small.thumbnail((2048, 2048))
+        pixels = processor(small, return_tensors="pt")["pixel_values"].to(self.device)
+        self._scale = np.divide(pixels.shape[:1:-1], photo.size)
+        with torch.no_grad():
+            self._embeddings = self._model.get_image_embeddings(pixels)
+
+    def select(self, points: Sequence[Point] = (), exclude: Sequence[Point] = (), box: Box | None = None) -> np.ndarray:
+        """Booleans at the photo's size. With no prompt, the main subject."""
+        check_prompt(self.photo, points, exclude, box)
+        prompt = {}
+        if len(points) or len(exclude):
+            prompt["input_points"] = self._tensor([*points, *exclude]).view(1, 1, -1, 2)
+            prompt["input_labels"] = torch.tensor([[[1] * len(points) + [0] * len(exclude)]], device=self.device)
+        if box is not None:
+            prompt["input_boxes"] = self._tensor(np.clip(np.reshape(box, (2, 2)), 0, self.photo.size)).view(1, 1, 4)
+        if not prompt:
+            logits = self._main_subject()
+        elif box is None and len(points) == 1 and not len(exclude):
+            # One click can mean a part or the whole, and people mean the whole.
+            options, scores = self._predict(several=True, **prompt)
+            areas = (options > 0).mean((1, 2))
+            logits = options[np.argmax(np.where((scores > 0.6) & (areas < 0.7), 1 + areas, scores))]
+        else:
+            logits = self._predict(several=False, **prompt)[0][0]
+        if not (mask := cv2.resize(_cleaned(logits), self.photo.size, interpolation=cv2.INTER_CUBIC) > 0).any():
+            raise InputError(f"No object was found there in {self.photo.name}. Try another --point, or a --box.")
+        return mask
+
+    def _main_subject(self) -> np.ndarray:
+        """Of all that clicks and boxes near the middle select: what is sure, large, central and clear of the edges."""
+        clicks = np.array(list(itertools.product((0.3, 0.5, 0.7), repeat=2))) * self.photo.size
+        labels = torch.ones((1, len(clicks), 1), dtype=torch.long, device=self.device)
+        clicked = self._predict(True, input_points=self._tensor(clicks).view(1, -1, 1, 2), input_labels=labels)
+        boxes = np.array([[[inset] * 2, [1 - inset] * 2] for inset in (0.08, 0.2)]) * self.photo.size
+        boxed = self._predict(True, input_boxes=self._tensor(boxes).view(1, -1, 4))
+        options, scores = (np.concatenate(both) for both in zip(clicked, boxed, strict=True))
+        masks = options > 0
+        y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in masks.shape[1:]), indexing="ij")
+        central = (masks * np.exp(-2 * (x**2 + y**2))).mean((1, 2))
+        edge = masks[:, np.maximum(np.abs(x), np.abs(y)) > 0.96].mean(1)
+        stable = (options > 1).sum((1, 2)) / np.maximum((options > -1).sum((1, 2)), 1)
+        return options[np.argmax(np.sqrt(central) * (scores * stable) ** 2 * np.exp(-12 * edge))]
+
+    def _tensor(self, points: Any) -> Tensor:
+        return torch.tensor(np.asarray(points) * self._scale, dtype=torch.float32, device=self.device)
+
+    @torch.no_grad()
+    def _predict(self, several: bool, **prompt: Tensor) -> tuple[np.ndarray, np.ndarray]:
+        output = self._model(image_embeddings=self._embeddings, multimask_output=several, **prompt)
+        return output.pred_masks.flatten(0, 2).cpu().numpy(), output.iou_scores.flatten().cpu().numpy()
+
+
+def _cleaned(logits: np.ndarray) -> np.ndarray:
+    logits, limit = logits.copy(), SPECK * (logits > 0).sum()
+    for sign, share in ((1, 1), (-1, 0.3)):
+        parts, _ = ndimage.label(sign * logits > 0)
+        logits[(np.bincount(parts.ravel()) < share * limit)[parts] & (parts > 0)] = -4 * sign
+    return logits

@@ -1,0 +1,39 @@
+"""Completing a canvas of which a part is kept."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from keepform.detail.arranging import Arrangement
+from keepform.detail.canvas import Canvas
+from keepform.detail.refining import refine
+from keepform.detail.rendering import render
+from keepform.files.picture import Picture
+from keepform.progress import Step
+from keepform.scene.scene import Scene
+
+
+def built(
+    scene: Scene,
+    canvas: Canvas,
+    drafts: Iterable[np.ndarray],
+    rng: np.random.Generator,
+    side: float,
+    fidelity: float | np.ndarray,
+) -> np.ndarray:
+    """The canvas at full resolution, from whichever draft the photo can build with the faintest seams."""
+    drafts, arrangements = list(drafts), []
+    for draft in drafts:
+        scene.progress(Step("Rendering", len(arrangements), len(drafts) + 1))
+        arrangements.append(Arrangement(canvas, draft, rng, side, fidelity))
+    pixels = render(refine(min(arrangements, key=Arrangement.flaws).collage))
+    scene.progress(Step("Rendering", len(drafts) + 1, len(drafts) + 1))
+    return pixels
+
+
+def edited(picture: Picture, before: np.ndarray, after: np.ndarray) -> Picture:
+    """The picture with new floats. Where they equal the old ones, even what transparency hides stays identical."""
+    result = picture.with_floats(after)
+    if picture.has_alpha:
+        np.copyto(result.pixels, picture.pixels, where=(before == after).all(2, keepdims=True))
+    return result
