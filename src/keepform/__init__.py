@@ -10,19 +10,36 @@ from typing import TYPE_CHECKING, Any
 from keepform.errors import InputError
 
 if TYPE_CHECKING:
+    from keepform.api.edits import harmonize, outpaint, paint, place, stylize
     from keepform.api.objects import mask, move, remove, reshape
     from keepform.api.replaying import replay
     from keepform.api.variations import fit, generate
     from keepform.results import Result
 
 _HOMES = {
+    "api.edits": ["harmonize", "outpaint", "paint", "place", "stylize"],
     "api.objects": ["mask", "move", "remove", "reshape"],
     "api.replaying": ["replay"],
     "api.variations": ["fit", "generate"],
     "results": ["Result"],
 }
 
-__all__ = ["InputError", "Result", "fit", "generate", "mask", "move", "remove", "replay", "reshape"]
+__all__ = [
+    "InputError",
+    "Result",
+    "fit",
+    "generate",
+    "harmonize",
+    "mask",
+    "move",
+    "outpaint",
+    "paint",
+    "place",
+    "remove",
+    "replay",
+    "reshape",
+    "stylize",
+]
 
 
 def __getattr__(name: str) -> Any:

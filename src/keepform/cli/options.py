@@ -65,7 +65,10 @@ prompt = together(
     click.option("--box", type=Numbers("X0,Y0,X1,Y1", "100,80,620,700"), help="A box around the object."),
     click.option("--segmenter", default=SEGMENTER, metavar="ID", help="The SAM 2 model for those: hub id or folder."),
 )
-strength = click.option("--strength", type=float, default=0.6, show_default=True, help="From 0 to 1.")
+
+
+def strength(meaning: str) -> Callable[[Any], Any]:
+    return click.option("--strength", type=float, default=0.6, show_default=True, help=f"{meaning}, from 0 to 1.")
 
 
 def selecting(purpose: str) -> Callable[[Any], Any]:

@@ -46,6 +46,7 @@ class Canvas:
     barred: np.ndarray | None = None  # of the photo: must not show at all
     reserved: np.ndarray | None = None  # of the photo: may stay where it is kept, but is never copied
     subject: np.ndarray | None = None  # of the photo: appears whole or not at all
+    gravity: float = 1.0  # how firmly content keeps to its height in the photo
     _levels: dict[Shape, Level] = field(default_factory=dict)
 
     def level(self, photo_shape: Shape) -> Level:
@@ -67,7 +68,7 @@ class Canvas:
     def _gravity(self) -> float:
         """A tile that repeats downwards has no top; on a tall canvas, whole rows would hold the same few pieces."""
         tallness = self.shape[0] / self.source.shape[0] if self.kept is None else 1
-        return 0 if self.wrap[0] else HEIGHT / max(1, tallness) ** 2
+        return 0 if self.wrap[0] else self.gravity * HEIGHT / max(1, tallness) ** 2
 
     def _look(self, shape: Shape) -> np.ndarray:
         features = self.source.features(shape)

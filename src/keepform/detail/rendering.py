@@ -15,7 +15,7 @@ from keepform.detail.source import side_of
 from keepform.detail.threads import in_bands
 
 FEATHER, FEATHER_REACH = 0.9, 3  # pixels of the collage's level
-LARGEST_STEP = 0.15  # larger steps are different things meeting, not tone; levelling them would smudge both
+LARGEST_STEP = 0.3  # larger steps are different things meeting, not tone; levelling them would smudge both
 TONE_REACH = 0.1  # of the photo's side
 
 

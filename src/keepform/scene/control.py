@@ -102,7 +102,7 @@ def _fill(
         )
     emptied = grown(resized(hole, shape) > 0, doubt) | shaded
     kept = ~grown(emptied, 2 + doubt)
-    canvas = Canvas(scene.source, scene.shape, kept=kept, barred=emptied, reserved=barred)
+    canvas = Canvas(scene.source, scene.shape, kept=kept, barred=emptied, reserved=barred, gravity=3)
 
     rng = np.random.default_rng(seed)
     drafts = raw_drafts(scene, objects, rng, max(1, scene.preset.candidates // 2))

@@ -1,0 +1,95 @@
+"""`outpaint`, `paint`, `harmonize`, `stylize` and `place`."""
+
+from collections.abc import Sequence
+from typing import Unpack
+
+from keepform.api.common import Options, open_scene, run_edit
+from keepform.api.selection import Box, Point, Selection
+from keepform.errors import InputError
+from keepform.files.masks import mask_picture
+from keepform.files.reading import PictureSource, read_picture
+from keepform.recipes import Harmonize, Outpaint, Paint, Place, Stylize
+from keepform.results import Result
+
+
+def outpaint(
+    photo: PictureSource,
+    size: tuple[int, int],
+    *,
+    at: tuple[int, int] | None = None,
+    mask: PictureSource | Selection | None = None,
+    points: Sequence[Point] = (),
+    box: Box | None = None,
+    seed: int = 0,
+    **options: Unpack[Options],
+) -> Result:
+    """Continues the photo over a canvas of `size`, with its top-left corner `at` (default: centred).
+
+    What `mask`, `points` or `box` select is not repeated.
+    """
+    scene, recipe = open_scene(photo, options), Outpaint.checked(size=size, at=at, seed=seed)
+    return run_edit(scene, recipe, Selection.from_arguments(mask, points, box).inputs(scene), options)
+
+
+def paint(
+    photo: PictureSource, sketch: PictureSource, *, strength: float = 0.6, seed: int = 0, **options: Unpack[Options]
+) -> Result:
+    """Turns a colour sketch, or a cut-and-paste edit of the photo, into a natural picture. `strength` follows it closer."""
+    scene, recipe = open_scene(photo, options), Paint.checked(strength=strength, seed=seed)
+    return run_edit(scene, recipe, {"sketch": read_picture(sketch)}, options)
+
+
+def harmonize(
+    photo: PictureSource,
+    composite: PictureSource,
+    mask: PictureSource | Selection | None = None,
+    *,
+    points: Sequence[Point] = (),
+    box: Box | None = None,
+    strength: float = 0.6,
+    seed: int = 0,
+    **options: Unpack[Options],
+) -> Result:
+    """Gives the selected object in `composite` the photo's palette and grain."""
+    scene, recipe = open_scene(photo, options), Harmonize.checked(strength=strength, seed=seed)
+    pasted = read_picture(composite)
+    if not (selection := Selection.from_arguments(mask, points, box)):
+        raise InputError("Say which object was pasted: give --mask, --point or --box.")
+    inputs = {"composite": pasted, "mask": mask_picture(selection.of(pasted, options.get("device")))}
+    return run_edit(scene, recipe, inputs, options, like=pasted)
+
+
+def stylize(
+    photo: PictureSource, content: PictureSource, *, strength: float = 0.6, seed: int = 0, **options: Unpack[Options]
+) -> Result:
+    """Repaints `content`, at its own size, in the strokes and colours of `photo`."""
+    scene, recipe = open_scene(photo, options), Stylize.checked(strength=strength, seed=seed)
+    picture = read_picture(content)
+    return run_edit(scene, recipe, {"content": picture}, options, like=picture)
+
+
+def place(
+    photo: PictureSource,
+    subject: PictureSource,
+    mask: PictureSource | Selection | None = None,
+    *,
+    points: Sequence[Point] = (),
+    box: Box | None = None,
+    at: Point | None = None,
+    scale: float | None = None,
+    strength: float = 0.6,
+    shadow: bool = True,
+    seed: int = 0,
+    **options: Unpack[Options],
+) -> Result:
+    """Cuts the selected object out of `subject` and stands it in the photo, with the middle of its base `at`.
+
+    With nothing selected, that is what a cut-out shows, or else the main subject. `scale` multiplies its own size.
+    """
+    scene, picture = open_scene(photo, options), read_picture(subject)
+    recipe = Place.checked(at=at, scale=scale, strength=strength, shadow=shadow, seed=seed)
+    selection = Selection.from_arguments(mask, points, box)
+    if not selection and picture.has_alpha and (alpha := picture.pixels[..., -1] > picture.peak / 2).mean() < 0.99:
+        selection = Selection(alpha)
+    inputs = {"subject": picture, "mask": mask_picture(selection.of(picture, options.get("device")))}
+    return run_edit(scene, recipe, inputs, options)

@@ -1,0 +1,131 @@
+"""Repainting a picture patch by patch, for content that large pieces of the photo cannot follow."""
+
+import math
+
+import cv2
+import numpy as np
+
+from keepform.detail import matching
+from keepform.detail.compiled import kernel
+from keepform.detail.resampling import Shape, blurred, grown, resized, scaled, shape_of
+from keepform.detail.source import Source
+from keepform.detail.threads import in_bands
+from keepform.progress import Progress, Step, silent
+
+PATCH = 7
+RATIO = 1.5  # between levels
+REUSE = 0.6  # a source patch costs this much more for each fair share of the picture that it already supplies
+SEARCHED_PIXELS = 600_000  # larger levels only enlarge the field
+WIDE_SEARCH_PIXELS = 120_000
+
+
+class Repainter:
+    """Holds the matches between a picture of `shape` and the source, enlarged by `zoom`, from one level to the next."""
+
+    def __init__(self, source: Source, shape: Shape, rng: np.random.Generator, zoom: float = 1.0) -> None:
+        self.source, self.shape, self.rng, self.zoom = source, shape, rng, zoom
+        self.field: np.ndarray | None = None
+        self._scale = 0.0
+
+    def scales(self, first: float) -> list[float]:
+        smallest = (PATCH + 1) / min(*self.shape, self.zoom * min(self.source.shape))
+        first = min(1.0, max(first, smallest))
+        return np.geomspace(first, 1, math.ceil(-math.log(first) / math.log(RATIO)) + 1).tolist()
+
+    def project(
+        self, target: np.ndarray, scale: float, where: np.ndarray | None = None, soft: bool = False
+    ) -> np.ndarray:
+        """The nearest picture to `target`, which is at `scale`, that is made of the source's patches.
+
+        A `soft` target was just enlarged, and is compared with a source that is as blurred.
+        """
+        rows, columns = scaled(self.source.shape, scale * self.zoom)
+        photo = self.source.at((max(rows, PATCH), max(columns, PATCH)))
+        keys = blurred(photo, 0.7) if soft else photo
+        shape, price = matching.field_shape(target, PATCH), np.ones(matching.field_shape(photo, PATCH), np.float32)
+        fresh = self.field is None
+        field = matching.random_field(shape, price, self.rng) if self.field is None else self.field
+        if not fresh and scale != self._scale:
+            field = _enlarged(field, shape, scale / self._scale, shape_of(price))
+        active = np.ones(shape, bool) if where is None else grown(resized(where, shape) > 0, PATCH)
+        if (count := active.sum()) <= SEARCHED_PIXELS or fresh:
+            if not fresh:
+                uses = np.bincount(field[active] @ [price.shape[1], 1], minlength=price.size).reshape(price.shape)
+                price += REUSE * blurred(uses, 1.5) / max(1.0, count / price.size)
+            reach = max(price.shape) if fresh or count <= WIDE_SEARCH_PIXELS else 4
+            matching.improve(field, target, keys, price, self.rng, 4 if fresh else 2, reach, active)
+        self.field, self._scale = field, scale
+        picture = np.array(target, np.float32)
+        in_bands(_vote, shape_of(picture), picture, photo, field, active, _WINDOW)
+        return picture
+
+
+def repaint(
+    repainter: Repainter,
+    content: np.ndarray,
+    start: np.ndarray,
+    first: float,
+    hold: float | np.ndarray,
+    where: np.ndarray | None = None,
+    progress: Progress = silent,
+) -> np.ndarray:
+    """From `start` at the scale `first` up to full size. Before each match, `hold` of the `content` is mixed back in."""
+    picture, scales = start, repainter.scales(first)
+    for index, scale in enumerate(scales):
+        progress(Step("Repainting", index, len(scales)))
+        shape = scaled(repainter.shape, scale)
+        level, picture = resized(content, shape), resized(picture, shape, cv2.INTER_CUBIC)
+        share = resized(hold, shape)[..., None] if isinstance(hold, np.ndarray) else np.float32(hold)
+        for turn in range(3 if shape[0] * shape[1] <= WIDE_SEARCH_PIXELS else 1):
+            target = picture + share * (level - picture)
+            picture = repainter.project(target, scale, where, soft=turn == 0)
+    progress(Step("Repainting", len(scales), len(scales)))
+    return picture
+
+
+def _enlarged(field: np.ndarray, shape: Shape, ratio: float, limits: Shape) -> np.ndarray:
+    """Scales shifts rather than positions, so that runs of neighbouring patches stay unbroken."""
+    rows, columns = (
+        np.rint((np.arange(new) + PATCH / 2) / ratio - PATCH / 2).clip(0, old - 1).astype(np.int32)
+        for new, old in zip(shape, field.shape, strict=False)
+    )
+    shifts = np.rint((field - np.dstack(np.indices(field.shape[:2]))) * ratio).astype(np.int32)[rows][:, columns]
+    shifts[..., 0] += np.arange(shape[0], dtype=np.int32)[:, None]
+    shifts[..., 1] += np.arange(shape[1], dtype=np.int32)
+    return np.ascontiguousarray(shifts.clip(0, np.array(limits, np.int32) - 1))
+
+
+_WINDOW = np.exp(-((np.arange(PATCH) - PATCH // 2) ** 2) / 1.6).astype(np.float32)
+
+
+@kernel
+def _vote(
+    top: int,
+    bottom: int,
+    picture: np.ndarray,
+    photo: np.ndarray,
+    field: np.ndarray,
+    active: np.ndarray,
+    window: np.ndarray,
+) -> None:
+    """Each pixel becomes the mean of what the patches over it propose. A narrow window keeps that sharp."""
+    rows, columns = active.shape
+    for y in range(top, bottom):
+        for x in range(picture.shape[1]):
+            row, column = min(max(y - PATCH // 2, 0), rows - 1), min(max(x - PATCH // 2, 0), columns - 1)
+            if not active[row, column]:
+                continue
+            pixel, total = picture[y, x], np.float32(0)
+            for channel in range(len(pixel)):
+                pixel[channel] = 0
+            for i in range(max(row - 2, y - PATCH + 1, 0), min(row + 3, y + 1, rows)):
+                for j in range(max(column - 2, x - PATCH + 1, 0), min(column + 3, x + 1, columns)):
+                    weight, theirs = (
+                        window[y - i] * window[x - j],
+                        photo[field[i, j, 0] + y - i, field[i, j, 1] + x - j],
+                    )
+                    total += weight
+                    for channel in range(len(pixel)):
+                        pixel[channel] += weight * theirs[channel]
+            for channel in range(len(pixel)):
+                pixel[channel] /= total

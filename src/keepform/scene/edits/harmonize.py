@@ -1,0 +1,57 @@
+"""Giving a pasted object the palette and grain of the picture around it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from keepform.detail.palette import transported
+from keepform.detail.resampling import blurred, distance_to, resized, scaled, shape_of
+from keepform.detail.source import shrunk_to, side_of
+from keepform.detail.synthesis import Repainter
+from keepform.files.picture import Picture
+from keepform.objects.warps import bounds
+from keepform.recipes import Harmonize
+from keepform.scene import costs
+from keepform.scene.following import following
+from keepform.scene.scene import Scene
+
+EDGE = 1 / 100  # of the side: how far beyond the mask the change fades out
+
+
+def harmonize(scene: Scene, recipe: Harmonize, composite: Picture, mask: np.ndarray) -> Picture:
+    """`strength` is how much of its own look the object gives up."""
+    shape, rng, strength = shape_of(composite.pixels), np.random.default_rng(recipe.seed), recipe.strength
+    costs.check_canvas(composite, shape, composite.name, copies=3)
+    pixels, colours, zoom = (
+        composite.like(scene.photo).floats(),
+        scene.photo.colours,
+        side_of(shape) / side_of(scene.shape),
+    )
+    edge = max(2.0, EDGE * side_of(shape))
+    weight = np.clip(1 - distance_to(mask) / edge, 0, 1)[..., None]
+
+    # 1. Palette: part of the way to the picture's distribution of colours, which keeps the object's own order of them.
+    toned = pixels.copy()
+    own = pixels[mask][:, :colours]
+    palette = scene.source.at(shrunk_to(scene.shape, 160))[..., :colours]
+    toned[mask, :colours] = own + 0.75 * strength * (transported(own, palette, rounds=5) - own)
+
+    # 2. The model's view of it, from low noise.
+    small = scene.draft_shape(scaled(shape, 1 / zoom))
+    draft = following(scene, toned, small, rng, factor=2, highest=0.7, keep=weight[..., 0] == 0)[0]
+    toned += 0.3 * strength * weight * resized(draft[..., :-1] - resized(toned, small), shape)
+
+    # 3. Grain: the picture's own patches, over the object's shapes and colours.
+    window = bounds(mask, round(edge) + 16)
+    content = toned[window]
+    repainter, painted = Repainter(scene.source, shape_of(content), rng, zoom), content
+    for _ in range(4):
+        painted = repainter.project(content + 0.6 * (painted - content), 1.0, mask[window])
+    grain = max(1.0, side_of(shape) / 250) * (1 + 2 * strength)
+    painted += (1 - 0.3 * strength) * blurred(content - painted, grain)
+    toned[window] = content + min(1.0, 1.3 * strength) * (painted - content)
+
+    changed = scene.photo.with_floats(pixels + weight * (toned - pixels)).like(composite)
+    if composite.has_alpha:
+        changed.pixels[..., -1] = composite.pixels[..., -1]
+    return replace(composite, pixels=np.where((weight > 0) & (strength > 0), changed.pixels, composite.pixels))

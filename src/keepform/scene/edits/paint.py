@@ -1,0 +1,105 @@
+"""A rough sketch, or a cut-and-paste edit of the photo, made natural (Eq. 3)."""
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from keepform.detail.canvas import Canvas
+from keepform.detail.resampling import Shape, blurred, grown, resized, scaled, shape_of
+from keepform.detail.source import shrunk_to, side_of
+from keepform.detail.synthesis import Repainter, repaint
+from keepform.files.picture import Picture
+from keepform.recipes import Paint
+from keepform.scene import costs
+from keepform.scene.filling import built, edited
+from keepform.scene.following import following
+from keepform.scene.scene import Scene
+
+SAME = 0.04  # what saving as JPEG can do to a pixel, once smoothed
+LEAST_KEPT = 0.2  # of a sketch must be the photo for it to count as an edit
+BORDER = 0.03  # of the photo's side: how far around a change the picture may change too
+
+
+def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Picture:
+    """`strength` is how closely the result follows the sketch."""
+    shape = shape_of(sketch.pixels)
+    costs.check_canvas(scene.photo, shape, sketch.name, copies=2)
+    base = _flattened(scene, sketch)
+    pixels, rng = base.floats(), np.random.default_rng(recipe.seed)
+    changed = _changes(scene, pixels)
+    if changed is not None and not changed.any():
+        return base
+    if changed is None:  # a sketch stands for the whole photo, whatever its resolution
+        inner = scaled(shape, side_of(scene.shape) / side_of(shape))
+        count, side = scene.preset.candidates, 1.5 * scene.preset.collage_side
+        drafts = following(
+            scene, pixels, scene.draft_shape(inner), rng, count=count, factor=8 - 6 * recipe.strength, textured=False
+        )
+        guides = drafts + 0.5 * recipe.strength * _towards(pixels, drafts)
+        canvas = Canvas(scene.source, inner, gravity=0)
+        return scene.photo.with_floats(built(scene, canvas, guides, rng, side, 0.5 + 4 * recipe.strength))
+
+    region = grown(changed, BORDER * side_of(scene.shape))
+    draft = following(
+        scene, pixels, scene.draft_shape(shape), rng, factor=8 - 6 * recipe.strength, highest=2, keep=~region
+    )[0]
+    weight = np.clip(2 * blurred(region, BORDER * side_of(scene.shape) / 4) - 1, 0, 1) * region
+    first = (30 + 50 * recipe.strength) / side_of(scene.shape)
+    start = resized(pixels, shape_of(draft)) * 0.7 + 0.3 * draft[..., :-1]
+    hold = np.maximum(1 - 2 * weight, 0.08 * recipe.strength)
+    painted = repaint(Repainter(scene.source, shape, rng), pixels, start, first, hold, region, scene.progress)
+    return edited(base, pixels, pixels + weight[..., None] * (painted - pixels))
+
+
+def _towards(sketch: np.ndarray, drafts: np.ndarray) -> np.ndarray:
+    """The change in colour from each draft to the sketch, whose outlines are finer than Eq. 3 passes."""
+    change = np.zeros_like(drafts)
+    change[..., :-1] = resized(sketch, shape_of(drafts[0])) - drafts[..., :-1]
+    return change
+
+
+def _flattened(scene: Scene, sketch: Picture) -> Picture:
+    """The sketch in the photo's own format. Paint on a clear layer lies over the photo."""
+    if not sketch.has_alpha or scene.photo.has_alpha:
+        return sketch.like(scene.photo)
+    colour = Picture(sketch.pixels[..., :-1], sketch.icc).like(scene.photo).floats()
+    under = resized(scene.source.pixels, shape_of(colour))
+    return scene.photo.with_floats(under + sketch.floats()[..., -1:] * (colour - under))
+
+
+def _changes(scene: Scene, pixels: np.ndarray) -> np.ndarray | None:
+    """Where an edit differs from the photo, which may lie anywhere on its canvas. None if it is no edit."""
+    photo, shape = scene.source.pixels, shape_of(pixels)
+    options = [_differences(photo, pixels, corner) for corner in _corners(photo, pixels)]
+    changed = min(options, key=np.mean)
+    # A flat area can match by chance, so enough of the photo's detail has to be there too.
+    small = shrunk_to(shape, 256)
+    detail = np.abs(resized(pixels, small) - blurred(resized(pixels, small), 1.5)).max(2) > 0.01
+    same = resized(changed, small) == 0
+    if same.mean() < LEAST_KEPT or (detail.any() and same[detail].mean() < LEAST_KEPT / 2):
+        return None
+    closed = ~grown(~grown(changed, side_of(shape) / 50), side_of(shape) / 50) | changed
+    return ndimage.binary_fill_holes(closed) if changed.mean() < 0.3 else closed
+
+
+def _corners(photo: np.ndarray, pixels: np.ndarray) -> set[Shape]:
+    """Places to try for the photo's corner: flush with the canvas, or where phase correlation puts it."""
+    room = np.subtract(shape_of(pixels), shape_of(photo))
+    corners = {(0, 0), (int(room[0]), int(room[1])), (0, int(room[1])), (int(room[0]), 0)}
+    if room.any():
+        size = np.maximum(shape_of(photo), shape_of(pixels))
+        a, b = (np.pad(x.mean(2) - x.mean(), [(0, n) for n in size - shape_of(x)]) for x in (photo, pixels))
+        (x, y), _ = cv2.phaseCorrelate(a, b)
+        corners.add((round(y), round(x)))
+    return corners
+
+
+def _differences(photo: np.ndarray, pixels: np.ndarray, corner: Shape) -> np.ndarray:
+    changed = np.ones(shape_of(pixels), bool)
+    first = np.maximum(corner, 0)
+    last = np.maximum(np.minimum(np.add(corner, shape_of(photo)), changed.shape), first)
+    if (window := tuple(map(slice, first, last))) and (last > first).all():
+        gap = pixels[window] - photo[*map(slice, first - corner, last - corner)]
+        lossless = (gap == 0).all(2).mean() > LEAST_KEPT / 2 and np.median(np.abs(gap)) == 0
+        changed[window] = np.abs(gap).max(2) > 0.01 if lossless else np.abs(blurred(gap, 1.2)).max(2) > SAME
+    return changed

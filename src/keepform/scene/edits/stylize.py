@@ -1,0 +1,50 @@
+"""Another picture's structure in the photo's strokes and colours."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from keepform.detail.palette import transported
+from keepform.detail.resampling import blurred, resized, scaled, shape_of
+from keepform.detail.source import Source, shrunk_to, side_of
+from keepform.detail.synthesis import Repainter, repaint
+from keepform.files.picture import Picture
+from keepform.recipes import Stylize
+from keepform.scene import costs
+from keepform.scene.following import following
+from keepform.scene.scene import Scene
+
+STROKES = 2.0  # the content may be this many times the style's side before the strokes are enlarged with it
+
+
+def stylize(scene: Scene, recipe: Stylize, content: Picture) -> Picture:
+    """`strength` is how far the style may depart from the content."""
+    shape, rng, colours = shape_of(content.pixels), np.random.default_rng(recipe.seed), scene.photo.colours
+    costs.check_canvas(content, shape, content.name, copies=4)
+    ratio = side_of(shape) / side_of(scene.shape)
+    zoom = max(ratio / STROKES, min(ratio, 1.0))
+    opaque = replace(content, pixels=content.pixels[..., : content.colours])
+    pixels = recoloured(opaque.like(scene.photo).floats(), scene.source.at(shrunk_to(scene.shape, 160)), colours)
+
+    small = scene.draft_shape(scaled(shape, 1 / zoom))
+    draft = following(scene, pixels, small, rng, factor=2, highest=0.5 + recipe.strength)[0]
+    first = (260 - 220 * recipe.strength) / (zoom * side_of(scene.shape))
+    start = resized(pixels, scaled(shape, min(first, 1)))
+    start = start + 0.5 * recipe.strength * resized(draft[..., :-1] - resized(pixels, small), shape_of(start))
+    source = Source(scene.source.pixels[..., :colours].copy(), colours) if scene.photo.has_alpha else scene.source
+    repainter, hold = Repainter(source, shape, rng, zoom), 0.6 - 0.5 * recipe.strength
+    painted = repaint(repainter, pixels[..., :colours], start[..., :colours], first, hold, progress=scene.progress)
+    picture = replace(scene.photo, pixels=scene.photo.pixels[..., :colours]).with_floats(painted)
+    if not content.has_alpha:
+        return picture
+    alpha = np.rint(content.floats()[..., -1:] * picture.peak).astype(picture.pixels.dtype)
+    return replace(picture, pixels=np.dstack([picture.pixels * (alpha > 0), alpha]))
+
+
+def recoloured(pixels: np.ndarray, palette: np.ndarray, colours: int) -> np.ndarray:
+    """In the palette's colours. The change is smoothed a little, or it would magnify noise in flat areas."""
+    small = resized(pixels, shrunk_to(shape_of(pixels), 700))
+    change = transported(small[..., :colours], palette[..., :colours], rounds=6) - small[..., :colours]
+    result = pixels.copy()
+    result[..., :colours] += resized(blurred(change, 0.6), shape_of(pixels))
+    return result.clip(0, 1)
