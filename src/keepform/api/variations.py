@@ -21,13 +21,14 @@ from keepform.detail.threads import CORES
 from keepform.devices import free_memory, require_memory
 from keepform.errors import InputError
 from keepform.files.atomic import check_writable
+from keepform.files.masks import mask_picture, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource
 from keepform.progress import Step
 from keepform.recipes import Generate
 from keepform.results import Result
 from keepform.scene import costs
-from keepform.scene.edits.generate import canvas_shape, check
+from keepform.scene.edits.generate import canvas_shape, check, text_score
 from keepform.scene.model import Model
 from keepform.scene.operations import run
 from keepform.scene.scene import Scene
@@ -45,6 +46,11 @@ def generate(
     mask: PictureSource | Selection | None = None,
     points: Sequence[tuple[float, float]] = (),
     box: tuple[float, float, float, float] | None = None,
+    text: str | None = None,
+    region: PictureSource | None = None,
+    text_area: str = "all",
+    text_model: str | None = None,
+    strength: float = 0.6,
     seed: int = 0,
     sampler: str = "ancestral",
     **options: Unpack[Options],
@@ -52,9 +58,11 @@ def generate(
     """Makes `n` variations of a photo, or of each photo in a folder. Picture k of a seed is the same whatever `n` is.
 
     `size` (width, height) changes the canvas without stretching the content. `tile` is True, "x" or "y". A `mask`,
-    `points` or a `box` select a subject to keep whole.
+    `points` or a `box` select a subject to keep whole. `text` steers the picture with words: all of it, the mask
+    `region` of the canvas, or with `text_area="auto"` the part where the words pull hardest.
     """
-    settings = {"size": size, "tile": tile, "seed": seed, "sampler": sampler}
+    settings = {"size": size, "tile": tile, "seed": seed, "sampler": sampler, "region": region}
+    settings |= {"text": text, "text_area": text_area, "text_model": text_model, "strength": strength}
     return list(variations(photo, n, settings, Selection.from_arguments(mask, points, box), options, all_held=True))
 
 
@@ -64,11 +72,15 @@ def variations(
     """`generate`, a picture at a time. Every photo and output is checked before the first fit."""
     if not isinstance(n, int) or not 1 <= n <= MOST_PICTURES:
         raise InputError(f"-n {n} is out of range. Ask for 1 to {MOST_PICTURES} pictures.")
+    region = settings.pop("region")
     recipe = Generate.checked(
         **settings | {"tile": {True: "both", False: None}.get(settings["tile"], settings["tile"])}
     )
+    if recipe.text is None and (region is not None or recipe.text_area != "all"):
+        raise InputError("--region and --text-area say where words apply. Give the words with --text.")
     output, force = options.get("output"), options.get("force", False)
-    photos = photos_of(photo, output, {"--model": options.get("model"), selection.flag: selection or None})
+    single = {"--model": options.get("model"), selection.flag: selection or None, "--region": region}
+    photos = photos_of(photo, output, single)
     plans, held = {}, 0
     for name, source in photos.items():
         scene = open_scene(source, options)
@@ -80,7 +92,9 @@ def variations(
     require_memory(held, f"Returning {n * len(photos)} pictures", "Ask for fewer at a time, or use the command line.")
     for name, source in photos.items():
         scene = open_scene(source, options) if name else scene
-        yield from _render(scene, recipe, selection.inputs(scene), n, plans[name], force)
+        inputs = {} if region is None else {"region": mask_picture(read_mask(region, (width, height)))}
+        text_score(scene, recipe)
+        yield from _render(scene, recipe, inputs | selection.inputs(scene), n, plans[name], force)
 
 
 def _paths(output: Output, photo: Picture, recipe: Generate, n: int) -> list[Path]:
@@ -100,7 +114,7 @@ def _render(
         return result.save(paths[index], force) if paths else result
 
     scene.model(inputs["mask"].pixels[..., 0] > 0 if "mask" in inputs else None)
-    if not scene.preset.detail:  # the network already takes every core, and reports its own steps
+    if recipe.text or not scene.preset.detail:  # a large network already takes every core, and reports its own steps
         yield from map(make, range(n))
         return
     height, width = canvas_shape(scene, recipe)

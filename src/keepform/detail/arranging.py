@@ -17,6 +17,7 @@ FIRST_SIDE = 56
 PATCH = 7
 CELL = 11  # each cell of the canvas proposes one piece
 LIKENESS = 0.25  # the weight of a pixel's distance from the draft, against the seams' mismatch
+SIDEWAYS = 28
 NUDGE = 0.1  # of the photo's side: shifts closer than this make the same arrangement
 
 
@@ -65,6 +66,7 @@ class Arrangement:
         self._propose(self._match((self._built() + self.guide[..., :-1]) / 2))
         if self.canvas.kept is not None:
             self._add_level_twins(self.collage.pieces[0, :2])
+            self._add_sideways()
         self._offer_since(known)
 
     def _built(self) -> np.ndarray:
@@ -77,6 +79,16 @@ class Arrangement:
     def _offer_since(self, known: int) -> None:
         self._offer(self.rng.permutation(np.arange(known, len(self.collage.pieces))))
         self._offer(np.unique(self.collage.labels))
+
+    def _add_sideways(self) -> None:
+        """Offers the kept photo slid left and right, which is what carries a horizon or a table's edge on."""
+        columns, width = np.flatnonzero(self.free.any(0)), self.level.look.shape[1]
+        if len(columns):
+            low, high = 4 - columns[-1], width - 4 - columns[0]
+            for column in (
+                np.linspace(low, high, SIDEWAYS, endpoint=False) + self.rng.random() * (high - low) / SIDEWAYS
+            ):
+                self._add([self.collage.pieces[0, 0], round(column), 0, 0, 0])
 
     def _add_level_twins(self, shift: np.ndarray) -> None:
         """Offers each piece in use again at the height of `shift`, where horizons meet."""

@@ -53,10 +53,11 @@ def _tone(collage: Collage, weights: list[tuple[int, tuple[int, int], np.ndarray
     steepest = LARGEST_STEP / (2.5 * FEATHER)
     steps *= steepest / np.maximum(np.abs(steps).max(3, keepdims=True), steepest)
     divergence = steps[0] - np.roll(steps[0], 1, 0) + steps[1] - np.roll(steps[1], 1, 1)
-    tone = solve_poisson(divergence, (TONE_REACH * side_of(shape_of(photo))) ** -2, canvas.wrap)
+    reach = TONE_REACH * (3 if level.kept.any() else 1)  # against kept pixels, the other side makes the whole change
+    tone = solve_poisson(divergence, (reach * side_of(shape_of(photo))) ** -2, canvas.wrap)
     tone[..., canvas.source.colours :] = 0  # alpha has no tone
     if level.kept.any():
-        tone -= extended(tone, level.kept)
+        tone -= extended(tone, level.kept & grown(~level.kept, 1.5))
         tone[level.kept] = 0
     return tone
 

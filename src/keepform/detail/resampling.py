@@ -68,8 +68,10 @@ def _push_pull(weighted: np.ndarray, weight: np.ndarray) -> np.ndarray:
     if max(shape_of(weight)) == 1:
         return mean
     half = (weight.shape[0] + 1) // 2, (weight.shape[1] + 1) // 2
-    image = resized(_push_pull(resized(weighted, half), resized(weight, half)), shape_of(weight))
-    trust = np.minimum(2 * weight, 1)
+    # One known pixel in four settles a coarser one, so that a thin outline holds at every level.
+    coarse = resized(weight, half)
+    boost = np.minimum(4, 1 / np.maximum(coarse, 1e-6))
+    image = resized(_push_pull(boost * resized(weighted, half), boost * coarse), shape_of(weight))
     for _ in range(2):
-        image = blurred(image + trust * (mean - image), 0.9)
-    return image + trust * (mean - image)
+        image = blurred(image + weight * (mean - image), 0.9)
+    return image + weight * (mean - image)

@@ -10,7 +10,8 @@ from keepform.detail.collage import listed
 from keepform.detail.resampling import Wrap
 from keepform.detail.seams import WHOLE_ONLY
 
-RISE = 0.1  # of the height: a subject that rises or sinks further leaves the ground, or takes the horizon with it
+# Shares of the height and width. A subject that drifts further leaves what it stands on, or takes the horizon along.
+DRIFT = (0.07, 0.14)
 
 
 def stand_subject(level: Level, wrap: Wrap, draft: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -34,9 +35,12 @@ def stand_subject(level: Level, wrap: Wrap, draft: np.ndarray) -> Iterator[tuple
 
     planes = zip(np.moveaxis(draft, 2, 0), np.moveaxis(box, 2, 0).copy(), strict=False)
     error = np.sum([cv2.matchTemplate(spread(ours), theirs, cv2.TM_SQDIFF, mask=inside) for ours, theirs in planes], 0)
-    if not wrap[0]:
-        rise = (np.arange(len(error)) - spill[0] + size[0] / 2) / shape[0] - (corner[0] + size[0] / 2) / len(look)
-        error = error + error.std() * np.square(rise[:, None] / RISE)
+    scale = error.std()
+    for axis in (0, 1):
+        if not wrap[axis] and (axis == 0 or shape[1] < 1.5 * look.shape[1]):
+            there = (np.arange(error.shape[axis]) - spill[axis] + size[axis] / 2) / shape[axis]
+            drift = there - (corner[axis] + size[axis] / 2) / look.shape[axis]
+            error = error + scale * np.expand_dims(np.square(drift / DRIFT[axis]), 1 - axis)
     plain, covered = (error.min() + np.median(error)) / 2, np.zeros(level.shape, bool)
     for count in range(max(1, round(covered.size / look[..., 0].size))):
         taken = cv2.matchTemplate(spread(covered), inside, cv2.TM_CCORR) > 0.5

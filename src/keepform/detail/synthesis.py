@@ -14,7 +14,7 @@ from keepform.progress import Progress, Step, silent
 
 PATCH = 7
 RATIO = 1.5  # between levels
-REUSE = 0.6  # a source patch costs this much more for each fair share of the picture that it already supplies
+REUSE = 1.0  # a source patch costs this much more for each fair share of the picture that it already supplies
 SEARCHED_PIXELS = 600_000  # larger levels only enlarge the field
 WIDE_SEARCH_PIXELS = 120_000
 
@@ -37,11 +37,11 @@ class Repainter:
     ) -> np.ndarray:
         """The nearest picture to `target`, which is at `scale`, that is made of the source's patches.
 
-        A `soft` target was just enlarged, and is compared with a source that is as blurred.
+        A `soft` target lacks the source's finest texture. Both are then compared blurred, or smooth patches would win.
         """
         rows, columns = scaled(self.source.shape, scale * self.zoom)
         photo = self.source.at((max(rows, PATCH), max(columns, PATCH)))
-        keys = blurred(photo, 0.7) if soft else photo
+        ours, theirs = (blurred(target, 0.9), blurred(photo, 1.2)) if soft else (target, photo)
         shape, price = matching.field_shape(target, PATCH), np.ones(matching.field_shape(photo, PATCH), np.float32)
         fresh = self.field is None
         field = matching.random_field(shape, price, self.rng) if self.field is None else self.field
@@ -53,7 +53,7 @@ class Repainter:
                 uses = np.bincount(field[active] @ [price.shape[1], 1], minlength=price.size).reshape(price.shape)
                 price += REUSE * blurred(uses, 1.5) / max(1.0, count / price.size)
             reach = max(price.shape) if fresh or count <= WIDE_SEARCH_PIXELS else 4
-            matching.improve(field, target, keys, price, self.rng, 4 if fresh else 2, reach, active)
+            matching.improve(field, ours, theirs, price, self.rng, 4 if fresh else 2, reach, active)
         self.field, self._scale = field, scale
         picture = np.array(target, np.float32)
         in_bands(_vote, shape_of(picture), picture, photo, field, active, _WINDOW)
@@ -69,15 +69,19 @@ def repaint(
     where: np.ndarray | None = None,
     progress: Progress = silent,
 ) -> np.ndarray:
-    """From `start` at the scale `first` up to full size. Before each match, `hold` of the `content` is mixed back in."""
+    """From `start` at the scale `first` up to full size. Before each match, `hold` of the `content` is mixed back in.
+
+    A number holds the content's shapes and leaves the finest texture to the source. A map holds it exactly.
+    """
     picture, scales = start, repainter.scales(first)
     for index, scale in enumerate(scales):
         progress(Step("Repainting", index, len(scales)))
         shape = scaled(repainter.shape, scale)
         level, picture = resized(content, shape), resized(picture, shape, cv2.INTER_CUBIC)
+        exact = isinstance(hold, np.ndarray)
         share = resized(hold, shape)[..., None] if isinstance(hold, np.ndarray) else np.float32(hold)
         for turn in range(3 if shape[0] * shape[1] <= WIDE_SEARCH_PIXELS else 1):
-            target = picture + share * (level - picture)
+            target = picture + share * (level - picture if exact else blurred(level - picture, 1.2))
             picture = repainter.project(target, scale, where, soft=turn == 0)
     progress(Step("Repainting", len(scales), len(scales)))
     return picture

@@ -15,7 +15,7 @@ MOST = 0.55  # of the canvas may share one shift
 CORE = 0.25  # of the canvas stays at that shift when the rest has to leave it
 TOLL = 0.1
 ROUNDS = 3
-COPY = 0.85  # a picture of which more is unchanged reads as the photo itself
+COPY = 0.82  # a picture of which more is unchanged reads as the photo itself
 
 
 class Variation(Arrangement):
@@ -26,10 +26,16 @@ class Variation(Arrangement):
         self.unchanged = self._unchanged()
 
     def flaws(self) -> float:
-        """Lower is better: plain seams, content in other proportions than the photo's, and mere copying."""
+        """Lower is better: plain seams, content in other proportions than the photo's, stutter, and copying."""
         mix = float(np.sqrt(np.square(self._lacking()).sum(2).mean()))
         sameness = max(0.0, self._commonest_shift()[1] - MOST) + 4 * max(0.0, self.unchanged - 0.7)
-        return 3 * super().flaws() + 8 * mix + 0.5 * sameness + 40 * max(0.0, self.unchanged - COPY)
+        return (
+            3 * super().flaws()
+            + 12 * mix
+            + 100 * self._stutter()
+            + 0.5 * sameness
+            + 40 * max(0.0, self.unchanged - COPY)
+        )
 
     def _pin(self) -> None:
         for shift, centre, pixels in stand_subject(self.level, self.canvas.wrap, self.guide[..., :-2]):
@@ -54,6 +60,14 @@ class Variation(Arrangement):
                 self._propose(self._match(target))
             self._add_level_twins(shift)
             self._offer_since(known)
+
+    def _stutter(self) -> float:
+        """How much of the picture is some telling detail shown yet again."""
+        look = self.level.look
+        uses = np.zeros(shape_of(look), np.float32)
+        np.add.at(uses, tuple(self.collage.positions()), 1)
+        extra = np.maximum(uses - 1 - self.free.size / uses.size, 0)
+        return float((extra * np.linalg.norm(self.level.squinted.look[..., -5:-3], axis=2)).sum()) / self.free.size
 
     def _lacking(self) -> np.ndarray:
         """The change that would give the picture the photo's distribution of colour and texture."""

@@ -1,5 +1,6 @@
-"""StructDiff's guides that work from a reference image (section III-D)."""
+"""StructDiff's guides (section III-D)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,3 +42,28 @@ class KeepRegion(Guide):
 
     def edit_clean(self, clean: Tensor, sigma: float, rng: np.random.Generator) -> Tensor:
         return clean.lerp(self.reference, self.keep)
+
+
+@dataclass
+class ClimbScore(Guide):
+    """Eq. 2: inside `region`, steps the estimate up a score's gradient.
+
+    The denoiser would undo each step, so only `pull` of its new estimate is taken and the rest is the last guided one.
+    """
+
+    gradient: Callable[[Tensor, np.random.Generator], Tensor]
+    region: Tensor
+    step: float  # root mean square of each step, inside the region
+    pull: float
+    until: float = 0  # the levels below this go unguided, to settle
+    last: Tensor | None = None
+
+    def edit_clean(self, clean: Tensor, sigma: float, rng: np.random.Generator) -> Tensor:
+        if self.last is not None:
+            clean = clean.lerp(self.last, (1 - self.pull) * self.region)
+        if sigma >= self.until:
+            ascent = self.gradient(clean, rng) * self.region
+            size = (ascent.square().mean() / self.region.square().mean()).sqrt()
+            clean = (clean + self.step * ascent / size.clamp(min=1e-12)).clamp(-1, 1)
+        self.last = clean
+        return clean

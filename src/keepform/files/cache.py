@@ -38,11 +38,13 @@ class Entry:
             return "damaged; will be fitted again"
 
 
+def cache_root() -> Path:
+    return Path(os.environ.get("KEEPFORM_CACHE") or platformdirs.user_cache_dir("keepform")).expanduser()
+
+
 class ModelCache:
     def __init__(self) -> None:
-        self.folder = (
-            Path(os.environ.get("KEEPFORM_CACHE") or platformdirs.user_cache_dir("keepform")).expanduser() / "models"
-        )
+        self.folder = cache_root() / "models"
         cap = os.environ.get("KEEPFORM_CACHE_MB") or str(DEFAULT_CAP_MB)
         if not re.fullmatch(r"\d+(\.\d+)?", cap):
             raise InputError(f"KEEPFORM_CACHE_MB is {cap!r}. Set it to a number of megabytes, such as 500.")

@@ -10,8 +10,8 @@ from keepform.detail.source import Source, shrunk_to
 from keepform.objects.warps import Warp, Window, bounds
 
 SIDE = 200
-DARKER = 0.16  # in log brightness, than the ground beside it
-SAME_HUE = 0.09  # in chromaticity: a shadow darkens the ground and barely tints it
+DARKER = 0.2  # in log brightness, than the ground beside it
+SAME_HUE = 0.1  # in chromaticity: a shadow darkens the ground and barely tints it
 DEEPEST = 0.88
 
 
@@ -28,7 +28,7 @@ class Shadow:
 
 
 def find_shadow(source: Source, mask: np.ndarray) -> np.ndarray:
-    """At a small size: ground that touches the object's lower part, is darker than its row, and has that row's hue."""
+    """At a small size: ground that touches the object's lower part, is darker than its row, and has the floor's hue."""
     shape = shrunk_to(source.shape, SIDE)
     subject = resized(mask, shape) > 0.3
     if not subject.any():
@@ -38,16 +38,18 @@ def find_shadow(source: Source, mask: np.ndarray) -> np.ndarray:
     y = np.arange(shape[0])[:, None]
     feet = subject & (y >= rows.stop - 0.3 * height)
     away = distance_to(feet)
-    ground = ~grown(subject, 1) & (y >= rows.stop - 0.45 * height) & (y < rows.stop + 0.25 * height)
-    brightness, hue = _ground(source, subject, 1.3)
-    dark = np.zeros(shape, bool)
+    ground = ~grown(subject, 1) & (y >= rows.stop - 0.45 * height) & (y < rows.stop + 0.12 * height)
+    brightness, hue = _ground(source, subject, 2)
+    floor, dark = ground & (y >= rows.stop - 0.08 * height) & (away < 0.5 * width), np.zeros(shape, bool)
+    if not floor.any():
+        return dark
+    floor &= brightness >= np.median(brightness[floor])
     for row in np.flatnonzero(ground.any(1)):
         near = np.s_[max(row - 2, 0) : row + 3]
         if (sample := ground[near] & (away[near] < 0.8 * width)).any():
-            lit = sample & (brightness[near] >= np.median(brightness[near][sample]))
-            dark[row] = (np.median(brightness[near][lit]) - brightness[row] > DARKER) & (
-                np.linalg.norm(hue[row] - np.median(hue[near][lit], 0), axis=1) < SAME_HUE
-            )
+            lit = min(np.quantile(brightness[near][sample], 0.7), np.median(brightness[floor]))
+            dark[row] = lit - brightness[row] > DARKER
+    dark &= np.linalg.norm(hue - np.median(hue[floor], 0), axis=2) < SAME_HUE
     dark = ndimage.binary_opening(dark & ground & (away < 0.7 * width), iterations=1)
     underside = feet & ~np.roll(subject, -1, 0)
     found = ndimage.binary_propagation(dark & grown(underside, 4), mask=dark)
@@ -92,10 +94,10 @@ def contact_shadow(matte: np.ndarray, window: Window, lean: float) -> Shadow:
     small = np.pad(small, margin)
     above = (rows.stop + margin - np.arange(len(small), dtype=np.float32))[:, None]
     feet = small * np.clip(1.5 - above / (0.12 * min(height, 1.5 * width) + 1), 0, 1)
-    tight = blurred(np.roll(feet, max(1, round(0.012 * width)), 0), 0.6 + 0.012 * width)
+    tight = blurred(np.roll(feet, max(1, round(0.018 * width)), 0), 0.6 + 0.012 * width)
     spread = ndimage.gaussian_filter(feet, (0.05 * width + 1, 0.12 * width + 1))
-    pool = ndimage.shift(spread, (0.02 * width, 0.18 * width * lean), order=1) / max(spread.max(), 1e-6)
-    shade = 1 - (1 - 0.75 * np.minimum(1.3 * tight, 1)) * (1 - 0.55 * np.minimum(1.2 * pool, 1))
+    pool = ndimage.shift(spread, (0.04 * width, 0.18 * width * lean), order=1) / max(spread.max(), 1e-6)
+    shade = 1 - (1 - 0.8 * np.minimum(1.6 * tight, 1)) * (1 - 0.6 * np.minimum(1.5 * pool, 1))
     reach = [
         round(margin * (span.stop - span.start) / (cells - 2 * margin))
         for span, cells in zip(window, shade.shape, strict=True)

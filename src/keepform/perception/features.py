@@ -58,11 +58,26 @@ class ImageEncoder:
 
     def embed_whole(self, pixels: Tensor, side: int = 224) -> Tensor:
         """As `embed` for N x 3 x H x W in [0, 1], squeezed into a square so that no edge is cropped away."""
-        timm = getattr(self._processor, "data_config", None)
-        moments = [timm["mean"], timm["std"]] if timm else [self._processor.image_mean, self._processor.image_std]
-        mean, deviation = torch.tensor(moments)[..., None, None]
+        mean, deviation = self._moments
         squares = (F.interpolate(batch, (side, side), mode="bicubic", antialias=True) for batch in pixels.split(BATCH))
         return torch.cat([self._encode((square - mean) / deviation) for square in squares])
+
+    @property
+    def side(self) -> int:
+        """Of the squares that a model which `reads_text` takes."""
+        return int(self._model.config.vision_config.image_size)
+
+    def embed_with_gradient(self, squares: Tensor) -> Tensor:
+        """N x 3 x side x side in [0, 1], on the model's device. Only for models that `reads_text`."""
+        mean, deviation = self._moments.to(squares)
+        self._model.requires_grad_(False)
+        return F.normalize(self._model.get_image_features(pixel_values=(squares - mean) / deviation).pooler_output)
+
+    @cached_property
+    def _moments(self) -> Tensor:
+        timm = getattr(self._processor, "data_config", None)
+        moments = [timm["mean"], timm["std"]] if timm else [self._processor.image_mean, self._processor.image_std]
+        return torch.tensor(moments)[..., None, None]
 
     @torch.no_grad()
     def embed_text(self, texts: Sequence[str]) -> Tensor:

@@ -82,6 +82,15 @@ def _shadow_of(
     return (resized(shadow, shape) > 0) & (gaps[0] <= np.min(gaps, 0))
 
 
+def _across(draft: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+    """Bridges what is hidden along each row, the way that floors, walls and horizons run."""
+    bridged = draft.copy() if hidden.all() else extended(draft, ~hidden)
+    for row in np.flatnonzero(hidden.any(1) & ~hidden.all(1)):
+        lost, seen = np.flatnonzero(hidden[row]), np.flatnonzero(~hidden[row])
+        bridged[row, lost] = np.stack([np.interp(lost, seen, channel) for channel in draft[row, seen].T], 1)
+    return bridged
+
+
 def _fill(
     scene: Scene,
     picture: np.ndarray,
@@ -105,11 +114,11 @@ def _fill(
     canvas = Canvas(scene.source, scene.shape, kept=kept, barred=emptied, reserved=barred, gravity=3)
 
     rng = np.random.default_rng(seed)
-    drafts = raw_drafts(scene, objects, rng, max(1, scene.preset.candidates // 2))
+    drafts = raw_drafts(scene, objects, rng, max(1, scene.preset.candidates // 3))
     # The fill goes behind the objects too, and the draft says nothing of what is there or under a shadow.
     small = shape_of(drafts[0])
     hidden = grown(edited_layout(objects, small)[2] > 0, 2) | (resized(shaded, small) > 0.2)
-    guides = [extended(draft, ~hidden) if not hidden.all() else draft for draft in drafts]
+    guides = [_across(draft, hidden) for draft in drafts]
     side = float(np.clip(24 / math.sqrt(max(emptied.mean(), 1e-6)), scene.preset.collage_side, 200))
     filled = built(scene, canvas, guides, rng, side, FIDELITY * (1 - 0.7 * blurred(hidden, 1)))
     np.copyto(picture, filled, where=(resized(kept, scene.shape) < 0.999)[..., None])

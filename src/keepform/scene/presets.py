@@ -58,7 +58,7 @@ FAST = Preset(
     schedule="high",
     levels=8,
     collage_side=56,
-    candidates=4,
+    candidates=6,
 )
 QUALITY = Preset(
     name="quality",
@@ -78,7 +78,7 @@ QUALITY = Preset(
     schedule="high",
     levels=12,
     collage_side=80,
-    candidates=12,
+    candidates=16,
 )
 PAPER = Preset(
     name="paper",

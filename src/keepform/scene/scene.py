@@ -39,6 +39,7 @@ class Scene:
     ) -> None:
         costs.check_photo(photo)
         self.photo, self.fitting, self.device, self.progress = photo, fitting, pick_device(device), progress
+        self._all_threads = torch.get_num_threads()
         self.shape: Shape = photo.size[1], photo.size[0]
         self.given = model if model is None or isinstance(model, Model) else Model.load(Path(model), self.device)
         self.preset, self._base = PRESETS[fitting.preset], self.given
@@ -71,10 +72,10 @@ class Scene:
             return fitted(self.photo, self.source, self.preset, self.device, self.progress, (base, subject))
 
     @contextmanager
-    def threads(self) -> Iterator[None]:
+    def threads(self, all_cores: bool = False) -> Iterator[None]:
         """Small networks run on one thread: more gain little, and would make results depend on the core count."""
         before = torch.get_num_threads()
-        torch.set_num_threads(1 if self.preset.detail else before)
+        torch.set_num_threads(self._all_threads if all_cores or not self.preset.detail else 1)
         try:
             yield
         finally:

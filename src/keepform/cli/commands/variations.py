@@ -16,6 +16,11 @@ from keepform.cli.bars import progress_bars, run_and_print
 @click.option("--tile", "tile_both", is_flag=True, help="Repeat seamlessly in both directions.")
 @click.option("--tile-axis", type=click.Choice(["x", "y"]), help="Repeat seamlessly in this direction only.")
 @click.option("--sampler", type=click.Choice(["ancestral", "deterministic"]), default="ancestral", show_default=True)
+@click.option("--text", metavar="WORDS", help="Steer the pictures with words. Takes minutes a picture on a CPU.")
+@click.option("--region", metavar="FILE", help="A mask of where the words apply.")
+@click.option("--text-area", type=click.Choice(["all", "auto"]), default="all", help="auto: where they pull hardest.")
+@click.option("--text-model", metavar="ID", help="A CLIP or SigLIP model: hub id or folder.")
+@options.strength("How far the words may take the picture")
 @click.option("--sheet", metavar="FILE", help="Also write a contact sheet.")
 @options.selecting("a subject to keep whole")
 @options.editing
@@ -34,7 +39,8 @@ def generate(photo: str, count: int, tile_both: bool, tile_axis: str | None, she
         format_for(Path(sheet))
         check_writable([Path(sheet)], values["force"])
     selection, thumbnails, paths = options.pop_selection(values), [], []
-    settings = {key: values.pop(key) for key in ("size", "seed", "sampler")} | {"tile": tile_axis or tile_both}
+    keys = "size", "seed", "sampler", "text", "region", "text_area", "text_model", "strength"
+    settings = {key: values.pop(key) for key in keys} | {"tile": tile_axis or tile_both}
     with progress_bars() as progress:
         for result in variations(
             photo, count, settings, selection, cast(Options, values | {"progress": progress}), False

@@ -1,5 +1,7 @@
 """Variations: the network drafts arrangements, and the detail pass builds the best of them from the photo."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from keepform.detail.canvas import Canvas
@@ -9,11 +11,13 @@ from keepform.detail.resampling import Shape, Wrap, grown, resized
 from keepform.detail.source import shrunk_to, side_of
 from keepform.detail.variation import COPY, Variation
 from keepform.files.picture import Picture
+from keepform.perception.text_image import TextScore
 from keepform.progress import Step
 from keepform.recipes import Generate
 from keepform.scene import costs
 from keepform.scene.model import Model
 from keepform.scene.scene import Scene
+from keepform.scene.text import worded
 
 ROUNDS = 4  # of candidates, while the best is still a copy of the photo
 
@@ -31,8 +35,11 @@ def check(scene: Scene, recipe: Generate, at_once: int = 1) -> None:
     costs.check_network(scene.preset, scene.draft_shape(shape) if scene.preset.detail else shape, scene.device, False)
 
 
-def generate(scene: Scene, recipe: Generate, mask: np.ndarray | None = None) -> Picture:
+def generate(
+    scene: Scene, recipe: Generate, mask: np.ndarray | None = None, region: np.ndarray | None = None
+) -> Picture:
     check(scene, recipe)
+    score = text_score(scene, recipe)
     model, shape = scene.model(mask), canvas_shape(scene, recipe)
     rng = np.random.default_rng([recipe.seed, recipe.index])
     wrap = recipe.tile in ("both", "y"), recipe.tile in ("both", "x")
@@ -42,7 +49,20 @@ def generate(scene: Scene, recipe: Generate, mask: np.ndarray | None = None) -> 
         pixels = render(refine(_best_variation(scene, model, canvas, recipe, rng).collage))
     else:
         pixels = _straight_from_network(scene, model, shape, wrap, recipe, rng)
+    if score and recipe.strength:
+        with scene.threads(all_cores=True):
+            pixels = worded(
+                scene, pixels, score, recipe.strength, recipe.text_area if region is None else region, wrap, rng
+            )
     return scene.photo.with_floats(pixels)
+
+
+def text_score(scene: Scene, recipe: Generate) -> TextScore | None:
+    """Loaded before the fit, so that a wrong model name costs no time."""
+    return _text_score(recipe.text, recipe.text_model, scene.device) if recipe.text else None
+
+
+_text_score = lru_cache(1)(TextScore)
 
 
 def _with_margin(mask: np.ndarray) -> np.ndarray:

@@ -34,22 +34,22 @@ def harmonize(scene: Scene, recipe: Harmonize, composite: Picture, mask: np.ndar
     toned = pixels.copy()
     own = pixels[mask][:, :colours]
     palette = scene.source.at(shrunk_to(scene.shape, 160))[..., :colours]
-    toned[mask, :colours] = own + 0.75 * strength * (transported(own, palette, rounds=5) - own)
+    toned[mask, :colours] = own + 0.5 * strength * (transported(own, palette, rounds=5) - own)
 
     # 2. The model's view of it, from low noise.
     small = scene.draft_shape(scaled(shape, 1 / zoom))
     draft = following(scene, toned, small, rng, factor=2, highest=0.7, keep=weight[..., 0] == 0)[0]
-    toned += 0.3 * strength * weight * resized(draft[..., :-1] - resized(toned, small), shape)
+    toned += 0.2 * strength * weight * resized(draft[..., :-1] - resized(toned, small), shape)
 
     # 3. Grain: the picture's own patches, over the object's shapes and colours.
     window = bounds(mask, round(edge) + 16)
     content = toned[window]
-    repainter, painted = Repainter(scene.source, shape_of(content), rng, zoom), content
-    for _ in range(4):
-        painted = repainter.project(content + 0.6 * (painted - content), 1.0, mask[window])
-    grain = max(1.0, side_of(shape) / 250) * (1 + 2 * strength)
-    painted += (1 - 0.3 * strength) * blurred(content - painted, grain)
-    toned[window] = content + min(1.0, 1.3 * strength) * (painted - content)
+    repainter, grain = Repainter(scene.source, shape_of(content), rng, zoom), 1.2 * max(1.0, side_of(shape) / 400)
+    for _ in range(2):
+        painted = repainter.project(content, 1.0, mask[window], soft=True)
+    strokes = painted - blurred(painted, grain)
+    softened = content + 0.8 * strength * (blurred(content, 0.6 * grain) - content)
+    toned[window] = softened + min(1.2, 1.8 * strength) * strokes + 0.2 * strength * blurred(painted - content, grain)
 
     changed = scene.photo.with_floats(pixels + weight * (toned - pixels)).like(composite)
     if composite.has_alpha:

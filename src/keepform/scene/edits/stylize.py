@@ -32,7 +32,7 @@ def stylize(scene: Scene, recipe: Stylize, content: Picture) -> Picture:
     start = resized(pixels, scaled(shape, min(first, 1)))
     start = start + 0.5 * recipe.strength * resized(draft[..., :-1] - resized(pixels, small), shape_of(start))
     source = Source(scene.source.pixels[..., :colours].copy(), colours) if scene.photo.has_alpha else scene.source
-    repainter, hold = Repainter(source, shape, rng, zoom), 0.6 - 0.5 * recipe.strength
+    repainter, hold = Repainter(source, shape, rng, zoom), 0.75 - 0.6 * recipe.strength
     painted = repaint(repainter, pixels[..., :colours], start[..., :colours], first, hold, progress=scene.progress)
     picture = replace(scene.photo, pixels=scene.photo.pixels[..., :colours]).with_floats(painted)
     if not content.has_alpha:
