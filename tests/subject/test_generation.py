@@ -13,6 +13,7 @@ from keepform.errors import InputError
 from keepform.files.reading import read_picture
 from keepform.perception.edges import canny
 from keepform.subject import SubjectPipeline, edge_maps, replay
+from keepform.subject.backbones.flux2 import Klein
 from keepform.subject.framing import frame_photo, frame_target, shrunk
 from keepform.subject.ranking import Likeness, lettering_kept
 from tests.subject.conftest import drawing
@@ -69,7 +70,9 @@ def test_without_adapters_the_edges_are_the_results_own(bare, two_stage):
 def test_an_adapter_in_the_first_format_still_opens(tiny, trained, two_stage, tmp_path):
     note = '{"format": 1, "stage": "edges", "family": "FLUX.2-klein", "backbone": "any", "resolution": 64, '
     note += '"text_tokens": 16, "steps": 2}'
-    lora = json.dumps({"transformer.r": 2, "transformer.lora_alpha": 2, "transformer.target_modules": ".*"})
+    lora = json.dumps(
+        {"transformer.r": 2, "transformer.lora_alpha": 2, "transformer.target_modules": Klein.lora_targets}
+    )
     name = "pytorch_lora_weights.safetensors"
     header = {"format": "pt", "keepform": note, "lora_adapter_metadata": lora}
     save_file(load_file(trained("klein") / "edges" / name), tmp_path / name, header)

@@ -1,5 +1,6 @@
 """Whether a backbone fits, and what must wait in main memory so that it does. Every figure is an estimate."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -82,8 +83,11 @@ class Footprint:
 
 
 def free_on(device: torch.device) -> int:
-    """Apple's GPUs share main memory."""
-    return torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else free_memory()
+    if device.type != "cuda":
+        return free_memory()  # Apple's GPUs share it
+    gc.collect()  # what an earlier pipeline in this process left behind is free too
+    torch.cuda.empty_cache()
+    return torch.cuda.mem_get_info(device)[0]
 
 
 def choose_offload(footprint: Footprint, runtime: Runtime, asked: str, name: str) -> str:
