@@ -1,0 +1,113 @@
+// A selection is { of: picture, prompt, mask: what the segmenter answered, strokes: corrections }. This draws one.
+
+import { uploadCanvas } from "../state/api.js";
+import { paintStrokes } from "./brush.js";
+import { imageOf, loaded, rectOf, surface } from "./images.js";
+import { ACCENT } from "./view.js";
+
+const KEPT = 4;
+const shapes = new Map();
+const uploads = new WeakMap();
+
+class Shape {
+  constructor({ of, mask, strokes }, image) {
+    const context = surface(of);
+    const { width, height } = (this.canvas = context.canvas);
+    if (mask) {
+      context.drawImage(image, 0, 0, of.width, of.height);
+      const found = context.getImageData(0, 0, width, height);
+      for (let at = 0; at < found.data.length; at += 4) {
+        found.data[at + 3] = found.data[at];
+        found.data.fill(255, at, at + 3);
+      }
+      context.putImageData(found, 0, 0);
+    }
+    paintStrokes(context, strokes, "#fff");
+    Object.assign(this, { of, data: context.getImageData(0, 0, width, height).data });
+    let [left, top, right, bottom] = [width, height, 0, 0];
+    for (let y = 0; y < height; y++) {
+      for (let x = 0; x < width; x++) {
+        if (this.data[4 * (y * width + x) + 3] < 128) continue;
+        left = Math.min(left, x);
+        right = Math.max(right, x + 1);
+        top = Math.min(top, y);
+        bottom = y + 1;
+      }
+    }
+    const [across, down] = [of.width / width, of.height / height];
+    this.bounds = right ? { x: left * across, y: top * down, width: (right - left) * across, height: (bottom - top) * down } : null;
+  }
+
+  contains([x, y]) {
+    const { width, height } = this.canvas;
+    const [column, row] = [Math.floor((x * width) / this.of.width), Math.floor((y * height) / this.of.height)];
+    return column >= 0 && column < width && this.data[4 * (row * width + column) + 3] >= 128;
+  }
+
+  paint(context, across = 0, down = 0) {
+    context.drawImage(this.canvas, across, down, this.of.width, this.of.height);
+  }
+
+  /** Draws `image`, or a colour, only where the shape is. `stroke` is one still being drawn. */
+  fill(view, source, opacity = 1, stroke = null) {
+    view.layer((context) => {
+      this.paint(context);
+      if (stroke) paintStrokes(context, [stroke], "#fff");
+      context.globalCompositeOperation = "source-in";
+      if (typeof source !== "string") context.drawImage(source, 0, 0, this.of.width, this.of.height);
+      else Object.assign(context, { fillStyle: source }).fillRect(0, 0, this.of.width, this.of.height);
+    }, opacity);
+  }
+
+  outline(view, colour = ACCENT) {
+    const reach = 1.6 * view.pixel;
+    view.layer((context) => {
+      for (const [across, down] of [[1, 1], [1, -1], [-1, 1], [-1, -1]]) this.paint(context, across * reach, down * reach);
+      context.globalCompositeOperation = "destination-out";
+      this.paint(context);
+      context.globalCompositeOperation = "source-in";
+      Object.assign(context, { fillStyle: colour }).fillRect(0, 0, this.of.width, this.of.height);
+    });
+  }
+}
+
+/** Null until its mask has loaded. */
+export function shapeOf(selection) {
+  if (!selection) return null;
+  if (!shapes.has(selection)) {
+    const image = selection.mask && imageOf(selection.mask);
+    if (selection.mask && !image) return null;
+    shapes.set(selection, new Shape(selection, image));
+    if (shapes.size > KEPT) shapes.delete(shapes.keys().next().value);
+  }
+  return shapes.get(selection);
+}
+
+/** The selection as a mask in the workspace. `transform` moves it first. */
+export async function maskOf(selection, transform = null) {
+  if (!transform && selection.mask && !selection.strokes.length) return selection.mask;
+  if (!transform && uploads.has(selection)) return uploads.get(selection);
+  if (selection.mask) await loaded(selection.mask);
+  const context = surface(selection.of);
+  context.fillRect(...Object.values(rectOf(selection.of)));
+  if (transform) context.setTransform(context.getTransform().multiply(transform));
+  shapeOf(selection).paint(context);
+  const mask = await uploadCanvas(context.canvas, "mask.png");
+  if (!transform) uploads.set(selection, mask);
+  return mask;
+}
+
+/** Draws a small picture only in and around the shapes, fading out, so that the rest of the photo stays sharp. */
+export function drawAround(view, image, around) {
+  const { of } = around[0];
+  const soft = surface(of, 40);
+  const cell = of.width / soft.canvas.width;
+  soft.imageSmoothingQuality = "high";
+  for (const shape of around) shape.paint(soft);
+  for (const [x, y] of [[1, 0], [-1, 0], [0, 1], [0, -1]]) soft.drawImage(soft.canvas, x * cell, y * cell, of.width, of.height);
+  view.layer((context) => {
+    context.drawImage(soft.canvas, 0, 0, of.width, of.height);
+    context.globalCompositeOperation = "source-in";
+    context.drawImage(image, 0, 0, of.width, of.height);
+  });
+}

@@ -1,0 +1,163 @@
+// The canvas: zoom and pan, and pointer and keys turned into a tool's gestures.
+//
+// A gesture is { move?, release?, end? }. `end` always comes; `release` comes first unless it was abandoned.
+
+import { changed } from "../state/store.js";
+import { ARROWS, distance } from "./frame.js";
+import { View } from "./view.js";
+
+const MARGIN = { side: 36, top: 36, bottom: 60 };
+const SLACK = 3; // screen pixels that a click may wander
+
+let canvas = null;
+let actor = null; // the tool or the viewer
+let camera = { scale: 1, x: 0, y: 0 };
+let fitted = null; // the extent that the camera was last fitted to
+let free = false; // whether the user has zoomed or panned since
+let gesture = null;
+let pointer = null; // on the canvas, in screen pixels
+let aiming = false; // whether the keys, not the mouse, last moved it
+let spaceHeld = false;
+
+const inPicture = ([x, y]) => [(x - camera.x) / camera.scale, (y - camera.y) / camera.scale];
+const middle = () => [canvas.clientWidth / 2, canvas.clientHeight / 2];
+const view = () => new View(canvas.getContext("2d"), camera.scale);
+
+export const zoom = () => camera.scale;
+export const stageSize = () => [canvas?.clientWidth ?? 0, canvas?.clientHeight ?? 0];
+
+export function zoomToFit() {
+  free = false;
+  changed();
+}
+
+export function zoomBy(factor, [x, y] = middle()) {
+  factor = Math.min(32, Math.max(0.01, camera.scale * factor)) / camera.scale;
+  look({ scale: camera.scale * factor, x: x - (x - camera.x) * factor, y: y - (y - camera.y) * factor });
+}
+
+function look(changes) {
+  camera = { ...camera, ...changes };
+  free = true;
+  changed();
+}
+
+function fit(extent) {
+  if (JSON.stringify(extent) !== fitted) free = false;
+  fitted = JSON.stringify(extent);
+  if (free) return;
+  const [width, height] = [canvas.clientWidth - 2 * MARGIN.side, canvas.clientHeight - MARGIN.top - MARGIN.bottom];
+  const scale = Math.max(0.001, Math.min(width / extent.width, height / extent.height));
+  const before = camera.scale;
+  camera = {
+    scale,
+    x: MARGIN.side + width / 2 - scale * (extent.x + extent.width / 2),
+    y: MARGIN.top + height / 2 - scale * (extent.y + extent.height / 2),
+  };
+  if (scale !== before) changed(); // the top bar shows it
+}
+
+export function drawStage(node, next) {
+  if (canvas !== node) attach((canvas = node));
+  if (actor !== next) finish(false);
+  actor = next;
+  if (!gesture) fit(actor.extent());
+  const ratio = devicePixelRatio;
+  [canvas.width, canvas.height] = stageSize().map((length) => Math.round(length * ratio));
+  const current = view();
+  current.context.setTransform(...[camera.scale, 0, 0, camera.scale, camera.x, camera.y].map((value) => value * ratio));
+  Object.assign(current.context, { imageSmoothingEnabled: camera.scale < 6, imageSmoothingQuality: "high" });
+  actor.draw(current);
+  canvas.dataset.camera = JSON.stringify(camera); // lets a script aim at a picture's pixel
+  if (pointer) drawPointer(current, inPicture(pointer));
+}
+
+function drawPointer(current, [x, y]) {
+  const cursor = spaceHeld ? "grab" : (actor.cursor?.([x, y], current) ?? "default");
+  const isBrush = typeof cursor === "number"; // its width on screen
+  canvas.style.cursor = isBrush ? "none" : cursor;
+  const path = new Path2D();
+  const arm = 10 * current.pixel;
+  if (isBrush) path.arc(x, y, (cursor / 2) * current.pixel, 0, 2 * Math.PI);
+  else if (aiming) path.addPath(new Path2D(`M${x - arm} ${y}h${2 * arm}M${x} ${y - arm}v${2 * arm}`));
+  current.stroke(path);
+}
+
+function finish(released) {
+  const last = gesture;
+  gesture = null;
+  if (released) last?.release?.();
+  last?.end?.();
+  if (last) changed();
+}
+
+function panning([x, y]) {
+  const start = camera;
+  return { move: () => look({ x: start.x + pointer[0] - x, y: start.y + pointer[1] - y }) };
+}
+
+function attach(node) {
+  let pressedAt = null;
+  const track = (event) => {
+    const { left, top } = node.getBoundingClientRect();
+    [pointer, aiming] = [[event.clientX - left, event.clientY - top], false];
+    changed();
+  };
+  new ResizeObserver(changed).observe(node);
+  node.onpointerdown = (event) => {
+    if (event.button > 1 || !event.isPrimary) return;
+    finish(true);
+    track(event);
+    node.setPointerCapture(event.pointerId);
+    pressedAt = pointer;
+    gesture = (event.button === 0 && !spaceHeld && actor.press?.(inPicture(pointer), event, view())) || panning(pointer);
+  };
+  node.onpointermove = (event) => {
+    track(event);
+    if (pressedAt && distance(pressedAt, pointer) < SLACK) return;
+    pressedAt = null;
+    if (event.buttons) gesture?.move?.(inPicture(pointer), event);
+  };
+  node.onpointerup = () => finish(true);
+  node.onpointercancel = () => finish(false);
+  node.onpointerleave = () => {
+    pointer = null;
+    changed();
+  };
+  node.onwheel = (event) => {
+    event.preventDefault();
+    track(event);
+    if (event.ctrlKey || event.metaKey) zoomBy(Math.exp(-Math.max(-30, Math.min(30, event.deltaY)) / 120), pointer);
+    else if (free) look({ x: camera.x - event.deltaX, y: camera.y - event.deltaY });
+  };
+  node.onkeydown = keyDown;
+  node.onkeyup = (event) => {
+    if (event.key === " ") spaceHeld = false;
+    if (event.key === gesture?.key) finish(true);
+    changed();
+  };
+  node.onblur = () => {
+    spaceHeld = false;
+    finish(true);
+  };
+}
+
+// Arrows move an aim, and Enter is the mouse's button: held down, it drags.
+function keyDown(event) {
+  if (event.ctrlKey || event.metaKey) return;
+  const arrow = ARROWS[event.key];
+  const keyed = (!gesture || (gesture.key && gesture.key !== "Enter")) && actor.key?.(event);
+  if (keyed) gesture = { ...keyed, key: event.key };
+  else if (event.key === " ") spaceHeld = true;
+  else if (event.key === "Escape" && gesture) finish(false);
+  else if (arrow || event.key === "Enter") {
+    pointer = (pointer ?? middle()).map((value, axis) => value + (arrow?.[axis] ?? 0) * (event.shiftKey ? 40 : 8));
+    pointer = pointer.map((value, axis) => Math.min(stageSize()[axis], Math.max(0, value)));
+    aiming = true;
+    if (arrow) gesture?.move?.(inPicture(pointer), event);
+    else if (!gesture && !event.repeat) gesture = { ...actor.press?.(inPicture(pointer), event, view()), key: "Enter" };
+  } else return;
+  event.preventDefault();
+  event.stopPropagation();
+  changed();
+}

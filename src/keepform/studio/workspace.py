@@ -1,0 +1,171 @@
+"""The folder that holds all that the studio is given and makes, one project a photo.
+
+    studio.json                       the format's version
+    PROJECT/pictures/ID/NAME          a file as it was uploaded or made; ID.json beside it describes it
+    PROJECT/jobs/ID.json              how a result was made
+    PROJECT/page.json                 the undo history and unfinished edits
+    PROJECT/shown/                    copies for the browser, made again if missing
+
+Requests name things only by id, so no path is ever built from a name that a request gave to read.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from keepform.errors import InputError
+from keepform.files.atomic import atomic_write
+from keepform.files.picture import Picture
+from keepform.files.reading import read_picture
+
+FORMAT = 1
+ID = r"^[0-9a-f]{16}$"
+NAME_BYTES = 180
+UNSAFE = r'[\x00-\x1f\x7f-\x9f<>:"|?*]' if os.name == "nt" else r"[\x00-\x1f\x7f-\x9f]"
+
+
+class Missing(InputError):
+    """The workspace holds nothing with that id."""
+
+
+class Stored(BaseModel):
+    """A picture in a project."""
+
+    id: str
+    name: str
+    width: int
+    height: int
+    alpha: bool
+
+
+def write_file(path: Path, content: bytes) -> None:
+    with atomic_write(path, force=True) as partial:
+        partial.write_bytes(content)
+
+
+def file_name(name: str) -> str:
+    """The last part of a name, short and plain enough to be a file's."""
+    name = re.sub(UNSAFE, "_", re.split(r"[/\\]", name)[-1]).strip(". ") or "picture"
+    stem, suffix = Path(name).stem, Path(name).suffix[:10]
+    return (stem.encode(errors="replace")[:NAME_BYTES] + suffix.encode(errors="replace")).decode(errors="ignore")
+
+
+def _id_of(name: str, content: bytes) -> str:
+    digest = hashlib.sha256(name.encode())
+    digest.update(content)
+    return digest.hexdigest()[:16]
+
+
+class Project:
+    """Its id is that of the photo it began with."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.id = folder, folder.name
+        self.page = folder / "page.json"
+
+    def add(self, name: str, content: bytes, known: Picture | None = None) -> Stored:
+        """Keeps a file if it reads as a picture. `known` is its pixels, where the caller has them."""
+        name = file_name(name)
+        picture_id = _id_of(name, content)
+        with contextlib.suppress(Missing):
+            return self.picture(picture_id)
+        with tempfile.TemporaryDirectory(dir=self.folder.parent, prefix=".incoming") as incoming:
+            write_file(path := Path(incoming, name), content)
+            try:
+                picture = known or read_picture(path)
+            except InputError as error:
+                raise InputError(str(error).replace(str(path), name)) from error
+            width, height = picture.size
+            stored = Stored(id=picture_id, name=name, width=width, height=height, alpha=picture.has_alpha)
+            self.path(stored).parent.mkdir(parents=True, exist_ok=True)
+            path.replace(self.path(stored))
+        write_file(self.folder / "pictures" / f"{picture_id}.json", stored.model_dump_json().encode())
+        return stored
+
+    def picture(self, picture_id: str) -> Stored:
+        if re.fullmatch(ID, picture_id):
+            with contextlib.suppress(OSError, ValidationError):
+                stored = Stored.model_validate_json((self.folder / "pictures" / f"{picture_id}.json").read_bytes())
+                if self.path(stored).is_file():
+                    return stored
+        raise Missing("That picture is no longer in the workspace. Open it again.")
+
+    def path(self, stored: Stored) -> Path:
+        return self.folder / "pictures" / file_name(stored.id) / file_name(stored.name)
+
+    def without_folders(self, message: str) -> str:
+        """Users know their files by name, not by their place in the workspace."""
+        return re.sub(re.escape(str(self.folder / "pictures")) + r".[0-9a-f]{16}.", "", message)
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def start(self, name: str, content: bytes) -> Project:
+        """A project for this photo. The same file gives the same project, with its results."""
+        project = Project(self.folder / _id_of(file_name(name), content))
+        project.add(name, content)
+        return project
+
+    def project(self, project_id: str) -> Project:
+        if not re.fullmatch(ID, project_id) or not (self.folder / project_id).is_dir():
+            raise Missing("That photo is no longer in the workspace. Open it again.")
+        return Project(self.folder / project_id)
+
+    def photos(self) -> list[Stored]:
+        """Of each project, the one last worked on first."""
+        found = []
+        for folder in self.folder.iterdir():
+            with contextlib.suppress(Missing, FileNotFoundError):
+                found.append((folder.stat().st_mtime, self.project(folder.name).picture(folder.name)))
+        return [photo for _, photo in sorted(found, key=lambda pair: -pair[0])]
+
+    def delete(self, project: Project) -> None:
+        shutil.rmtree(project.folder)
+
+
+@contextlib.contextmanager
+def open_workspace(folder: str | os.PathLike[str] | None) -> Iterator[Workspace]:
+    """Makes the folder if need be, closes it to other users, and holds it against a second studio."""
+    path = Path(folder or Path(platformdirs.user_data_dir("keepform"), "studio")).expanduser().resolve()
+    lock = FileLock(path / "studio.lock")
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _check_format(path)
+        path.chmod(0o700)
+        lock.acquire(blocking=False)
+    except Timeout as error:
+        raise InputError(
+            f"Another studio is using {path}. Open {path / 'open.html'} to reach it, or give another --workspace."
+        ) from error
+    except OSError as error:
+        raise InputError(f"Cannot use the workspace {path}: {error.strerror}. Give another --workspace.") from error
+    try:
+        yield Workspace(path)
+    finally:
+        lock.release()
+
+
+def _check_format(folder: Path) -> None:
+    marker = folder / "studio.json"
+    if not marker.exists():
+        if any(not path.name.startswith(".") for path in folder.iterdir()):
+            raise InputError(f"--workspace {folder} holds other files. Give a new or empty folder.")
+        write_file(marker, json.dumps({"format": FORMAT}).encode())
+    try:
+        newer = json.loads(marker.read_bytes())["format"] > FORMAT
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{marker} is damaged. Restore it, or give another --workspace.") from error
+    if newer:
+        raise InputError(f"{folder} was made by a newer keepform. Upgrade, or give another --workspace.")
