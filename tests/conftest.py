@@ -1,7 +1,9 @@
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import settings
+from PIL import Image
 
 from keepform.cli.main import main
 
@@ -29,3 +31,27 @@ def cli(capsys):
         return SimpleNamespace(status=stop.value.code, out=out, err=err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def toy():
+    """A drawn photo whose parts are known: a red, striped toy on grainy sand, its shadow, and a sky."""
+    rng = np.random.default_rng(0)
+    y, x = np.mgrid[:120, :160]
+    sky = np.dstack([110 + y, 160 + y // 2, 235 + 0 * y])
+    sand = np.array([190, 170, 120]) + rng.normal(0, 9, (120, 160, 1))
+    background = np.where((y < 50)[..., None], sky, sand)
+    mask = ((x - 50) / 14) ** 2 + ((y - 72) / 22) ** 2 <= 1
+    shadow = (((x - 64) / 20) ** 2 + ((y - 92) / 5) ** 2 <= 1) & ~mask
+    body = np.dstack([200 + 40 * (y // 4 % 2), 20 + x % 40, 30 + 0 * y])
+    pixels = np.where(mask[..., None], body, background * np.where(shadow, 0.55, 1)[..., None])
+    return SimpleNamespace(pixels=pixels.clip(0, 255).astype(np.uint8), mask=mask, shadow=shadow, steps=100)
+
+
+@pytest.fixture
+def toy_files(toy, tmp_path, monkeypatch):
+    """The toy's photo and mask in a fresh working folder."""
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(toy.pixels).save("toy.png")
+    Image.fromarray(toy.mask).save("mask.png")
+    return tmp_path

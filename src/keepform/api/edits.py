@@ -34,7 +34,10 @@ def outpaint(
 def paint(
     photo: PictureSource, sketch: PictureSource, *, strength: float = 0.6, seed: int = 0, **options: Unpack[Options]
 ) -> Result:
-    """Turns a colour sketch, or a cut-and-paste edit of the photo, into a natural picture. `strength` follows it closer."""
+    """Turns a colour sketch, or a cut-and-paste edit of the photo, into a natural picture.
+
+    More `strength` follows it more closely.
+    """
     scene, recipe = open_scene(photo, options), Paint.checked(strength=strength, seed=seed)
     return run_edit(scene, recipe, {"sketch": read_picture(sketch)}, options)
 

@@ -24,6 +24,7 @@ from keepform.files.atomic import check_writable
 from keepform.files.masks import mask_picture, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource
+from keepform.files.writing import format_for
 from keepform.progress import Step
 from keepform.recipes import Generate
 from keepform.results import Result
@@ -101,6 +102,7 @@ def _paths(output: Output, photo: Picture, recipe: Generate, n: int) -> list[Pat
     if not names_a_file(output):
         return [Path(output) / f"{stem_of(photo)}-seed{recipe.seed}-{index}.png" for index in range(n)]
     path = Path(output)
+    format_for(path)
     return [path] if n == 1 else [path.with_stem(f"{path.stem}-{index}") for index in range(n)]
 
 

@@ -14,10 +14,16 @@ def transported(image: np.ndarray, reference: np.ndarray, rounds: int = 3) -> np
     for _ in range(rounds):
         ours = points @ axes
         have, want = (_quantiles(x, levels) for x in (ours[:: max(1, len(ours) // 20_000)], goals @ axes))
-        moves = [np.interp(ours[:, axis], have[:, axis], want[:, axis] - have[:, axis]) for axis in range(len(axes))]
+        moves = [_moves(ours[:, axis], have[:, axis], want[:, axis]) for axis in range(len(axes))]
         points = points + (np.stack(moves, 1) @ axes.T).astype(np.float32)
         axes = np.linalg.qr(rng.normal(size=axes.shape))[0]
     return points.reshape(image.shape)
+
+
+def _moves(values: np.ndarray, have: np.ndarray, want: np.ndarray) -> np.ndarray:
+    """Equal values, as in a flat area, go together to the mean of their quantiles."""
+    have, tied = np.unique(have, return_inverse=True)
+    return np.interp(values, have, np.bincount(tied, want) / np.bincount(tied) - have)
 
 
 def _quantiles(points: np.ndarray, levels: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from keepform.detail.threads import in_bands
 
 FEATHER, FEATHER_REACH = 0.9, 3  # pixels of the collage's level
 LARGEST_STEP = 0.3  # larger steps are different things meeting, not tone; levelling them would smudge both
-TONE_REACH = 0.1  # of the photo's side
+TONE_REACH = 0.15  # of the photo's side
 
 
 def render(collage: Collage, full: bool = True) -> np.ndarray:
@@ -53,7 +53,7 @@ def _tone(collage: Collage, weights: list[tuple[int, tuple[int, int], np.ndarray
     steepest = LARGEST_STEP / (2.5 * FEATHER)
     steps *= steepest / np.maximum(np.abs(steps).max(3, keepdims=True), steepest)
     divergence = steps[0] - np.roll(steps[0], 1, 0) + steps[1] - np.roll(steps[1], 1, 1)
-    reach = TONE_REACH * (3 if level.kept.any() else 1)  # against kept pixels, the other side makes the whole change
+    reach = TONE_REACH * (2 if level.kept.any() else 1)  # against kept pixels, the other side makes the whole change
     tone = solve_poisson(divergence, (reach * side_of(shape_of(photo))) ** -2, canvas.wrap)
     tone[..., canvas.source.colours :] = 0  # alpha has no tone
     if level.kept.any():

@@ -1,5 +1,7 @@
 """What stands out in a photo, judged without any pretrained model."""
 
+import itertools
+
 import cv2
 import numpy as np
 from scipy import ndimage
@@ -38,7 +40,7 @@ def _barrier(look: np.ndarray) -> np.ndarray:
     state[[0, -1], :, 3] = state[:, [0, -1], 3] = 0
     for turn in range(8):
         rows = np.rot90(state, turn)
-        for above, row in zip(rows, rows[1:], strict=False):
+        for above, row in itertools.pairwise(rows):
             low, high = np.minimum(above[:, 1], row[:, 0]), np.maximum(above[:, 2], row[:, 0])
             np.copyto(row[:, 1:], np.stack([low, high, high - low], 1), where=(high - low < row[:, 3])[:, None])
     return state[:, :, 3]

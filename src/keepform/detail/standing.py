@@ -11,7 +11,7 @@ from keepform.detail.resampling import Wrap
 from keepform.detail.seams import WHOLE_ONLY
 
 # Shares of the height and width. A subject that drifts further leaves what it stands on, or takes the horizon along.
-DRIFT = (0.07, 0.14)
+DRIFT = (0.08, 0.17)
 
 
 def stand_subject(level: Level, wrap: Wrap, draft: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:

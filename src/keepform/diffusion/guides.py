@@ -32,7 +32,7 @@ class FollowLowFrequencies(Guide):
 
 @dataclass(frozen=True)
 class KeepRegion(Guide):
-    """Eq. 4: where `keep` is 1, the state is the noised reference. So is the estimate, which makes the last one exact."""
+    """Eq. 4: where `keep` is 1, the state is the noised reference. The estimate there is the reference."""
 
     reference: Tensor
     keep: Tensor

@@ -1,5 +1,6 @@
 """The one sampling loop."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 
@@ -40,7 +41,7 @@ def sample(
     """
     levels = [*sigmas.tolist(), 0.0]
     noisy = start + levels[0] * noise_like(start, rng)
-    for sigma, following in zip(levels, levels[1:], strict=False):
+    for sigma, following in itertools.pairwise(levels):
         for guide in guides:
             noisy = guide.edit_noisy(noisy, sigma, rng)
         with torch.no_grad():

@@ -65,7 +65,8 @@ class ModelCache:
                 while_waiting()
             except OSError as error:
                 raise InputError(
-                    f"Cannot use the model cache {self.folder}: {error.strerror}. Set KEEPFORM_CACHE to a writable folder."
+                    f"Cannot use the model cache {self.folder}: {error.strerror}. "
+                    "Set KEEPFORM_CACHE to a writable folder."
                 ) from error
         try:
             yield

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import tifffile
 from PIL import Image, PngImagePlugin
 
 from keepform.errors import InputError
@@ -24,6 +25,7 @@ GENERATED_XMP = (
     'Iptc4xmpExt:DigitalSourceType="http://cv.iptc.org/newscodes/digitalsourcetype/trainedAlgorithmicMedia"/>'
     "</rdf:RDF></x:xmpmeta>"
 )
+XMP_TAG = 700
 PNG_HEADER_BYTES = 33  # the signature and IHDR
 
 
@@ -49,11 +51,25 @@ def write_picture(
             return
         xmp = GENERATED_XMP.encode() if generated else b""
         if format == "TIFF":
-            picture.pil().save(partial, format, compression="tiff_adobe_deflate", tiffinfo={700: xmp} if xmp else {})
+            _write_tiff(picture, partial, xmp)
         else:
             icc = picture.icc if format == "JPEG" or picture.colours == 3 else None  # WebP has no grey
             image = replace(picture, pixels=picture.eight_bit()).pil()
             image.save(partial, format, quality=95, subsampling=0, lossless=True, icc_profile=icc, xmp=xmp)
+
+
+def _write_tiff(picture: Picture, path: Path, xmp: bytes) -> None:
+    """Through tifffile, because Pillow cannot write 16-bit colour."""
+    tifffile.imwrite(
+        path,
+        picture.pixels if picture.pixels.shape[2] > 1 else picture.pixels[..., 0],
+        photometric="rgb" if picture.colours == 3 else "minisblack",
+        extrasamples=["unassalpha"] * picture.has_alpha,
+        compression="zlib",
+        iccprofile=picture.icc,
+        extratags=[(XMP_TAG, "B", len(xmp), xmp, True)] if xmp else [],
+        metadata=None,
+    )
 
 
 def png_bytes(picture: Picture, text: Mapping[str, str] | None = None, generated: bool = True) -> bytes:

@@ -30,7 +30,7 @@ class Cutout:
 
 def doubt_of(mask: np.ndarray) -> float:
     """The width in pixels of the band, on each side of a mask's edge, that may hold both object and background."""
-    return max(1.5, min(DOUBT * side_of(shape_of(mask)), 0.04 * np.sqrt(np.count_nonzero(mask))))
+    return max(2.0, min(DOUBT * side_of(shape_of(mask)), 0.04 * np.sqrt(np.count_nonzero(mask))))
 
 
 def cut_out(pixels: np.ndarray, mask: np.ndarray) -> Cutout:
@@ -38,7 +38,7 @@ def cut_out(pixels: np.ndarray, mask: np.ndarray) -> Cutout:
     doubt = doubt_of(mask)
     window = bounds(mask, round(3 * doubt))
     image, inside = pixels[window], np.ascontiguousarray(mask[window])
-    depth = distance_to(~inside) - distance_to(inside)
+    depth = np.where(inside, distance_to(~inside) - 0.5, 0.5 - distance_to(inside))
     band = np.nonzero(np.abs(depth) <= doubt)
     layer = np.dstack([image, np.ones_like(depth)])
     layer[~inside] = 0
@@ -51,11 +51,12 @@ def cut_out(pixels: np.ndarray, mask: np.ndarray) -> Cutout:
     # Where the two differ by more than their own noise the colours decide, and elsewhere the mask does.
     contrast = np.square(front - back).sum(1, keepdims=True)
     noise = 6 * (front_noise + back_noise) + 2e-3
-    drawn = np.clip(0.5 + depth_ / max(2, doubt / 3), 0, 1)
+    drawn = np.clip(0.5 + depth_ / max(1, doubt / 3), 0, 1)
     measured = ((colour - back) * (front - back)).sum(1, keepdims=True) / (contrast + 1e-6)
-    matte = drawn + contrast / (contrast + noise) * (np.clip(1.25 * measured - 0.1, 0, 1) - drawn)
+    trust = contrast / (contrast + noise)
+    matte = drawn + trust * (np.clip(1.15 * measured - 0.05, 0, 1) - drawn)
     # The mask is surer the further from its edge; and inside it, a shaded rim must not turn see-through.
-    matte = np.clip(matte, np.clip(3 * depth_ / doubt, 0, 1), np.clip(2 + 2 * depth_ / doubt, 0, 1))
+    matte = np.clip(matte, np.clip((4 - 3 * trust**4) * depth_ / doubt, 0, 1), np.clip(2 + 2 * depth_ / doubt, 0, 1))
     layer[..., -1][band] = matte[:, 0]
     matte = np.where(matte < 1, blurred(layer[..., -1], 0.7)[band][:, None], 1)
 

@@ -24,5 +24,5 @@ def model_folder(name: str) -> Path:
         reason = str(error).strip().partition("\n")[0]
         raise InputError(
             f"Cannot fetch the model {name} ({reason}). Check the name, give a folder instead, "
-            "or run `keepform cache fetch` while online."
+            f"or run `keepform cache fetch {name}` while online."
         ) from error

@@ -21,8 +21,8 @@ class VggFeatures(nn.Module):
     def __init__(self, stages: int = len(STAGES), name: str = VGG) -> None:
         super().__init__()
         path = model_folder(name) / "model.safetensors"
-        if not path.is_file():
-            raise InputError(f"{name} has no model.safetensors. Name a VGG16 in timm's layout, such as {VGG}.")
+        if not path.is_file() or "features.28.weight" not in safe_open(path, "pt").keys():  # noqa: SIM118
+            raise InputError(f"{name} has no VGG16 in model.safetensors. Name a VGG16 in timm's layout, such as {VGG}.")
         self.stages = nn.ModuleList()
         with safe_open(path, "pt") as weights:
             for indices in STAGES[:stages]:

@@ -46,9 +46,21 @@ class Optimiser:
             list, zip(*(row for row in used if row[1] is not None), strict=True)
         )
         adam(
-            weights, gradients, means, squares, [], counts,
-            fused=True, amsgrad=False, beta1=self.betas[0], beta2=self.betas[1], lr=rate, weight_decay=0.0, eps=1e-8, maximize=False,
-        )  # fmt: skip
+            weights,
+            gradients,
+            means,
+            squares,
+            [],
+            counts,
+            fused=True,
+            amsgrad=False,
+            beta1=self.betas[0],
+            beta2=self.betas[1],
+            lr=rate,
+            weight_decay=0.0,
+            eps=1e-8,
+            maximize=False,
+        )
         if self.momentum is not None:
             gradient = torch.stack([_wide(weight.grad) for weight in self.dense if weight.grad is not None])
             updates = orthogonalised(gradient.lerp(self.momentum.lerp_(gradient, 0.1), 0.9))

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from keepform.detail.resampling import NO_WRAP, Wrap, blurred, resized, scaled, shape_of, wrap_cropped, wrap_padded
+from keepform.detail.resampling import Wrap, blurred, resized, scaled, shape_of
 from keepform.detail.source import Source, shrunk_to
 from keepform.detail.synthesis import Repainter
 from keepform.diffusion import schedules
@@ -17,14 +17,15 @@ from keepform.diffusion.guides import ClimbScore
 from keepform.diffusion.sampler import sample
 from keepform.perception.text_image import TextScore
 from keepform.progress import Step
+from keepform.scene.grading import best_grading
 from keepform.scene.model import as_tensor
 from keepform.scene.scene import Scene
 
 SIDE = 224
-STEPS, VIEWS, SETTLING = 60, 2, 3
-STEP, PULL = 0.06, 0.12
+STEPS, VIEWS, SETTLING = 30, 2, 3
+STEP, PULL = 0.065, 0.15
 TONE = 2.0  # pixels: the prior holds detail finer than this
-SCALES = ((0.7, 0.7, 0.3), (2.0, 0.7, 0.5), (6.0, 0.6, 0.8), (18.0, 0.7, 1.0))  # blur, weight, share of colour kept
+SCALES = ((0.7, 0.8), (2.0, 0.7), (6.0, 0.35))  # blur and weight
 PICKED = 0.35  # of the picture, where the gradient picks the area
 
 
@@ -38,11 +39,43 @@ def worded(
     rng: np.random.Generator,
 ) -> np.ndarray:
     """`region` is a mask, "all" or "auto". The picture's floats are unchanged outside it."""
-    colours, shape = scene.photo.colours, shrunk_to(shape_of(picture), SIDE)
-    base = resized(picture[..., :colours], shape)
-    start = as_tensor(base, scene.device)[None]
-    photo = scene.source.at(scaled(scene.shape, shape[0] / len(picture)))[..., :colours]
-    repainter = Repainter(Source(photo - blurred(photo, TONE), colours), shape, rng)
+    full, shape = picture[..., : scene.photo.colours], shrunk_to(shape_of(picture), SIDE)
+    small = resized(full, shape)
+    if isinstance(region, str):
+        region = np.ones(shape, bool) if region == "all" else _picked(score, _tensor(scene, small), rng)
+    cover = resized(region, shape)
+    weight = (cover * blurred(cover, 2) ** 2)[..., None]
+
+    def judged(options: list[np.ndarray]) -> np.ndarray:
+        scene.progress(Step("Following the words", 0, STEPS))
+        return score.of(torch.cat([_tensor(scene, small + weight * (x - small)) for x in options])).cpu().numpy()
+
+    grading = best_grading(small, judged, min(1.0, 1.4 * strength))
+    graded = small + weight * (grading(small) - small)
+    guided = _guided(scene, graded, shape[0] / len(picture), score, STEP * strength, weight, rng)
+
+    inside = (resized(region, shape_of(full)) > 0.5)[..., None]
+    target = _carried(graded, guided, full + resized(weight, shape_of(full)) * (grading(full) - full))
+    result, opacity = picture.copy(), picture[..., -1:] if scene.photo.has_alpha else 1
+    result[..., : full.shape[2]] += inside * opacity * _repeating(target - full, wrap)
+    return result
+
+
+def _guided(
+    scene: Scene,
+    start: np.ndarray,
+    scale: float,
+    score: TextScore,
+    step: float,
+    weight: np.ndarray,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    colours = start.shape[2]
+    photo = scene.source.at(scaled(scene.shape, scale))[..., :colours]
+    repainter = Repainter(Source(photo - blurred(photo, TONE), colours), shape_of(start), rng)
+    # Steps keep to the directions in which the picture's colours already vary, or they come out as rainbows.
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(start.reshape(-1, colours).T)))
+    palette = (axes * (variances.clip(0) + 1e-5) ** 0.4 @ axes.T).astype(np.float32)
 
     def denoiser(noisy: Tensor, sigma: float) -> Tensor:
         tone = blurred(image := _array(noisy), TONE)
@@ -50,28 +83,19 @@ def worded(
 
     def gradient(clean: Tensor, rng: np.random.Generator) -> Tensor:
         raw = score.gradient(clean.expand(-1, 3, -1, -1), rng, VIEWS)[0].permute(1, 2, 0).cpu().numpy()
-        ascent = _balanced(raw if colours == 3 else raw.sum(2, keepdims=True))
+        ascent = _balanced((raw if colours == 3 else raw.sum(2, keepdims=True)) @ palette)
         return torch.from_numpy(ascent).permute(2, 0, 1)[None].to(clean)
 
-    if isinstance(region, str):
-        region = np.ones(shape, bool) if region == "all" else _picked(score, start, rng)
-    weight = (
-        np.clip(2 * blurred(resized(region, shape), 2) - 1, 0, 1) if region.mean() > 0.02 else resized(region, shape)
-    )
-    sigmas = schedules.geometric(0.02, 0.002, STEPS)
-    guide = ClimbScore(
-        gradient, torch.from_numpy(weight).to(start), STEP * strength, PULL, float(sigmas[-SETTLING - 1])
-    )
-    for done, clean in enumerate(sample(denoiser, start, sigmas, rng, [guide]), 1):
-        guided = _array(clean)
+    sigmas, clean = schedules.geometric(0.02, 0.002, STEPS), as_tensor(start, scene.device)[None]
+    guide = ClimbScore(gradient, torch.from_numpy(weight[..., 0]).to(clean), step, PULL, float(sigmas[-SETTLING - 1]))
+    for done, estimate in enumerate(sample(denoiser, clean, sigmas, rng, [guide]), 1):
+        clean = estimate
         scene.progress(Step("Following the words", done, STEPS))
+    return start + np.minimum(2 * weight, 1) * (_array(clean) - start)
 
-    result, inside = picture.copy(), resized(weight, shape_of(picture)) * (resized(region, shape_of(picture)) > 0.5)
-    change = (
-        _carried(base, _repeating(guided - base, wrap) + base, picture[..., :colours], wrap) - picture[..., :colours]
-    )
-    result[..., :colours] += inside[..., None] * change * (picture[..., -1:] if scene.photo.has_alpha else 1)
-    return result
+
+def _tensor(scene: Scene, image: np.ndarray) -> Tensor:
+    return as_tensor(image, scene.device)[None].expand(-1, 3, -1, -1)
 
 
 def _array(image: Tensor) -> np.ndarray:
@@ -79,18 +103,15 @@ def _array(image: Tensor) -> np.ndarray:
 
 
 def _balanced(gradient: np.ndarray) -> np.ndarray:
-    """A text model's gradient is nearly all fine, coloured noise. This gives every scale a say, and colour less."""
-    total = np.zeros_like(gradient)
-    for sigma, weight, colour in SCALES:
-        band = blurred(gradient, sigma)
-        band = colour * band + (1 - colour) * band.mean(2, keepdims=True)
-        total += weight * band / max(float(np.sqrt(np.square(band).mean())), 1e-20)
-    return total
+    """A text model's gradient is nearly all fine noise, in a few spots. This gives every scale and place a say."""
+    bands = [(blurred(gradient, sigma), weight) for sigma, weight in SCALES]
+    total = np.sum([weight * band / max(float(band.std()), 1e-20) for band, weight in bands], 0)
+    return total / np.sqrt(blurred(np.square(total).mean(2, keepdims=True), 6) + 0.3)
 
 
 def _picked(score: TextScore, image: Tensor, rng: np.random.Generator) -> np.ndarray:
     """Where the words pull hardest."""
-    pull = sum(score.gradient(image.expand(-1, 3, -1, -1), rng, VIEWS).abs().sum((0, 1)) for _ in range(4))
+    pull = sum(score.gradient(image, rng, VIEWS).abs().sum((0, 1)) for _ in range(4))
     smooth = blurred(np.asarray(torch.as_tensor(pull).cpu()), 14)
     return smooth >= np.quantile(smooth, 1 - PICKED)
 
@@ -99,18 +120,14 @@ def _repeating(change: np.ndarray, wrap: Wrap) -> np.ndarray:
     """On a tile, fades each end of the change into the other's mirror image, so that the ends meet."""
     for axis in np.flatnonzero(wrap):
         size = change.shape[axis]
-        share = 0.5 * np.clip(1 - np.minimum(np.arange(size), np.arange(size)[::-1]) / (size / 8), 0, 1)
+        share = 0.5 * np.clip(1 - np.minimum(np.arange(size), np.arange(size)[::-1]) / (size / 16), 0, 1)
         change = change + np.expand_dims(share, (1 - axis, 2)).astype(np.float32) * (np.flip(change, axis) - change)
     return change
 
 
-def _carried(before: np.ndarray, after: np.ndarray, full: np.ndarray, wrap: Wrap = NO_WRAP) -> np.ndarray:
+def _carried(before: np.ndarray, after: np.ndarray, full: np.ndarray) -> np.ndarray:
     """`after` at full resolution, with the picture's finest detail in the measure that its coarser detail survived."""
-    margin = 12
-    a, b = (wrap_padded(x, margin, wrap) for x in (before, after))
-    a, b = a - blurred(a, 3), b - blurred(b, 3)
+    a, b = before - blurred(before, 3), after - blurred(after, 3)
     gain = (blurred((a * b).sum(2), 3) + 1e-3) / (blurred((a * a).sum(2), 3) + 1e-3)
-    gain = resized(wrap_cropped(gain, margin, wrap).clip(0, 1.3), shape_of(full))[..., None]
-    return resized(after, shape_of(full), cv2.INTER_CUBIC) + gain * (
-        full - resized(before, shape_of(full), cv2.INTER_CUBIC)
-    )
+    before, after = (resized(x, shape_of(full), cv2.INTER_CUBIC) for x in (before, after))
+    return after + resized(gain.clip(0, 1.3), shape_of(full))[..., None] * (full - before)

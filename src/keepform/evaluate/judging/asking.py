@@ -2,19 +2,18 @@
 
 import hashlib
 import json
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
-from platformdirs import user_cache_path
 
 from keepform.endpoints import KEY_VARIABLE, NO_KEY, check_url, describe_error, open_client
 from keepform.errors import InputError
 from keepform.evaluate.judging.replies import Verdict, read_completion
 from keepform.evaluate.judging.rubrics import Question
 from keepform.files.atomic import atomic_write, check_writable
+from keepform.files.cache import cache_root
 
 SIDE = 1024
 LABELS = {"photo": "Reference photo:", "result": "Generated image:"}
@@ -22,7 +21,7 @@ SERVICE_ERROR, REJECTED = "service error", "rejected"
 
 
 def answers_folder() -> Path:
-    return Path(os.environ.get("KEEPFORM_CACHE") or user_cache_path("keepform")).expanduser() / "judge"
+    return cache_root() / "judge"
 
 
 class Judge:

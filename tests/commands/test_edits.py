@@ -1,0 +1,117 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import ndimage
+from skimage import data
+
+import keepform
+from keepform.perception.features import ImageEncoder
+from keepform.perception.hub import TEXT_MODEL
+
+Y, X = np.mgrid[:120, :160]
+
+
+def red(pixels):
+    return (pixels[..., 0] > 170) & (pixels[..., 1] < 100)
+
+
+def blue(pixels):
+    return pixels[..., 2] > pixels[..., 0]
+
+
+def test_outpainting_keeps_the_photo_the_horizon_and_one_subject(toy):
+    pixels = keepform.outpaint(toy.pixels, (330, 150), at=(110, 10), mask=toy.mask, fit_steps=toy.steps).pixels
+    assert np.array_equal(pixels[10:130, 110:270], toy.pixels)
+    assert red(pixels).sum() == red(toy.pixels).sum()
+    assert np.abs(blue(pixels).sum(0) - 60).max() <= 2
+    assert pixels[70:85, :100, 0].std() > 7
+    sky = pixels[12:55].astype(int)
+    assert max(np.abs(sky[:, x] - sky[:, x - 1]).mean() for x in (110, 270)) < 1
+
+
+def test_a_sketch_sets_the_layout_and_the_photo_supplies_the_grain(toy):
+    sketch = np.where((Y < 80)[..., None], (130, 170, 235), (190, 170, 120)).astype(np.uint8)
+    pixels = keepform.paint(toy.pixels, sketch[::2, ::2], fit_steps=toy.steps).pixels
+    assert pixels.shape == toy.pixels.shape
+    assert (blue(pixels) == (Y < 80)).mean() > 0.95
+    assert pixels[90:, :, 0].std() > 6
+
+
+@pytest.mark.parametrize("format", ["PNG", "JPEG"])
+def test_an_edit_loses_its_seam_and_nothing_else_changes(toy, format):
+    edit = toy.pixels.copy()
+    edit[20:40, 100:130] = toy.pixels[:20, 100:130] - np.uint8([15, 15, 0])
+    Image.fromarray(edit).save(buffer := io.BytesIO(), format, quality=92, subsampling=0)
+    edit = np.asarray(Image.open(buffer))
+    pixels = keepform.paint(toy.pixels, edit, fit_steps=toy.steps).pixels
+    assert np.abs(np.diff(pixels[22:38, 92:108, 0].astype(int), axis=1)).max() < 12  # the seam was 35
+    away = np.ones((120, 160), bool)
+    away[10:50, 90:140] = False
+    assert np.array_equal(pixels[away], edit[away])
+
+
+def test_harmonizing_adds_grain_and_palette_to_the_object_alone(toy):
+    disc, composite = np.hypot(X - 120, Y - 85) < 18, toy.pixels.copy()
+    composite[disc] = 40, 200, 60
+    pixels = keepform.harmonize(toy.pixels, composite, disc, fit_steps=toy.steps).pixels
+    core, away = ndimage.binary_erosion(disc, iterations=4), ~ndimage.binary_dilation(disc, iterations=4)
+    assert np.array_equal(pixels[away], composite[away])
+    assert 55 < pixels[core, 0].mean() < 130
+    assert pixels[core, 1].mean() > pixels[core, 0].mean() + 50  # still green
+    assert np.array_equal(keepform.harmonize(toy.pixels, composite, disc, strength=0, fit_steps=toy.steps), composite)
+
+
+def test_stylizing_keeps_the_contents_size_and_shapes_in_the_styles_tones():
+    content, style = data.astronaut()[:300:2, 100:360:2], data.gravel()[:150, :150]
+    pixels = keepform.stylize(style, content, fit_steps=30).pixels
+    assert pixels.shape == content.shape[:2]
+    shapes = (ndimage.gaussian_filter(x.astype(float), 3).ravel() for x in (pixels, content.mean(2)))
+    assert np.corrcoef(*shapes)[0, 1] > 0.8
+    assert abs(pixels.std() - style.std()) < abs(content.mean(2).std() - style.std()) / 2
+
+
+def test_a_placed_subject_stands_where_asked_with_a_shadow(toy, toy_files, cli):
+    Image.new("RGB", (300, 200), (200, 200, 200)).save("room.png")
+    Image.fromarray(np.dstack([toy.pixels, toy.mask * np.uint8(255)])).save("cut-out.png")
+    for subject in ("toy.png --mask mask.png", "cut-out.png"):
+        assert (
+            cli("place", "room.png", *subject.split(), "--at", "200,150", "--scale", 2, "-o", "a.png", "--force").status
+            == 0
+        )
+        pixels = np.asarray(Image.open("a.png"))
+        rows, columns = np.nonzero(red(pixels))
+        assert np.allclose([rows.min(), rows.max(), columns.mean()], [61, 148, 199.5], atol=2.5)
+        assert pixels[151:154, 195:205].max() < 160
+        assert (pixels[:, :100] == 200).all()
+    assert np.array_equal(keepform.replay("a.png"), pixels)
+
+
+def test_words_raise_their_own_score_inside_their_region(toy, monkeypatch):
+    monkeypatch.setattr("keepform.scene.text.STEPS", 7)
+    monkeypatch.setattr("keepform.scene.text.VIEWS", 1)
+    plain = keepform.generate(toy.pixels, 1, fit_steps=toy.steps)[0]
+    steered = keepform.generate(toy.pixels, 1, text="green grass", region=Y > 50, strength=1, fit_steps=toy.steps)[0]
+    assert np.array_equal(steered.pixels[:50], plain.pixels[:50])
+    encoder = ImageEncoder(TEXT_MODEL)
+    before, after = encoder.embed([plain.image, steered.image]) @ encoder.embed_text(["green grass"])[0]
+    assert after > before + 0.01
+
+
+@pytest.mark.parametrize(
+    ("command", "problem"),
+    [
+        ("outpaint toy.png --size 100x300", "must be larger"),
+        ("outpaint toy.png --size 200x120 --at -5,0", "0,0 to 40,0"),
+        ("paint toy.png absent.png", "absent.png"),
+        ("stylize toy.png toy.png --strength 1.5", "--strength"),
+        ("harmonize toy.png toy.png", "--mask"),
+        ("place toy.png toy.png --mask mask.png --at 900,900", "wholly off"),
+    ],
+)
+def test_bad_requests_say_why_before_any_fit(toy_files, cli, monkeypatch, command, problem):
+    monkeypatch.setattr("keepform.scene.scene.fitted", None)
+    refused = cli(*command.split())
+    assert refused.status == 2
+    assert problem in refused.err
