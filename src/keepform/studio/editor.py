@@ -101,7 +101,7 @@ def _read_inputs(photo: Picture, recipe: Settings, files: dict[str, Path]) -> di
     """In the order in which the commands record them, since the record is part of the file."""
     inputs = {role: read_picture(path) for role, path in files.items() if role != "photo" and not is_mask(role)}
     masked = inputs.get("subject") or inputs.get("composite") or photo
-    for role in ("outline", "mask", "region"):
+    for role in ("outline", "region", "mask"):
         if role in files:
             size = (role == "region" and getattr(recipe, "size", None)) or masked.size
             inputs[role] = mask_picture(read_mask(files[role], size))

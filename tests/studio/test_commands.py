@@ -1,0 +1,82 @@
+"""A job and its copied command write the same file."""
+
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from keepform.cli.main import keepform
+from keepform.recipes import Fitting, Generate
+from keepform.studio.commands import command_for
+from keepform.studio.launch import Launch
+from keepform.studio.orders import Subject
+from tests.studio.drawing import cut_out, disc, photo
+
+LAUNCH = Launch(Fitting(), None, "segmenter", "backbone", None, None)
+PLACEMENT = {"by": [-12.5, 20], "scale": 1.25, "rotate": -20, "flip": True}
+PASTED = disc((110, 50), on=photo(), colour=(20, 40, 220))
+AWKWARD = '-n it\'s "$(echo x)" `echo y`; <b>é</b> *'
+
+EDITS = [
+    ("generate", {"index": 1, "seed": 3, "tile": "x", "size": [128, 96]}, {}),
+    ("move", {"objects": [{"to": [PLACEMENT], "stay": True}], "shadow": False}, {"mask": disc()}),
+    ("remove", {"seed": 2}, {"mask": disc().resize((80, 60))}),
+    ("reshape", {}, {"mask": disc(), "outline": disc(radius=22)}),
+    ("outpaint", {"size": [190, 120], "at": [30, 0]}, {}),
+    ("paint", {"strength": 0.3}, {"sketch": cut_out()}),
+    ("harmonize", {"strength": 0.9}, {"mask": disc((110, 50)), "composite": PASTED}),
+    ("stylize", {}, {"content": PASTED.resize((64, 48))}),
+    ("place", {"at": [120, 100], "scale": 0.8, "shadow": False}, {"mask": disc(), "subject": cut_out()}),
+]
+
+
+@pytest.mark.parametrize(("operation", "settings", "images"), EDITS, ids=[edit[0] for edit in EDITS])
+def test_the_command_writes_the_same_bytes(project, written_by, operation, settings, images):
+    job = project.run(operation, settings, **images)
+    assert job["state"] == "done", job["error"]
+    assert written_by(job["command"]) == project.file(job["result"])
+    assert job["previewed"] == (operation in ("move", "remove", "reshape"))
+
+
+def through_a_shell(command):
+    printed = subprocess.run(["sh", "-c", f"printf '%s\\0' {command}"], capture_output=True, check=True).stdout
+    return printed.decode().split("\0")[:-1]
+
+
+def test_text_and_file_names_reach_the_command_unchanged():
+    files = {"photo": Path("/photos", f"{AWKWARD}.png"), "region": Path("/photos/region.png")}
+    recipe = Generate(text=AWKWARD, text_area="auto", strength=0.25)
+    words = through_a_shell(command_for(recipe, files, "-out.png", LAUNCH))
+    values = keepform.commands["generate"].make_context("generate", words[2:]).params
+    assert (values["text"], values["text_area"], values["strength"]) == (AWKWARD, "auto", 0.25)
+    assert (values["photo"], values["region"], values["output"]) == (*map(str, files.values()), "-out.png")
+
+
+def test_a_prompt_that_looks_like_a_flag_stays_a_prompt():
+    words = through_a_shell(command_for(Subject(prompt=AWKWARD), {"photo": Path("/a.png")}, "b.png", LAUNCH))
+    values = keepform.commands["subject"].commands["generate"].make_context("generate", words[3:]).params
+    assert (values["prompt"], values["backbone"]) == (AWKWARD, "backbone")
+
+
+def test_a_failed_job_says_what_the_command_says(project, cli, tmp_path):
+    job = project.run("move", {"objects": [{"to": [{"by": [900, 0]}]}]}, mask=disc())
+    assert job["state"] == "failed"
+    assert cli(*shlex.split(job["command"])[1:-1], tmp_path / "out.png").err.endswith(f"Error: {job['error']}\n")
+
+
+@pytest.mark.parametrize(
+    ("operation", "settings", "message"),
+    [
+        ("generate", {"strength": 2}, "--strength 2"),
+        ("generate", {"text": "snow\x1b"}, "not printable"),
+        ("remove", {}, "takes these pictures: mask"),
+        ("sharpen", {}, "no operation"),
+        ("subject", {"prompt": "a cup"}, "--backbone"),
+    ],
+)
+def test_bad_orders_are_refused_before_they_queue(project, operation, settings, message):
+    reply = project.order(operation, settings)
+    assert reply.status == 400
+    assert message in reply.json["error"]
+    assert project.settled() == []
