@@ -39,7 +39,10 @@ export function unfinished() {
   return own.some((job) => job.operation !== "fit" || job.state === "running") || !older.length ? own : older;
 }
 
-export const cancelAll = () => unfinished().reverse().forEach((job) => cancel(job.id));
+export const cancelAll = () =>
+  unfinished()
+    .reverse()
+    .forEach((job) => cancel(job.id));
 
 export function download() {
   const picture = shown()?.picture ?? photo();
@@ -47,7 +50,10 @@ export function download() {
 }
 
 export async function copyCommand(job) {
-  const copied = await navigator.clipboard.writeText(job.command).then(() => true, () => false);
+  const copied = await navigator.clipboard.writeText(job.command).then(
+    () => true,
+    () => false,
+  );
   const which = job.settings.index ? " The last picture that it writes is this one." : "";
   notify(`${copied ? "Copied." : "Copy this command."}${which}`, { code: job.command });
 }

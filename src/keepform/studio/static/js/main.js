@@ -1,7 +1,7 @@
 import { takeFile } from "./actions.js";
 import { drawStage } from "./canvas/stage.js";
 import { onKey } from "./shortcuts.js";
-import { projectId } from "./state/api.js";
+import { projectId, Refusal } from "./state/api.js";
 import { refresh, watch } from "./state/jobs.js";
 import { fail } from "./state/notices.js";
 import { changed, load, onChange, photo, project } from "./state/store.js";
@@ -12,9 +12,16 @@ import { actor, editor } from "./views/editor.js";
 import { noticeList } from "./views/notices.js";
 import { welcome } from "./views/welcome.js";
 
-addEventListener("unhandledrejection", (event) => fail(event.reason));
+addEventListener("unhandledrejection", (event) => {
+  if (event.reason instanceof Refusal) event.preventDefault();
+  fail(event.reason);
+});
 
-const editing = Boolean(projectId) && (await load().then(refresh).then(() => true, fail));
+const editing =
+  Boolean(projectId) &&
+  (await load()
+    .then(refresh)
+    .then(() => true, fail));
 
 function draw(stage) {
   patch(document.getElementById("page"), [editing ? editor() : welcome()]);

@@ -3,13 +3,13 @@
 import { cancelAll, compare, download, runTool, switchTool, unfinished } from "./actions.js";
 import { resizeBrush } from "./canvas/brush.js";
 import { zoomBy, zoomToFit } from "./canvas/stage.js";
-import { options, setOptions, travel } from "./state/store.js";
+import { options, setOptions, tab, travel } from "./state/store.js";
 import { currentTool, TOOLS } from "./tools/index.js";
 
 function escape() {
   if (options.comparing) setOptions({ comparing: false });
   else if (options.viewing) setOptions({ viewing: null });
-  else if (unfinished().some((job) => job.operation !== "fit")) cancelAll();
+  else if (unfinished().some((job) => job.operation !== "fit" && job.tab === tab)) cancelAll();
   else currentTool().escape?.();
 }
 

@@ -20,9 +20,16 @@ export class Frame {
     const middle = [x + width / 2, y + height / 2];
     Object.assign(this, { bounds, to, turns, smallest, centre: [middle[0] + to.by[0], middle[1] + to.by[1]] });
     this.matrix = new DOMMatrix()
-      .translate(...this.centre).rotate(to.rotate).scale(to.flip ? -to.scale : to.scale, to.scale)
+      .translate(...this.centre)
+      .rotate(to.rotate)
+      .scale(to.flip ? -to.scale : to.scale, to.scale)
       .translate(-middle[0], -middle[1]);
-    this.corners = [[x, y], [x + width, y], [x + width, y + height], [x, y + height]].map((p) => applied(this.matrix, p));
+    this.corners = [
+      [x, y],
+      [x + width, y],
+      [x + width, y + height],
+      [x, y + height],
+    ].map((p) => applied(this.matrix, p));
   }
 
   /** Where the turning handle's stalk starts and ends. */
@@ -50,7 +57,9 @@ export class Frame {
     if (this.corners.some((corner) => distance(point, corner) < GRIP * view.pixel)) return "scale";
     const [x, y] = applied(this.matrix.inverse(), point);
     const { bounds } = this;
-    return x >= bounds.x && x <= bounds.x + bounds.width && y >= bounds.y && y <= bounds.y + bounds.height ? "by" : null;
+    return x >= bounds.x && x <= bounds.x + bounds.width && y >= bounds.y && y <= bounds.y + bounds.height
+      ? "by"
+      : null;
   }
 
   cursor(point, view) {

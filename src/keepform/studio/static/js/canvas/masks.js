@@ -35,7 +35,9 @@ class Shape {
       }
     }
     const [across, down] = [of.width / width, of.height / height];
-    this.bounds = right ? { x: left * across, y: top * down, width: (right - left) * across, height: (bottom - top) * down } : null;
+    this.bounds = right
+      ? { x: left * across, y: top * down, width: (right - left) * across, height: (bottom - top) * down }
+      : null;
   }
 
   contains([x, y]) {
@@ -62,7 +64,13 @@ class Shape {
   outline(view, colour = ACCENT) {
     const reach = 1.6 * view.pixel;
     view.layer((context) => {
-      for (const [across, down] of [[1, 1], [1, -1], [-1, 1], [-1, -1]]) this.paint(context, across * reach, down * reach);
+      for (const [across, down] of [
+        [1, 1],
+        [1, -1],
+        [-1, 1],
+        [-1, -1],
+      ])
+        this.paint(context, across * reach, down * reach);
       context.globalCompositeOperation = "destination-out";
       this.paint(context);
       context.globalCompositeOperation = "source-in";
@@ -104,7 +112,13 @@ export function drawAround(view, image, around) {
   const cell = of.width / soft.canvas.width;
   soft.imageSmoothingQuality = "high";
   for (const shape of around) shape.paint(soft);
-  for (const [x, y] of [[1, 0], [-1, 0], [0, 1], [0, -1]]) soft.drawImage(soft.canvas, x * cell, y * cell, of.width, of.height);
+  for (const [x, y] of [
+    [1, 0],
+    [-1, 0],
+    [0, 1],
+    [0, -1],
+  ])
+    soft.drawImage(soft.canvas, x * cell, y * cell, of.width, of.height);
   view.layer((context) => {
     context.drawImage(soft.canvas, 0, 0, of.width, of.height);
     context.globalCompositeOperation = "source-in";

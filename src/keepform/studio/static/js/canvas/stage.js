@@ -1,6 +1,7 @@
 // The canvas: zoom and pan, and pointer and keys turned into a tool's gestures.
 //
-// A gesture is { move?, release?, end? }. `end` always comes; `release` comes first unless it was abandoned.
+// A gesture is { move?, release?, end?, inView? }. `end` always comes; `release` comes first unless it was abandoned.
+// `inView` gives a rectangle that must stay on the stage.
 
 import { changed } from "../state/store.js";
 import { ARROWS, distance } from "./frame.js";
@@ -57,6 +58,19 @@ function fit(extent) {
   if (scale !== before) changed(); // the top bar shows it
 }
 
+/** The camera, zoomed out about the stage's middle just enough to hold a rectangle. */
+function pulledBack({ x, y, width, height }) {
+  const [across, down] = middle();
+  const reach = (start, length, shift, half) =>
+    Math.max(...[start, start + length].map((end) => Math.abs(end * camera.scale + shift - half))) / (half - 16);
+  const factor = 1 / Math.max(1, reach(x, width, camera.x, across), reach(y, height, camera.y, down));
+  return {
+    scale: camera.scale * factor,
+    x: across + (camera.x - across) * factor,
+    y: down + (camera.y - down) * factor,
+  };
+}
+
 export function drawStage(node, next) {
   if (canvas !== node) attach((canvas = node));
   if (actor !== next) finish(false);
@@ -64,8 +78,9 @@ export function drawStage(node, next) {
   if (!gesture) fit(actor.extent());
   const ratio = devicePixelRatio;
   [canvas.width, canvas.height] = stageSize().map((length) => Math.round(length * ratio));
-  const current = view();
-  current.context.setTransform(...[camera.scale, 0, 0, camera.scale, camera.x, camera.y].map((value) => value * ratio));
+  const { scale, x, y } = gesture?.inView && !free ? pulledBack(gesture.inView()) : camera;
+  const current = new View(canvas.getContext("2d"), scale);
+  current.context.setTransform(...[scale, 0, 0, scale, x, y].map((value) => value * ratio));
   Object.assign(current.context, { imageSmoothingEnabled: camera.scale < 6, imageSmoothingQuality: "high" });
   actor.draw(current);
   canvas.dataset.camera = JSON.stringify(camera); // lets a script aim at a picture's pixel
@@ -110,7 +125,8 @@ function attach(node) {
     track(event);
     node.setPointerCapture(event.pointerId);
     pressedAt = pointer;
-    gesture = (event.button === 0 && !spaceHeld && actor.press?.(inPicture(pointer), event, view())) || panning(pointer);
+    gesture =
+      (event.button === 0 && !spaceHeld && actor.press?.(inPicture(pointer), event, view())) || panning(pointer);
   };
   node.onpointermove = (event) => {
     track(event);

@@ -13,9 +13,13 @@ function repeats() {
 
 function drawBefore(view, { picture, job }) {
   const before = job.inputs.content ?? job.inputs.composite ?? job.inputs.edges ?? job.photo;
-  const scale = job.operation === "outpaint" ? 1 : Math.min(picture.width / before.width, picture.height / before.height);
+  const scale =
+    job.operation === "outpaint" ? 1 : Math.min(picture.width / before.width, picture.height / before.height);
   const [width, height] = [before.width * scale, before.height * scale];
-  const [x, y] = (job.operation === "outpaint" && job.settings.at) || [(picture.width - width) / 2, (picture.height - height) / 2];
+  const [x, y] = (job.operation === "outpaint" && job.settings.at) || [
+    (picture.width - width) / 2,
+    (picture.height - height) / 2,
+  ];
   view.checks(rectOf(picture));
   view.picture(before, { x, y, width, height });
 }

@@ -38,8 +38,10 @@ export async function refresh() {
 }
 
 export async function watch() {
-  for (let lost = null; ; ) {
-    await new Promise((resolve) => setTimeout((wake = resolve), [...jobs.values()].some(isActive) ? BUSY_PAUSE : IDLE_PAUSE));
+  for (let lost = null; ;) {
+    await new Promise((resolve) =>
+      setTimeout((wake = resolve), [...jobs.values()].some(isActive) ? BUSY_PAUSE : IDLE_PAUSE),
+    );
     try {
       await refresh();
       if (lost) dismiss((notice) => notice.text === lost.message);
@@ -58,7 +60,9 @@ export function submit(operation, settings = {}, inputs = {}, on = photo()) {
     const pictures = await Promise.all(Object.values(inputs));
     const ids = Object.fromEntries(Object.keys(inputs).map((role, index) => [role, pictures[index].id]));
     if (local.state === "cancelled") return;
-    learn(await request("POST", inProject("/jobs"), { id: local.id, tab, operation, photo: on.id, settings, inputs: ids }));
+    learn(
+      await request("POST", inProject("/jobs"), { id: local.id, tab, operation, photo: on.id, settings, inputs: ids }),
+    );
     if (local.state === "cancelled") await cancel(local.id);
     wake();
   })().catch((error) => {
@@ -86,7 +90,8 @@ export function render(operation, settings, inputs, { changes = {}, on = photo()
 
 /** The result on the stage, as its picture and its job. The original, when looked at, has no job. */
 export function shown() {
-  if (options.viewing) return { picture: options.viewing, job: results().findLast((job) => job.result.id === options.viewing.id) };
+  if (options.viewing)
+    return { picture: options.viewing, job: results().findLast((job) => job.result.id === options.viewing.id) };
   const job = currentJob();
   return job?.result ? { picture: job.result, job } : null;
 }

@@ -8,8 +8,16 @@ const MOST_STEPS = 200;
 
 export const tab = newId();
 export const options = {
-  tool: "move", mode: "point", viewing: null, comparing: false, split: 0.5,
-  seed: 0, strength: 0.6, shadow: true, brush: 36, erase: false,
+  tool: "move",
+  mode: "point",
+  viewing: null,
+  comparing: false,
+  split: 0.5,
+  seed: 0,
+  strength: 0.6,
+  shadow: true,
+  brush: 36,
+  erase: false,
 };
 export const project = { original: null };
 

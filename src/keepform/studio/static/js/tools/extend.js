@@ -6,8 +6,13 @@ import { draft, edit, photo } from "../state/store.js";
 import { button, number, row, section } from "../views/controls.js";
 
 const GRIP = 14;
-const ROOM = 0.1; // of the canvas, left around it to drag into
-const RATIOS = [[1, 1], [4, 5], [3, 2], [16, 9]];
+const ROOM = 0.14; // of the canvas, left around it to drag into
+const RATIOS = [
+  [1, 1],
+  [4, 5],
+  [3, 2],
+  [16, 9],
+];
 
 let dragged = null;
 const margins = () => dragged ?? draft().margins ?? [0, 0, 0, 0];
@@ -19,7 +24,8 @@ function canvas([left, top, right, bottom] = margins()) {
 function apply(next) {
   next = next.map((margin) => Math.max(0, Math.round(margin)));
   const { width, height } = canvas(next);
-  if (next.some(Boolean)) return render("outpaint", { size: [width, height], at: next.slice(0, 2) }, {}, { changes: { margins: next } });
+  if (next.some(Boolean))
+    return render("outpaint", { size: [width, height], at: next.slice(0, 2) }, {}, { changes: { margins: next } });
   cancel(draft().job);
   edit({ margins: next });
 }
@@ -33,7 +39,9 @@ function toRatio([across, down]) {
 /** Which of the four edges a point is on: two at a corner. */
 function edgesAt(point, view) {
   const { x, y, width, height } = canvas();
-  const inward = [point[0] - x, point[1] - y, x + width - point[0], y + height - point[1]].map((gap) => gap / view.pixel);
+  const inward = [point[0] - x, point[1] - y, x + width - point[0], y + height - point[1]].map(
+    (gap) => gap / view.pixel,
+  );
   return inward.some((gap) => gap < -GRIP) ? [] : [0, 1, 2, 3].filter((edge) => inward[edge] < GRIP);
 }
 
@@ -46,7 +54,8 @@ export const extend = {
 
   panel() {
     const [left, top, right, bottom] = ["Left", "Top", "Right", "Bottom"].map((name, edge) =>
-      number(name, margins()[edge], (value) => apply(margins().with(edge, value))));
+      number(name, margins()[edge], (value) => apply(margins().with(edge, value))),
+    );
     return [
       section("Pixels to add", row(left, right), row(top, bottom)),
       section("Or to a shape", row(RATIOS.map((ratio) => button(ratio.join(":"), () => toRatio(ratio))))),
@@ -59,7 +68,12 @@ export const extend = {
 
   extent() {
     const { x, y, width, height } = canvas();
-    return { x: x - ROOM * width, y: y - ROOM * height, width: (1 + 2 * ROOM) * width, height: (1 + 2 * ROOM) * height };
+    return {
+      x: x - ROOM * width,
+      y: y - ROOM * height,
+      width: (1 + 2 * ROOM) * width,
+      height: (1 + 2 * ROOM) * height,
+    };
   },
 
   draw(view) {
@@ -73,24 +87,34 @@ export const extend = {
     view.box(rect, dragged ? ACCENT : "#fff");
     for (const across of [0, 0.5, 1]) {
       for (const down of [0, 0.5, 1]) {
-        if (across !== 0.5 || down !== 0.5) view.handle([x + across * width, y + down * height], across === 0.5 ? 36 : 9, down === 0.5 ? 36 : 9);
+        if (across !== 0.5 || down !== 0.5)
+          view.handle([x + across * width, y + down * height], across === 0.5 ? 36 : 9, down === 0.5 ? 36 : 9);
       }
     }
     view.label(`${width} × ${height}`, [x + width / 2, y - 24 * view.pixel]);
   },
 
   cursor(point, view) {
-    const compass = edgesAt(point, view).map((edge) => "wnes"[edge]).sort((a) => ("ns".includes(a) ? -1 : 1)).join("");
+    const compass = edgesAt(point, view)
+      .map((edge) => "wnes"[edge])
+      .sort((a) => ("ns".includes(a) ? -1 : 1))
+      .join("");
     return compass ? `${compass}-resize` : "default";
   },
 
   press(start, event, view) {
     const [edges, before] = [edgesAt(start, view), margins()];
     const outward = (point, edge) => (point[edge % 2] - start[edge % 2]) * (edge < 2 ? -1 : 1);
-    return edges.length > 0 && {
-      move: (point) => (dragged = before.map((margin, edge) => (edges.includes(edge) ? Math.max(0, Math.round(margin + outward(point, edge))) : margin))),
-      release: () => dragged && apply(dragged),
-      end: () => (dragged = null),
-    };
+    return (
+      edges.length > 0 && {
+        move: (point) =>
+          (dragged = before.map((margin, edge) =>
+            edges.includes(edge) ? Math.max(0, Math.round(margin + outward(point, edge))) : margin,
+          )),
+        inView: () => canvas(),
+        release: () => dragged && apply(dragged),
+        end: () => (dragged = null),
+      }
+    );
   },
 };

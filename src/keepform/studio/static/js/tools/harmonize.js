@@ -22,14 +22,19 @@ export const harmonize = {
   receive: (picture) => edit({ composite: picture, selection: null }, "harmonize"),
 
   panel: () => [
-    section(null, well("Choose a composite (optional)", draft().composite, (file) => upload(file).then(harmonize.receive))),
+    section(
+      null,
+      well("Choose a composite (optional)", draft().composite, (file) => upload(file).then(harmonize.receive)),
+    ),
     section("The pasted object", selecting.controls()),
     section(null, strength("Blend in")),
   ],
 
-  hint: () => (isSelected() ? "Render to blend it in." : "Click the pasted object, or drop a composite made from this photo."),
+  hint: () =>
+    isSelected() ? "Render to blend it in." : "Click the pasted object, or drop a composite made from this photo.",
   ready: () => isSelected(),
-  run: () => render("harmonize", { strength: options.strength }, { composite: composite(), mask: maskOf(draft().selection) }),
+  run: () =>
+    render("harmonize", { strength: options.strength }, { composite: composite(), mask: maskOf(draft().selection) }),
   warm: () => warmSegmenter(composite()),
   extent: () => rectOf(composite()),
   cursor: selecting.cursor,

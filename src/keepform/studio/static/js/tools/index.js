@@ -21,7 +21,10 @@ import { tile, vary } from "./variations.js";
 
 const PLAIN = { ready: () => true, extent: () => rectOf(photo()), draw: (view) => view.picture(photo()) };
 
-export const TOOLS = [move, vary, extend, paint, place, harmonize, stylize, tile, text, subject].map((tool) => ({ ...PLAIN, ...tool }));
+export const TOOLS = [move, vary, extend, paint, place, harmonize, stylize, tile, text, subject].map((tool) => ({
+  ...PLAIN,
+  ...tool,
+}));
 export const currentTool = () => TOOLS.find((tool) => tool.id === options.tool);
 
 Object.assign(options, ...TOOLS.map((tool) => tool.defaults));

@@ -28,7 +28,8 @@ function apply(changes = {}) {
   const { shadow } = options;
   if (removed) render("remove", { shadow }, { mask: maskOf(selection) }, { changes });
   else if (outline) render("reshape", {}, { mask: maskOf(selection), outline: maskOf(outline) }, { changes });
-  else if (!isUnmoved(to)) render("move", { objects: [{ to: [to], stay: copy }], shadow }, { mask: maskOf(selection) }, { changes });
+  else if (!isUnmoved(to))
+    render("move", { objects: [{ to: [to], stay: copy }], shadow }, { mask: maskOf(selection) }, { changes });
   else {
     cancel(draft().job);
     edit(changes);
@@ -54,7 +55,8 @@ async function settle() {
   const { result } = currentJob();
   if (removed) return continueFrom(result);
   const mask = await (outline ? maskOf(outline) : maskOf(selection, new Frame(shapeOf(selection).bounds, to).matrix));
-  if (currentJob()?.result === result) continueFrom(result, { selection: { of: result, prompt: {}, mask, strokes: [] } });
+  if (currentJob()?.result === result)
+    continueFrom(result, { selection: { of: result, prompt: {}, mask, strokes: [] } });
 }
 
 async function setMode(mode) {
@@ -97,17 +99,26 @@ function placementControls() {
   const { by, scale, rotate, flip } = arranging.to ?? to;
   const set = (changes) => arranging.keep({ ...to, ...changes });
   return [
-    section("Position",
-      row(number("Right", by[0], (x) => set({ by: [x, by[1]] }), "px"), number("Down", by[1], (y) => set({ by: [by[0], y] }), "px")),
-      row(number("Scale", Math.round(100 * scale), (percent) => set({ scale: percent / 100 }), "%"), number("Turn", rotate, (rotate) => set({ rotate }), "°")),
+    section(
+      "Position",
+      row(
+        number("Right", by[0], (x) => set({ by: [x, by[1]] }), "px"),
+        number("Down", by[1], (y) => set({ by: [by[0], y] }), "px"),
+      ),
+      row(
+        number("Scale", Math.round(100 * scale), (percent) => set({ scale: percent / 100 }), "%"),
+        number("Turn", rotate, (rotate) => set({ rotate }), "°"),
+      ),
       row(
         button("Copy", duplicate, { symbol: "copy" }),
         button("Flip", () => set({ flip: !flip }), { symbol: "flip", pressed: flip }),
-        button("Delete", move.remove, { symbol: "trash", keys: "Del" })),
+        button("Delete", move.remove, { symbol: "trash", keys: "Del" }),
+      ),
       check("Take its shadow along", options.shadow, (shadow) => {
         setOptions({ shadow });
         if (move.ready()) apply();
-      })),
+      }),
+    ),
   ];
 }
 
@@ -119,10 +130,21 @@ export const move = {
   about: "Click it, then drag it. The place it leaves is filled from the photo.",
 
   panel: () => [
-    section(null,
-      choice("Mode", [["point", "Arrange"], ["brush", "Fix mask"], ["reshape", "Reshape"]], options.mode, setMode),
+    section(
+      null,
+      choice(
+        "Mode",
+        [
+          ["point", "Arrange"],
+          ["brush", "Fix mask"],
+          ["reshape", "Reshape"],
+        ],
+        options.mode,
+        setMode,
+      ),
       options.mode === "point" ? note(CLICK_HELP) : brushControls(),
-      !isSelected() && button("Select the main subject", () => choose({}))),
+      !isSelected() && button("Select the main subject", () => choose({})),
+    ),
     frame() && placementControls(),
   ],
 
@@ -134,8 +156,12 @@ export const move = {
   },
 
   ready: () => isSelected() && (edits().removed || Boolean(edits().outline) || !isUnmoved(edits().to)),
-  run: () => apply(),
-  remove: () => isSelected() && !options.viewing && apply({ ...UNTOUCHED, removed: true }),
+  remove: () => frame() && !options.viewing && apply({ ...UNTOUCHED, removed: true }),
+
+  run() {
+    if (options.mode === "brush") setOptions({ mode: "point" });
+    apply();
+  },
 
   escape() {
     if (currentJob()?.result) continueFrom(currentJob().result);
@@ -175,11 +201,13 @@ export const move = {
       const keep = (stroke) => apply({ ...UNTOUCHED, outline: withStroke(outline ?? selection, stroke) });
       return brush(start, view, keep, { erase: options.erase !== event.altKey });
     }
-    const [box, picking] = [frame(), pick(photo(), start, event, choose)];
+    const box = frame();
     const part = box?.partAt(start, view);
-    if (!part) return picking;
+    if (!part) return pick(photo(), start, event, choose);
     // A click within the box but off the object, or with a modifier, is still a click.
-    const onObject = part !== "by" || shapeOf(selection).contains(applied(box.matrix.inverse(), start));
+    const origin = applied(box.matrix.inverse(), start);
+    const onObject = part !== "by" || shapeOf(selection).contains(origin);
+    const picking = pick(photo(), onObject ? origin : start, event, choose);
     return arranging.drag(box, part, start, () => (event.shiftKey || event.altKey || !onObject) && picking.release());
   },
 

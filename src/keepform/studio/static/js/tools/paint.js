@@ -32,7 +32,9 @@ function samples() {
 function paletteOf(data) {
   const colours = Array.from({ length: data.length / 4 }, (_, at) => data.subarray(4 * at, 4 * at + 3));
   const sorted = (group) => {
-    const ranges = [0, 1, 2].map((channel) => Math.max(...group.map((c) => c[channel])) - Math.min(...group.map((c) => c[channel])));
+    const ranges = [0, 1, 2].map(
+      (channel) => Math.max(...group.map((c) => c[channel])) - Math.min(...group.map((c) => c[channel])),
+    );
     const channel = ranges.indexOf(Math.max(...ranges));
     return { range: ranges[channel], group: group.sort((a, b) => a[channel] - b[channel]) };
   };
@@ -43,7 +45,14 @@ function paletteOf(data) {
     groups.sort((a, b) => b.range - a.range);
   }
   const lightness = ([red, green, blue]) => 3 * red + 6 * green + blue;
-  return [...new Set(groups.map(({ group }) => group[group.length >> 1]).sort((a, b) => lightness(b) - lightness(a)).map(hex))];
+  return [
+    ...new Set(
+      groups
+        .map(({ group }) => group[group.length >> 1])
+        .sort((a, b) => lightness(b) - lightness(a))
+        .map(hex),
+    ),
+  ];
 }
 
 function pickColour([x, y]) {
@@ -75,16 +84,46 @@ export const paint = {
   defaults: { colour: null },
 
   panel: () => [
-    section("Colour",
-      h("div", { class: "swatches" }, samples()?.palette.map((swatch) =>
-        h("button", { style: `background: ${swatch}`, "aria-label": `Colour ${swatch}`, "aria-pressed": swatch === colour(), onclick: () => setOptions({ colour: swatch, erase: false, mode: "point" }) }))),
+    section(
+      "Colour",
+      h(
+        "div",
+        { class: "swatches" },
+        samples()?.palette.map((swatch) =>
+          h("button", {
+            style: `background: ${swatch}`,
+            "aria-label": `Colour ${swatch}`,
+            "aria-pressed": swatch === colour(),
+            onclick: () => setOptions({ colour: swatch, erase: false, mode: "point" }),
+          }),
+        ),
+      ),
       row(
-        h("input", { type: "color", "aria-label": "Colour", value: colour(), oninput: ({ target }) => setOptions({ colour: target.value }) }),
-        button("Pick", () => setOptions({ mode: options.mode === "pick" ? "point" : "pick" }), { symbol: "dropper", keys: "Alt-click", pressed: options.mode === "pick" }))),
-    section(null, brushControls("Paint"), strength("Follow the sketch"), button("Clear the sketch", () => edit({ strokes: [] }), { disabled: !strokes().length })),
+        h("input", {
+          type: "color",
+          "aria-label": "Colour",
+          value: colour(),
+          oninput: ({ target }) => setOptions({ colour: target.value }),
+        }),
+        button("Pick", () => setOptions({ mode: options.mode === "pick" ? "point" : "pick" }), {
+          symbol: "dropper",
+          keys: "Alt-click",
+          pressed: options.mode === "pick",
+        }),
+      ),
+    ),
+    section(
+      null,
+      brushControls("Paint"),
+      strength("Follow the sketch"),
+      button("Clear the sketch", () => edit({ strokes: [] }), { disabled: !strokes().length }),
+    ),
   ],
 
-  hint: () => (options.mode === "pick" ? "Click the photo to take its colour." : "Paint on the photo. Alt-click takes a colour from it."),
+  hint: () =>
+    options.mode === "pick"
+      ? "Click the photo to take its colour."
+      : "Paint on the photo. Alt-click takes a colour from it.",
   ready: () => strokes().length > 0,
   run: () => render("paint", { strength: options.strength }, { sketch: sketch(photo(), strokes()) }),
   cursor: () => (options.mode === "pick" ? "crosshair" : options.brush),

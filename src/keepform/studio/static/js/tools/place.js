@@ -21,9 +21,15 @@ function frame() {
   if (!draft().subject || isChoosing()) return null;
   const { bounds } = shapeOf(draft().selection);
   const { width, height } = photo();
-  const scale = Math.min(8, Math.max(0.01, Math.round(100 * FILLS * Math.min(width / bounds.width, height / bounds.height)) / 100));
+  const scale = Math.min(
+    8,
+    Math.max(0.01, Math.round(100 * FILLS * Math.min(width / bounds.width, height / bounds.height)) / 100),
+  );
   const stand = draft().stand ?? { at: [STANDS_AT[0] * width, STANDS_AT[1] * height], scale };
-  const by = [stand.at[0] - bounds.x - bounds.width / 2, stand.at[1] - bounds.y - (bounds.height * (1 + stand.scale)) / 2];
+  const by = [
+    stand.at[0] - bounds.x - bounds.width / 2,
+    stand.at[1] - bounds.y - (bounds.height * (1 + stand.scale)) / 2,
+  ];
   return new Frame(bounds, arranging.to ?? { ...UNMOVED, by, scale: stand.scale }, { turns: false, smallest: 0.01 });
 }
 
@@ -50,14 +56,35 @@ export const place = {
   },
 
   panel: () => [
-    section(null,
+    section(
+      null,
       well("Choose the object's picture", draft().subject, (file) => upload(file).then(place.receive)),
-      draft().subject && choice("Step", [[true, "Select it"], [false, "Position it"]], isChoosing(), (choosing) => setOptions({ choosing, viewing: null, comparing: false }))),
+      draft().subject &&
+        choice(
+          "Step",
+          [
+            [true, "Select it"],
+            [false, "Position it"],
+          ],
+          isChoosing(),
+          (choosing) => setOptions({ choosing, viewing: null, comparing: false }),
+        ),
+    ),
     isChoosing() && section(null, selecting.controls()),
-    frame() && section(null, strength("Match the light"), check("Add a contact shadow", options.shadow, (shadow) => setOptions({ shadow }))),
+    frame() &&
+      section(
+        null,
+        strength("Match the light"),
+        check("Add a contact shadow", options.shadow, (shadow) => setOptions({ shadow })),
+      ),
   ],
 
-  hint: () => (!draft().subject ? "Drop a picture of the object here." : isChoosing() ? "Click the object, then choose Position it." : "Drag it into place. Corners scale it."),
+  hint: () =>
+    !draft().subject
+      ? "Drop a picture of the object here."
+      : isChoosing()
+        ? "Click the object, then choose Position it."
+        : "Drag it into place. Corners scale it.",
   ready: () => Boolean(frame()),
   run: () => apply(frame().to),
   warm: () => warmSegmenter(draft().subject),

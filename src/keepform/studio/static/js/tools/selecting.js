@@ -16,7 +16,8 @@ let blank = null;
 
 export const isSelected = (selection = draft().selection) => Boolean(shapeOf(selection)?.bounds);
 export const withStroke = (selection, stroke) => ({ ...selection, strokes: [...selection.strokes, stroke] });
-const nothingOf = (picture) => (blank = blank?.of.id === picture.id ? blank : { of: picture, prompt: {}, mask: null, strokes: [] });
+const nothingOf = (picture) =>
+  (blank = blank?.of.id === picture.id ? blank : { of: picture, prompt: {}, mask: null, strokes: [] });
 
 /** Asks the segmenter, and keeps its answer with `changes` unless the user has moved on. */
 export async function select(picture, prompt, { strokes = [], changes = {} } = {}) {
@@ -27,7 +28,8 @@ export async function select(picture, prompt, { strokes = [], changes = {} } = {
   try {
     const mask = await request("POST", inProject(`/pictures/${picture.id}/selection`), prompt);
     await loaded(mask);
-    if (asking === prompt && photo().id === on.id) edit({ selection: { of: picture, prompt, mask, strokes }, ...changes }, tool);
+    if (asking === prompt && photo().id === on.id)
+      edit({ selection: { of: picture, prompt, mask, strokes }, ...changes }, tool);
   } finally {
     if (asking === prompt) asking = null;
     changed();
@@ -53,7 +55,8 @@ export function pick(picture, start, event, choose = (prompt) => select(picture,
 }
 
 export function correct(picture, start, event, view) {
-  const keep = (stroke) => edit({ selection: withStroke(draft().selection ?? nothingOf(picture), stroke), outline: null, removed: false });
+  const keep = (stroke) =>
+    edit({ selection: withStroke(draft().selection ?? nothingOf(picture), stroke), outline: null, removed: false });
   return brush(start, view, keep, { erase: options.erase !== event.altKey });
 }
 
@@ -64,7 +67,7 @@ export function drawAsking(view) {
 
 export function drawSelection(view, picture, selection = draft().selection) {
   const shape = shapeOf(selection ?? nothingOf(picture));
-  shape?.fill(view, ACCENT, 0.35, wet);
+  shape?.fill(view, ACCENT, 0.45, wet);
   if (!wet) shape?.outline(view);
   drawAsking(view);
 }
@@ -73,10 +76,14 @@ export const CLICK_HELP = "Shift-click adds a part, Alt-click takes one away, an
 
 /** For tools that select and no more. */
 export const selecting = {
-  press: (picture, start, event, view) => (options.mode === "brush" ? correct(picture, start, event, view) : pick(picture, start, event)),
+  press: (picture, start, event, view) =>
+    options.mode === "brush" ? correct(picture, start, event, view) : pick(picture, start, event),
   cursor: () => (options.mode === "brush" ? options.brush : "crosshair"),
   controls: () => [
-    optionChoice("Select by", "mode", [["point", "Click"], ["brush", "Brush"]]),
+    optionChoice("Select by", "mode", [
+      ["point", "Click"],
+      ["brush", "Brush"],
+    ]),
     options.mode === "brush" ? brushControls() : note(CLICK_HELP),
   ],
 };

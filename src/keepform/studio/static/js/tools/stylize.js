@@ -17,8 +17,17 @@ export const stylize = {
   receive: (other) => edit({ other }, "stylize"),
 
   panel: () => [
-    section(null, well("Choose a second picture", draft().other, (file) => upload(file).then(stylize.receive))),
-    section("Take the style from", optionChoice("Take the style from", "styleFrom", [["other", "That picture"], ["photo", "This photo"]])),
+    section(
+      null,
+      well("Choose a second picture", draft().other, (file) => upload(file).then(stylize.receive)),
+    ),
+    section(
+      "Take the style from",
+      optionChoice("Take the style from", "styleFrom", [
+        ["other", "That picture"],
+        ["photo", "This photo"],
+      ]),
+    ),
     section(null, strength("Strength of the style")),
   ],
 

@@ -23,23 +23,32 @@ async function editedMap(edges, painted) {
   return uploadCanvas(context.canvas, "edges.png");
 }
 
-const predict = () => edit({ edges: submit("subject", { prompt: typed("prompt"), seed: options.seed, edges_only: true }), strokes: [] });
+const predict = () =>
+  edit({ edges: submit("subject", { prompt: typed("prompt"), seed: options.seed, edges_only: true }), strokes: [] });
 
 const whatIsNeeded = () =>
-  section("What it needs",
+  section(
+    "What it needs",
     note("A FLUX backbone and a GPU: about 11 GiB of its memory for FLUX.2 klein. In a clone of keepform, run:"),
     h("pre", {}, 'pip install ".[subject]"'),
     note("Then start the studio again with:"),
     h("pre", {}, "keepform studio --backbone black-forest-labs/FLUX.2-klein-4B"),
-    note("The first render downloads the model. Add --adapters DIR if you have trained them."));
+    note("The first render downloads the model. Add --adapters DIR if you have trained them."),
+  );
 
 const steps = () => [
-  section("1. Describe the scene",
+  section(
+    "1. Describe the scene",
     words("Prompt", "prompt", "this cup on a mossy rock"),
     button("Predict the edge map", predict, { disabled: !typed("prompt") || isActive(jobs.get(draft().edges)) }),
-    !studio.adapters && note("Without --adapters, the map is traced from a first rendering.")),
-  section("2. Correct the map",
-    map() ? [brushControls("Draw", "pen"), currentJob()?.result && button("Back to the map", () => edit({}))] : note("Move a line or mend a letter before it is rendered.")),
+    !studio.adapters && note("Without --adapters, the map is traced from a first rendering."),
+  ),
+  section(
+    "2. Correct the map",
+    map()
+      ? [brushControls("Draw", "pen"), currentJob()?.result && button("Back to the map", () => edit({}))]
+      : note("Move a line or mend a letter before it is rendered."),
+  ),
 ];
 
 export const subject = {
@@ -52,7 +61,12 @@ export const subject = {
   brushOption: "pen",
 
   panel: () => (studio.backbone ? steps() : whatIsNeeded()),
-  hint: () => (!studio.backbone ? "This view needs a backbone. The panel says how to add one." : map() ? "Draw or erase lines, then render." : "Describe a scene, then predict its edge map."),
+  hint: () =>
+    !studio.backbone
+      ? "This view needs a backbone. The panel says how to add one."
+      : map()
+        ? "Draw or erase lines, then render."
+        : "Describe a scene, then predict its edge map.",
   ready: () => studio.backbone && Boolean(map() && typed("prompt")),
   run: () => render("subject", { prompt: typed("prompt") }, { edges: editedMap(map(), strokes()) }, { replace: false }),
   extent: () => rectOf(map() ?? photo()),

@@ -20,14 +20,29 @@ export const text = {
 
   panel: () => [
     section(null, words("Words", "text", "a field of snow"), strength("Strength")),
-    section("Where", optionChoice("Where", "area", [["all", "Everywhere"], ["auto", "Auto"], ["region", "Region"]]), inRegion() && selecting.controls()),
+    section(
+      "Where",
+      optionChoice("Where", "area", [
+        ["all", "Everywhere"],
+        ["auto", "Auto"],
+        ["region", "Region"],
+      ]),
+      inRegion() && selecting.controls(),
+    ),
   ],
 
-  hint: () => (inRegion() && !isSelected() ? "Click or brush the region that should change." : "Describe what you want to see, then render."),
+  hint: () =>
+    inRegion() && !isSelected()
+      ? "Click or brush the region that should change."
+      : "Describe what you want to see, then render.",
   ready: () => Boolean(typed("text")) && (!inRegion() || isSelected()),
 
   run() {
-    const settings = { text: typed("text"), strength: options.strength, text_area: options.area === "auto" ? "auto" : "all" };
+    const settings = {
+      text: typed("text"),
+      strength: options.strength,
+      text_area: options.area === "auto" ? "auto" : "all",
+    };
     // Minutes of work are not thrown away for a second try: that one queues.
     render("generate", settings, inRegion() ? { region: maskOf(draft().selection) } : {}, { replace: false });
   },

@@ -10,12 +10,25 @@ import { h } from "./dom.js";
 
 function meter(job) {
   const share = job?.total > 1 ? Math.round((100 * job.done) / job.total) : null;
-  return h("div", { class: `meter ${share === null ? "unknown" : ""}`, role: "progressbar", "aria-label": "Progress", "aria-valuenow": share },
-    h("div", { style: share === null ? null : `width: ${share}%` }));
+  return h(
+    "div",
+    {
+      class: `meter ${share === null ? "unknown" : ""}`,
+      role: "progressbar",
+      "aria-label": "Progress",
+      "aria-valuenow": share,
+    },
+    h("div", { style: share === null ? null : `width: ${share}%` }),
+  );
 }
 
 const card = (text, detail, ...children) =>
-  h("div", { class: "card" }, h("span", { class: "what", role: "status" }, text, detail && h("small", {}, detail)), children);
+  h(
+    "div",
+    { class: "card" },
+    h("span", { class: "what", role: "status" }, text, detail && h("small", {}, detail)),
+    children,
+  );
 
 function content(tool, active, running) {
   if (asking) return card("Finding the object", null, meter(), h("span"));
@@ -23,12 +36,23 @@ function content(tool, active, running) {
   const result = shown();
   if (result && (options.viewing || !edits.length)) {
     const current = result.picture.id === photo().id;
-    return card(current ? "The photo being edited" : result.job ? "Result" : "Original", null,
-      options.viewing && button("Back", () => setOptions({ viewing: null, comparing: false }), { symbol: "back", kind: "quiet", keys: "Esc" }),
-      !current && button("Continue from this", keepResult));
+    return card(
+      current ? "The photo being edited" : result.job ? "Result" : "Original",
+      null,
+      options.viewing &&
+        button("Back", () => setOptions({ viewing: null, comparing: false }), {
+          symbol: "back",
+          kind: "quiet",
+          keys: "Esc",
+        }),
+      !current && button("Continue from this", keepResult),
+    );
   }
   if (!active.length) return h("p", { class: "hint" }, tool.hint());
-  const text = currentJob()?.previewed && running === currentJob() ? "Preview. Rendering at full size" : running?.task || (running ? "Starting" : "Waiting");
+  const text =
+    currentJob()?.previewed && running === currentJob()
+      ? "Preview. Rendering at full size"
+      : running?.task || (running ? "Starting" : "Waiting");
   const detail = edits.length > 1 ? `${edits.length} to go` : !edits.length && "You can start editing";
   return card(text, detail, meter(running), button("Cancel", cancelAll, { kind: "quiet" }));
 }
@@ -37,9 +61,13 @@ export function dock(tool) {
   const active = unfinished();
   const running = active.find((job) => job.state === "running");
   return [
-    running?.drafts > 0 && h("figure", { class: "draft" },
-      h("img", { src: inProject(`/jobs/${running.id}/draft?n=${running.drafts}`), alt: "Live preview" }),
-      running.operation === "subject" ? "Taking shape" : "What it has learned so far"),
+    running?.drafts > 0 &&
+      h(
+        "figure",
+        { class: "draft" },
+        h("img", { src: inProject(`/jobs/${running.id}/draft?n=${running.drafts}`), alt: "Live preview" }),
+        running.operation === "subject" ? "Taking shape" : "What it has learned so far",
+      ),
     h("div", { class: "dock" }, content(tool, active, running)),
   ];
 }

@@ -22,7 +22,9 @@ export function patch(parent, children) {
     }
     const same = old?.tag === child.tag && old.props.key === child.props.key;
     if (!same) {
-      const fresh = ["svg", "path"].includes(child.tag) ? document.createElementNS(SVG, child.tag) : document.createElement(child.tag);
+      const fresh = ["svg", "path"].includes(child.tag)
+        ? document.createElementNS(SVG, child.tag)
+        : document.createElement(child.tag);
       place(fresh);
       node = fresh;
     }

@@ -2,7 +2,7 @@
 
 import { runTool, switchTool } from "../actions.js";
 import { viewer } from "../canvas/viewer.js";
-import { shown } from "../state/jobs.js";
+import { currentJob, shown } from "../state/jobs.js";
 import { options, setOptions } from "../state/store.js";
 import { currentTool, TOOLS } from "../tools/index.js";
 import { button, number, row } from "./controls.js";
@@ -21,10 +21,22 @@ export function actor() {
 }
 
 const rail = () =>
-  h("nav", { class: "rail", "aria-label": "Tools" },
+  h(
+    "nav",
+    { class: "rail", "aria-label": "Tools" },
     TOOLS.map((tool) =>
-      h("button", { title: `${tool.title} (${tool.shortcut.toUpperCase()})`, "aria-pressed": tool === currentTool(), onclick: () => switchTool(tool.id) },
-        icon(tool.id), tool.label)));
+      h(
+        "button",
+        {
+          title: `${tool.title} (${tool.shortcut.toUpperCase()})`,
+          "aria-pressed": tool === currentTool(),
+          onclick: () => switchTool(tool.id),
+        },
+        icon(tool.id),
+        tool.label,
+      ),
+    ),
+  );
 
 function anotherSeed() {
   setOptions({ seed: options.seed + 1 });
@@ -32,20 +44,42 @@ function anotherSeed() {
 }
 
 const panel = (tool) =>
-  h("aside", { class: "panel", key: tool.id, "aria-label": tool.title },
+  h(
+    "aside",
+    { class: "panel", key: tool.id, "aria-label": tool.title },
     h("header", {}, h("h2", {}, tool.title), h("p", {}, tool.about)),
     h("div", {}, tool.panel()),
-    h("footer", {},
-      row(number("Seed", options.seed, (seed) => setOptions({ seed })), button("Try another", anotherSeed, { symbol: "dice", disabled: !tool.ready() })),
-      button(tool.action ?? "Render", runTool, { kind: "primary", keys: "Ctrl+Enter", disabled: !tool.ready() })));
+    h(
+      "footer",
+      {},
+      row(
+        number("Seed", options.seed, (seed) => setOptions({ seed })),
+        button("Try another", anotherSeed, { symbol: "dice", disabled: !tool.ready() }),
+      ),
+      button(tool.action ?? "Render", runTool, {
+        kind: currentJob()?.result ? "" : "primary",
+        keys: "Ctrl+Enter",
+        disabled: !tool.ready(),
+      }),
+    ),
+  );
 
 export function editor() {
   const tool = currentTool();
   const cells = actor() === tool && grid();
-  return h("div", { class: "editor" },
+  return h(
+    "div",
+    { class: "editor" },
     topbar(),
     rail(),
-    h("main", { class: "stage" }, h("canvas", { tabindex: cells ? -1 : 0, role: "application", "aria-label": STAGE_HELP }), cells, dock(tool)),
+    h(
+      "main",
+      { class: "stage" },
+      h("canvas", { tabindex: cells ? -1 : 0, role: "application", "aria-label": STAGE_HELP }),
+      cells,
+      dock(tool),
+    ),
     panel(tool),
-    strip());
+    strip(),
+  );
 }

@@ -5,7 +5,11 @@ import { icon } from "./icons.js";
 
 export const noticeList = () =>
   notices.map((notice) =>
-    h("div", { class: "notice", key: notice.text, role: notice.error ? "alert" : null },
+    h(
+      "div",
+      { class: "notice", key: notice.text, role: notice.error ? "alert" : null },
       notice.error && icon("alert"),
       h("div", {}, notice.text, notice.code && h("pre", {}, notice.code)),
-      button("Dismiss", () => dismiss((other) => other === notice), { symbol: "close", kind: "quiet square" })));
+      button("Dismiss", () => dismiss((other) => other === notice), { symbol: "close", kind: "quiet square" }),
+    ),
+  );

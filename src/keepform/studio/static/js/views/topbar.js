@@ -9,8 +9,11 @@ import { brand } from "./welcome.js";
 export function topbar() {
   const picture = shown()?.picture ?? photo();
   const job = shown()?.job ?? results().findLast((job) => job.result.id === picture.id);
-  const tool = (label, symbol, action, keys, disabled) => button(label, action, { symbol, kind: "quiet square", keys, disabled });
-  return h("header", { class: "topbar" },
+  const tool = (label, symbol, action, keys, disabled) =>
+    button(label, action, { symbol, kind: "quiet square", keys, disabled });
+  return h(
+    "header",
+    { class: "topbar" },
     brand(),
     h("h1", {}, project.original.name),
     h("span", { class: "size" }, `${picture.width} × ${picture.height}`),
@@ -18,10 +21,21 @@ export function topbar() {
     tool("Redo", "redo", () => travel(1), "Ctrl+Shift+Z", !canRedo()),
     h("hr"),
     tool("Zoom out", "minus", () => zoomBy(0.8), "-"),
-    h("button", { class: "button quiet zoom", title: "Zoom to fit (0)", "aria-label": "Zoom to fit", onclick: zoomToFit }, `${Math.round(100 * zoom())}%`),
+    h(
+      "button",
+      { class: "button quiet zoom", title: "Zoom to fit (0)", "aria-label": "Zoom to fit", onclick: zoomToFit },
+      `${Math.round(100 * zoom())}%`,
+    ),
     tool("Zoom in", "plus", () => zoomBy(1.25), "+"),
     h("hr"),
-    button("Before and after", compare, { symbol: "compare", kind: "quiet", keys: "B", pressed: options.comparing, disabled: !shown()?.job }),
+    button("Before and after", compare, {
+      symbol: "compare",
+      kind: "quiet",
+      keys: "B",
+      pressed: options.comparing,
+      disabled: !shown()?.job,
+    }),
     button("Copy as command", () => copyCommand(job), { symbol: "command", kind: "quiet", disabled: !job }),
-    button("Download", download, { symbol: "download", kind: "primary", keys: "Ctrl+S", disabled: !job }));
+    button("Download", download, { symbol: "download", kind: "primary", keys: "Ctrl+S", disabled: !job }),
+  );
 }
