@@ -10,7 +10,7 @@ import numpy as np
 from keepform.detail import matching, seams
 from keepform.detail.canvas import Canvas
 from keepform.detail.collage import Collage, listed
-from keepform.detail.resampling import resized, scaled, shape_of, wrap_padded
+from keepform.detail.resampling import blurred, grown, resized, scaled, shape_of, wrap_padded
 from keepform.detail.source import side_of
 
 FIRST_SIDE = 56
@@ -18,6 +18,8 @@ PATCH = 7
 CELL = 11  # each cell of the canvas proposes one piece
 LIKENESS = 0.25  # the weight of a pixel's distance from the draft, against the seams' mismatch
 SIDEWAYS = 28
+STUTTER = 33
+ASTRAY = 0.3
 NUDGE = 0.1  # of the photo's side: shifts closer than this make the same arrangement
 
 
@@ -51,9 +53,17 @@ class Arrangement:
         self._improve()
 
     def flaws(self) -> float:
-        """How plain the seams are, for their length. Squares let one broken edge outweigh a long faint seam."""
+        """Plain seams and stutter. Squares let one broken edge outweigh a long faint seam."""
         visible = replace(self.collage, level=self.level.squinted).costs(listed(self.free))
-        return float(np.square(np.minimum(visible, 1)).sum()) / side_of(self.level.shape)
+        return float(np.square(np.minimum(visible, 1)).sum()) / side_of(self.level.shape) + STUTTER * self._stutter()
+
+    def _stutter(self) -> float:
+        """How much of the picture is some telling detail shown yet again."""
+        look = self.level.look
+        uses = np.zeros(shape_of(look), np.float32)
+        np.add.at(uses, tuple(self.collage.positions()), 1)
+        extra = np.maximum(uses - 1 - self.free.size / uses.size, 0)
+        return float((extra * np.linalg.norm(self.level.squinted.look[..., -5:-3], axis=2)).sum()) / self.free.size
 
     def _pin(self) -> None:
         """Settles the pixels that are not free."""
@@ -68,6 +78,18 @@ class Arrangement:
             self._add_level_twins(self.collage.pieces[0, :2])
             self._add_sideways()
         self._offer_since(known)
+        self._mend()
+
+    def _mend(self) -> None:
+        """Where the picture is still far from the draft, insists, with small pieces: thin bands need them."""
+        for _ in range(3):
+            gap = np.linalg.norm(blurred(self._built() - self.guide[..., :-1], 1.5), axis=2)
+            if not (astray := (gap > ASTRAY) & self.free).any():
+                return
+            self.guide[grown(astray, 2), -1] *= 2.5
+            known, shifts = len(self.collage.pieces), self._match(self.guide[..., :-1], largest=3)
+            self._propose(shifts, where=astray, largest=5)
+            self._offer_since(known)
 
     def _built(self) -> np.ndarray:
         return self.level.look[*self.collage.positions()][..., : self.guide.shape[2] - 1]
@@ -96,10 +118,10 @@ class Arrangement:
             if not self.canvas.wrap[0]:
                 self._add([shift[0], *piece[1:4], 0])
 
-    def _match(self, target: np.ndarray, shunned: np.ndarray | None = None) -> np.ndarray:
+    def _match(self, target: np.ndarray, shunned: np.ndarray | None = None, largest: int = PATCH) -> np.ndarray:
         """For each canvas pixel, the shift to the photo's patch that is most like the target around it."""
         barred, wrap = self.level.look[..., -1], self.canvas.wrap
-        for patch in range(min(PATCH, (min(*self.level.shape, *barred.shape) - 1) | 1), 0, -2):
+        for patch in range(min(largest, (min(*self.level.shape, *barred.shape) - 1) | 1), 0, -2):
             margin = patch // 2
             blocked = cv2.dilate(barred, np.ones((patch, patch)))[margin : -margin or None, margin : -margin or None]
             if (blocked == 0).mean() > 0.05:
@@ -113,10 +135,12 @@ class Arrangement:
         shifts = field - np.moveaxis(np.indices(field.shape[:2]), 0, 2) + outset
         return np.pad(shifts, [(margin - outset[0],) * 2, (margin - outset[1],) * 2, (0, 0)], "edge")
 
-    def _propose(self, shifts: np.ndarray, start: bool = False, where: np.ndarray | bool = True) -> None:
+    def _propose(
+        self, shifts: np.ndarray, start: bool = False, where: np.ndarray | bool = True, largest: int = CELL
+    ) -> None:
         """Cuts the canvas into cells and makes a piece of the commonest shift in each, to `start` as that piece."""
         free = self.free & where
-        cell = min(CELL, max(3, round(math.sqrt(free.sum() / 20))))
+        cell = min(largest, max(3, round(math.sqrt(free.sum() / 20))))
         for top, left in itertools.product(range(0, len(free), cell), range(0, free.shape[1], cell)):
             window = np.s_[top : top + cell, left : left + cell]
             if free[window].any():

@@ -61,7 +61,7 @@ class Canvas:
         """The height in the photo that each canvas pixel would best come from: skies stay up, and floors down."""
         down = (np.arange(shape[0]) + 0.5) / shape[0]
         if self.kept is not None:
-            down = ((down * self.shape[0] - self.origin[0]) / self.source.shape[0]).clip(0, 1)
+            down = ((down * self.shape[0] - self.origin[0]) / self.source.shape[0]).clip(0.07, 0.93)
         return np.broadcast_to(self._gravity * down[:, None], shape).astype(np.float32)
 
     @property

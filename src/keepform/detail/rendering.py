@@ -23,7 +23,7 @@ def render(collage: Collage, full: bool = True) -> np.ndarray:
     """Floats with the channels of the source's pixels, at the canvas's size or else at the collage's own."""
     canvas, level = collage.canvas, collage.level
     if level.kept.any():  # kept pixels cannot be feathered, so the feather has to lie outside them
-        collage = replace(collage, labels=np.where(grown(level.kept, 1.5), np.int32(0), collage.labels))
+        collage = replace(collage, labels=np.where(grown(level.kept, 2.1), np.int32(0), collage.labels))
     weights = list(_weights(collage))
     picture = resized(_tone(collage, weights), canvas.shape if full else level.shape)
     pieces = collage.pieces_at(np.ones(2), canvas.shape) if full else collage.pieces

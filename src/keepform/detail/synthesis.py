@@ -7,6 +7,7 @@ import numpy as np
 
 from keepform.detail import matching
 from keepform.detail.compiled import kernel
+from keepform.detail.palette import transported
 from keepform.detail.resampling import Shape, blurred, grown, resized, scaled, shape_of
 from keepform.detail.source import Source
 from keepform.detail.threads import in_bands
@@ -32,6 +33,10 @@ class Repainter:
         first = min(1.0, max(first, smallest))
         return np.geomspace(first, 1, math.ceil(-math.log(first) / math.log(RATIO)) + 1).tolist()
 
+    def photo(self, scale: float) -> np.ndarray:
+        rows, columns = scaled(self.source.shape, scale * self.zoom)
+        return self.source.at((max(rows, PATCH), max(columns, PATCH)))
+
     def project(
         self, target: np.ndarray, scale: float, where: np.ndarray | None = None, soft: bool = False
     ) -> np.ndarray:
@@ -39,8 +44,7 @@ class Repainter:
 
         A `soft` target lacks the source's finest texture. Both are then compared blurred, or smooth patches would win.
         """
-        rows, columns = scaled(self.source.shape, scale * self.zoom)
-        photo = self.source.at((max(rows, PATCH), max(columns, PATCH)))
+        photo = self.photo(scale)
         ours, theirs = (blurred(target, 0.9), blurred(photo, 1.2)) if soft else (target, photo)
         shape, price = matching.field_shape(target, PATCH), np.ones(matching.field_shape(photo, PATCH), np.float32)
         fresh = self.field is None
@@ -80,10 +84,25 @@ def repaint(
         level, picture = resized(content, shape), resized(picture, shape, cv2.INTER_CUBIC)
         exact = isinstance(hold, np.ndarray)
         share = resized(hold, shape)[..., None] if isinstance(hold, np.ndarray) else np.float32(hold)
-        for turn in range(3 if shape[0] * shape[1] <= WIDE_SEARCH_PIXELS else 1):
+        for turn in range(1 + sum(shape[0] * shape[1] <= limit for limit in (WIDE_SEARCH_PIXELS, SEARCHED_PIXELS))):
             target = picture + share * (level - picture if exact else blurred(level - picture, 1.2))
-            picture = repainter.project(target, scale, where, soft=turn == 0)
+            picture = repainter.project(
+                target if exact or not turn else _as_lively(target, repainter.photo(scale)),
+                scale,
+                where,
+                soft=turn == 0,
+            )
     progress(Step("Repainting", len(scales), len(scales)))
+    return picture
+
+
+def _as_lively(picture: np.ndarray, photo: np.ndarray) -> np.ndarray:
+    """With the photo's colours and its contrast at fine scales, which every vote wears down."""
+    picture = transported(picture, photo, rounds=2)
+    for sigma in (2.5, 1.0):
+        ours, theirs = (x - blurred(x, sigma) for x in (picture, photo))
+        local = np.sqrt(blurred(np.square(ours).mean(2, keepdims=True), 6) + 1e-5)
+        picture = picture + (np.clip(theirs.std() / local, 1, 2.2) - 1) * ours
     return picture
 
 

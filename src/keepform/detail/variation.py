@@ -29,13 +29,7 @@ class Variation(Arrangement):
         """Lower is better: plain seams, content in other proportions than the photo's, stutter, and copying."""
         mix = float(np.sqrt(np.square(self._lacking()).sum(2).mean()))
         sameness = max(0.0, self._commonest_shift()[1] - MOST) + 4 * max(0.0, self.unchanged - 0.7)
-        return (
-            3 * super().flaws()
-            + 12 * mix
-            + 100 * self._stutter()
-            + 0.5 * sameness
-            + 40 * max(0.0, self.unchanged - COPY)
-        )
+        return 3 * super().flaws() + 12 * mix + 0.5 * sameness + 40 * max(0.0, self.unchanged - COPY)
 
     def _pin(self) -> None:
         for shift, centre, pixels in stand_subject(self.level, self.canvas.wrap, self.guide[..., :-2]):
@@ -60,14 +54,6 @@ class Variation(Arrangement):
                 self._propose(self._match(target))
             self._add_level_twins(shift)
             self._offer_since(known)
-
-    def _stutter(self) -> float:
-        """How much of the picture is some telling detail shown yet again."""
-        look = self.level.look
-        uses = np.zeros(shape_of(look), np.float32)
-        np.add.at(uses, tuple(self.collage.positions()), 1)
-        extra = np.maximum(uses - 1 - self.free.size / uses.size, 0)
-        return float((extra * np.linalg.norm(self.level.squinted.look[..., -5:-3], axis=2)).sum()) / self.free.size
 
     def _lacking(self) -> np.ndarray:
         """The change that would give the picture the photo's distribution of colour and texture."""

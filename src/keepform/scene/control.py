@@ -24,6 +24,7 @@ from keepform.scene.scene import Scene
 
 HOLE_SIDE = 640  # holes are outlined at this size
 LEAST_BACKGROUND = 0.05
+STRIKING = 0.3
 FIDELITY = 0.35
 UPRIGHT = math.cos(math.radians(30))  # an object turned further no longer casts the shadow it had
 
@@ -111,7 +112,10 @@ def _fill(
         )
     emptied = grown(resized(hole, shape) > 0, doubt) | shaded
     kept = ~grown(emptied, 2 + doubt)
-    canvas = Canvas(scene.source, scene.shape, kept=kept, barred=emptied, reserved=barred, gravity=3)
+    # Other things that stand out would show as stray twins.
+    reserved = barred | (resized(scene.source.survey.rarity, shape) > STRIKING)
+    reserved = reserved if reserved.mean() < 0.6 else barred
+    canvas = Canvas(scene.source, scene.shape, kept=kept, barred=emptied, reserved=reserved, gravity=3)
 
     rng = np.random.default_rng(seed)
     drafts = raw_drafts(scene, objects, rng, max(1, scene.preset.candidates // 3))

@@ -39,19 +39,14 @@ class Optimiser:
     def step(self, rate: float) -> None:
         torch.nn.utils.clip_grad_norm_(self.parameters, 0.25, foreach=not self.parameters[0].is_mps)
         # The functional form, because constructing `torch.optim.Adam` imports the compiler, which takes seconds.
-        used = [
-            (p, p.grad, *state) for p, *state in zip(self.others, self.means, self.squares, self.counts, strict=True)
-        ]
-        weights, gradients, means, squares, counts = map(
-            list, zip(*(row for row in used if row[1] is not None), strict=True)
-        )
+        used = [index for index, parameter in enumerate(self.others) if parameter.grad is not None]
         adam(
-            weights,
-            gradients,
-            means,
-            squares,
+            [self.others[index] for index in used],
+            [gradient for parameter in self.others if (gradient := parameter.grad) is not None],
+            [self.means[index] for index in used],
+            [self.squares[index] for index in used],
             [],
-            counts,
+            [self.counts[index] for index in used],
             fused=True,
             amsgrad=False,
             beta1=self.betas[0],

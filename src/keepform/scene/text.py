@@ -77,6 +77,9 @@ def _guided(
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(start.reshape(-1, colours).T)))
     palette = (axes * (variances.clip(0) + 1e-5) ** 0.4 @ axes.T).astype(np.float32)
 
+    # Clear sky shows every blemish, so it moves less.
+    busy = np.clip(0.35 + 25 * blurred(np.abs(start - blurred(start, TONE)).mean(2, keepdims=True), 4), 0, 1)
+
     def denoiser(noisy: Tensor, sigma: float) -> Tensor:
         tone = blurred(image := _array(noisy), TONE)
         return as_tensor(tone + repainter.project(image - tone, 1.0), scene.device)[None]
@@ -84,7 +87,7 @@ def _guided(
     def gradient(clean: Tensor, rng: np.random.Generator) -> Tensor:
         raw = score.gradient(clean.expand(-1, 3, -1, -1), rng, VIEWS)[0].permute(1, 2, 0).cpu().numpy()
         ascent = _balanced((raw if colours == 3 else raw.sum(2, keepdims=True)) @ palette)
-        return torch.from_numpy(ascent).permute(2, 0, 1)[None].to(clean)
+        return torch.from_numpy(ascent * busy).permute(2, 0, 1)[None].to(clean)
 
     sigmas, clean = schedules.geometric(0.02, 0.002, STEPS), as_tensor(start, scene.device)[None]
     guide = ClimbScore(gradient, torch.from_numpy(weight[..., 0]).to(clean), step, PULL, float(sigmas[-SETTLING - 1]))

@@ -28,11 +28,11 @@ def sifid(photo: PictureSource, picture: PictureSource, *, model: str = INCEPTIO
 @torch.no_grad()
 def patch_statistics(pixels: Tensor, model: str, device: torch.device) -> Gaussian:
     """Of the 64 features at each position of 1 x 3 x H x W in [0, 1]."""
-    return fit_gaussian(_stem(model, device)(pixels.to(device) * 2 - 1)[0].flatten(1).T)
+    return fit_gaussian(inception_stem(model, device)(pixels.to(device) * 2 - 1)[0].flatten(1).T)
 
 
 @cache
-def _stem(model: str, device: torch.device) -> nn.Module:
+def inception_stem(model: str, device: torch.device) -> nn.Module:
     """Three layers of the network, so the other 24 million weights are never read."""
     stem = nn.Sequential()
     try:

@@ -34,7 +34,7 @@ def harmonize(scene: Scene, recipe: Harmonize, composite: Picture, mask: np.ndar
     toned = pixels.copy()
     own = pixels[mask][:, :colours]
     palette = scene.source.at(shrunk_to(scene.shape, 160))[..., :colours]
-    toned[mask, :colours] = own + 0.5 * strength * (transported(own, palette, rounds=5) - own)
+    toned[mask, :colours] = own + 0.9 * strength * (transported(own, palette, rounds=5) - own)
 
     # 2. The model's view of it, from low noise.
     small = scene.draft_shape(scaled(shape, 1 / zoom))
@@ -48,8 +48,8 @@ def harmonize(scene: Scene, recipe: Harmonize, composite: Picture, mask: np.ndar
     for _ in range(2):
         painted = repainter.project(content, 1.0, mask[window], soft=True)
     strokes = painted - blurred(painted, grain)
-    softened = content + 0.8 * strength * (blurred(content, 0.6 * grain) - content)
-    toned[window] = softened + min(1.2, 1.8 * strength) * strokes + 0.2 * strength * blurred(painted - content, grain)
+    softened = content + 1.3 * min(strength, 0.75) * (blurred(content, 0.6 * grain) - content)
+    toned[window] = softened + min(1.5, 2.2 * strength) * strokes + 0.2 * strength * blurred(painted - content, grain)
 
     changed = scene.photo.with_floats(pixels + weight * (toned - pixels)).like(composite)
     if composite.has_alpha:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from keepform.detail.canvas import Canvas
-from keepform.detail.resampling import grown, resized
+from keepform.detail.resampling import blurred, grown, resized
 from keepform.detail.source import shrunk_to
 from keepform.diffusion.guides import KeepRegion
 from keepform.errors import InputError
@@ -13,8 +13,11 @@ from keepform.recipes import Outpaint
 from keepform.scene import costs
 from keepform.scene.filling import built
 from keepform.scene.scene import Scene
+from keepform.scene.training import sigmas_of
 
-FIDELITY = 0.4
+FIDELITY = 0.6
+HIGHEST_SIGMA = 2.5
+LARGEST_GUESS = 0.28  # of the photo: reserving a larger guess at the subject leaves too little to build from
 
 
 def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> Picture:
@@ -23,10 +26,14 @@ def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> 
     costs.check_network(scene.preset, scene.draft_shape(shape), scene.device, training=False)
     window, kept = np.s_[top : top + scene.shape[0], left : left + scene.shape[1]], np.zeros(shape, bool)
     kept[window] = True
-    reserved = scene.source.survey.subject if mask is None else grown(resized(mask, shrunk_to(scene.shape, 256)) > 0, 4)
+    reserved = scene.source.survey.subject
+    if mask is not None:
+        reserved = grown(resized(mask, shrunk_to(scene.shape, 256)) > 0, 4)
+    elif reserved is not None and reserved.mean() > LARGEST_GUESS:
+        reserved = None
     if reserved is not None and reserved.mean() > 0.95:
         raise InputError("The mask covers nearly all of the photo, which leaves nothing to continue. Is it inverted?")
-    canvas = Canvas(scene.source, shape, kept=kept, origin=(top, left), reserved=reserved, gravity=2)
+    canvas = Canvas(scene.source, shape, kept=kept, origin=(top, left), reserved=reserved, gravity=1.2)
 
     model, rng, small = scene.model(), np.random.default_rng(recipe.seed), scene.draft_shape(shape)
     features = scene.source.features(scene.draft_shape())
@@ -37,7 +44,11 @@ def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> 
         [cv2.warpAffine(p, onto, small[::-1], borderMode=cv2.BORDER_REPLICATE) for p in np.moveaxis(features, 2, 0)]
     )
     guide = KeepRegion(model.tensor(reference), (model.tensor(resized(kept, small)[..., None]) + 1) / 2)
-    drafts = model.draft(small, rng, scene.preset.candidates, guides=[guide])
+    # Far from the photo the network has never seen so much room, so it starts from the photo's edges, drawn out.
+    start, sigmas = model.tensor(blurred(reference, 1.5)), sigmas_of(scene.preset)
+    count = max(1, scene.preset.candidates // 2)
+    drafts = model.draft(small, rng, count, guides=[guide], start=start, sigmas=sigmas[sigmas < HIGHEST_SIGMA])
+    drafts = (drafts + blurred(reference, 1)) / 2
 
     picture = scene.photo.with_floats(built(scene, canvas, drafts, rng, 1.3 * scene.preset.collage_side, FIDELITY))
     picture.pixels[window] = scene.photo.pixels

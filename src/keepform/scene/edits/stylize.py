@@ -28,11 +28,11 @@ def stylize(scene: Scene, recipe: Stylize, content: Picture) -> Picture:
 
     small = scene.draft_shape(scaled(shape, 1 / zoom))
     draft = following(scene, pixels, small, rng, factor=2, highest=0.5 + recipe.strength)[0]
-    first = (260 - 220 * recipe.strength) / (zoom * side_of(scene.shape))
+    first = (300 - 220 * recipe.strength) / (zoom * side_of(scene.shape))
     start = resized(pixels, scaled(shape, min(first, 1)))
     start = start + 0.5 * recipe.strength * resized(draft[..., :-1] - resized(pixels, small), shape_of(start))
     source = Source(scene.source.pixels[..., :colours].copy(), colours) if scene.photo.has_alpha else scene.source
-    repainter, hold = Repainter(source, shape, rng, zoom), 0.75 - 0.6 * recipe.strength
+    repainter, hold = Repainter(source, shape, rng, zoom), 0.85 - 0.6 * recipe.strength
     painted = repaint(repainter, pixels[..., :colours], start[..., :colours], first, hold, progress=scene.progress)
     picture = replace(scene.photo, pixels=scene.photo.pixels[..., :colours]).with_floats(painted)
     if not content.has_alpha:

@@ -1,0 +1,115 @@
+"""Spatial control on every photo of subjects/: StructDiff's Table III, the fill, new outlines, and time."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image
+from reporting import gradient_energy, mask_of, parser_for, photos_in, save_sheet, show, show_summary
+
+import keepform
+from keepform import evaluate
+from keepform.detail.resampling import distance_to, resized
+from keepform.files.masks import read_mask
+from keepform.files.picture import Picture
+from keepform.files.reading import read_picture
+from keepform.objects.shadows import find_shadow
+from keepform.objects.warps import Warp, bounds
+from keepform.perception.segmentation import Segmenter
+from keepform.placement import Placement
+from keepform.scene.control import raw_drafts
+from keepform.scene.layout import EditedObject
+from keepform.scene.scene import Scene
+
+MEASURES = ("psnr_bg", "ssim_bg", "psnr_fg", "ssim_fg")
+MARGIN = 0.03  # of the width: "away from" an object or its shadow
+
+
+def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
+    started = time.perf_counter()
+    return work(*arguments, **options), time.perf_counter() - started
+
+
+def towards_freer_side(mask: np.ndarray) -> int:
+    columns = bounds(mask)[1]
+    return mask.shape[1] // 4 * (1 if columns.start < mask.shape[1] - columns.stop else -1)
+
+
+def table_three(photo: Picture, result: np.ndarray, mask: np.ndarray, **movement: Any) -> dict[str, float]:
+    scores = evaluate.control(photo, [result], mask=mask, **movement).scores
+    return {key: scores[key] for key in MEASURES}
+
+
+def measure(
+    path: Path, rows: dict[str, list[dict[str, float]]], sheet: list[Image.Image], zoom: list[Image.Image]
+) -> None:
+    photo = read_picture(path)
+    mask, (width, height) = read_mask(mask_of(path), photo.size), photo.size
+    fit, adapt = timed(keepform.fit, photo)[1], timed(keepform.fit, photo, mask=mask)[1]
+    scene, dx, results = Scene(photo), towards_freer_side(mask), {}
+    moves: dict[str, dict[str, Any]] = {
+        "shift": {"by": (dx, 0)},
+        "scale 0.6": {"scale": 0.6},
+        "scale 1.3": {"scale": 1.3},
+        "copy": {"by": (dx, 0), "copy": True},
+    }
+    for name, move in moves.items():
+        results[name] = keepform.move(photo, mask, **move)
+        warp = Warp(Placement(move.get("by", (0, 0)), move.get("scale", 1)).matrix(mask))
+        raw = raw_drafts(scene, [EditedObject(mask, [warp], "copy" in move)], np.random.default_rng(0))[0, ..., :3]
+        rows.setdefault(f"{name}, network", []).append(table_three(photo, raw, mask, **move))
+        rows.setdefault(f"{name}, final", []).append(table_three(photo, results[name].pixels, mask, **move))
+
+    old = mask | (resized(find_shadow(scene.source, mask), scene.shape) > 0)
+    new = cv2.warpAffine(old.astype(np.uint8), np.float32([[1, 0, dx], [0, 1, 0]]), photo.size) > 0
+    away = distance_to(old | new) > MARGIN * width
+    results["remove"], distance = keepform.remove(photo, mask), distance_to(mask)
+    ring = (distance > 0.01 * width) & (distance < 0.08 * width)
+
+    columns = bounds(mask)[1]
+    wider = np.float32([[1.2, 0, -0.1 * (columns.start + columns.stop - 1)], [0, 1, 0]])
+    outline = cv2.warpAffine(mask.astype(np.uint8), wider, photo.size) > 0
+    results["reshape"], box = keepform.reshape(photo, mask, to=outline), bounds(outline)
+    found = Segmenter(results["reshape"].picture).select(box=(box[1].start, box[0].start, box[1].stop, box[0].stop))
+
+    row = {
+        "shift_psnr_fg": rows["shift, final"][-1]["psnr_fg"],
+        "identical_away": (results["shift"].pixels == photo.pixels).all(2)[away].mean(),
+        "fill_energy": gradient_energy(results["remove"].pixels, mask) / gradient_energy(photo.pixels, ring),
+        "reshape_iou": (found & outline).sum() / (found | outline).sum(),
+        "adapt_over_fit": adapt / fit,
+        "edit_seconds": timed(keepform.move, photo, mask, by=(dx, 0), seed=1)[1],
+    }
+    row["edit_over_sample"] = row["edit_seconds"] / timed(keepform.generate, photo, 1)[1]
+    rows.setdefault("checks", []).append(show(path.name, row))
+    sheet += [
+        image.resize((300, 300 * height // width)) for image in (photo.pil(), *(r.image for r in results.values()))
+    ]
+    y, x = np.argwhere(mask)[0]
+    zoom += [
+        results[name].image.crop((x + shift - 150, y - 100, x + shift + 150, y + 200))
+        for name, shift in (("shift", dx), ("remove", 0))
+    ]
+
+
+def main() -> None:
+    options = parser_for(__doc__, "control").parse_args()
+    rows: dict[str, list[dict[str, float]]] = {}
+    sheet, zoom = [], []
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["KEEPFORM_CACHE"] = cache
+        for path in photos_in(options.data / "subjects"):
+            measure(path, rows, sheet, zoom)
+    for name, group in rows.items():
+        show_summary(name, group, ("mean", "min", "max") if name == "checks" else ("mean",))
+    save_sheet(options.output / "edits.jpg", sheet, 7)
+    save_sheet(options.output / "zoom.jpg", zoom, 4)
+
+
+if __name__ == "__main__":
+    main()
