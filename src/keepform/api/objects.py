@@ -53,7 +53,7 @@ def mask_paths(output: Output, photo_name: str) -> list[Path]:
 
 def _overlay(photo: Picture, selected: np.ndarray) -> Picture:
     pixels = np.array(photo.rgb())
-    pixels[~selected] = pixels[~selected] // 3 + np.uint8([10, 10, 50])
+    pixels[~selected] = pixels[~selected] // 3 + np.array([10, 10, 50], np.uint8)
     outlines = cv2.findContours(selected.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
     return Picture(cv2.drawContours(pixels, outlines, -1, (255, 0, 200), max(1, max(photo.size) // 600)))
 

@@ -62,7 +62,7 @@ def generate(
     `points` or a `box` select a subject to keep whole. `text` steers the picture with words: all of it, the mask
     `region` of the canvas, or with `text_area="auto"` the part where the words pull hardest.
     """
-    settings = {"size": size, "tile": tile, "seed": seed, "sampler": sampler, "region": region}
+    settings: dict[str, Any] = {"size": size, "tile": tile, "seed": seed, "sampler": sampler, "region": region}
     settings |= {"text": text, "text_area": text_area, "text_model": text_model, "strength": strength}
     return list(variations(photo, n, settings, Selection.from_arguments(mask, points, box), options, all_held=True))
 

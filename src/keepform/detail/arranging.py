@@ -129,7 +129,7 @@ class Arrangement:
         price = np.where((blocked > 0) & (blocked == 0).any(), np.inf, 1).astype(np.float32)
         target, outset = wrap_padded(target, margin, wrap), margin * np.array(wrap)
         field = matching.random_field(matching.field_shape(target, patch), price, self.rng)
-        away = (0, 0, 0) if shunned is None else (*map(int, shunned - outset), self._nudge)
+        away = (0, 0, 0) if shunned is None else (int(shunned[0] - outset[0]), int(shunned[1] - outset[1]), self._nudge)
         source = self.level.look[..., : target.shape[2]]
         matching.improve(field, target, source, price, self.rng, 4, max(price.shape), shunned=away)
         shifts = field - np.moveaxis(np.indices(field.shape[:2]), 0, 2) + outset
@@ -167,7 +167,7 @@ class Arrangement:
     def _add(self, piece: list[int]) -> int:
         if len(same := np.flatnonzero((self.collage.pieces == piece).all(1))):
             return int(same[0])
-        self.collage.pieces = np.vstack([self.collage.pieces, np.int32(piece)])
+        self.collage.pieces = np.vstack([self.collage.pieces, np.array(piece, np.int32)])
         return len(self.collage.pieces) - 1
 
     def _offer(self, pieces: np.ndarray | list[int]) -> None:

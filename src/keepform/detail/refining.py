@@ -53,4 +53,4 @@ def _move_seams(collage: Collage, band: int) -> None:
         inside = collage.labels[window] == piece
         near = cv2.dilate(wrap_padded(inside.view(np.uint8), band, wrap), np.ones((2 * band + 1,) * 2, np.uint8))
         offered = listed(wrap_cropped(near, band, wrap).view(bool) & ~inside & ~collage.level.kept[window])
-        collage.offer(piece, offered + np.int32([window[0].start, window[1].start]))
+        collage.offer(piece, offered + np.array([window[0].start, window[1].start], np.int32))

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from keepform.detail.compiled import helper, kernel
+from keepform.detail.compiled import helper, kernel, wide
 from keepform.detail.resampling import Wrap
 
 BARRED = 20.0  # for each pixel that comes from outside the photo, or from a part that must not be used
@@ -93,9 +93,9 @@ def price_switches(
 ) -> None:
     """Adds to `losses` what each listed (row, column) would lose by coming from piece `alpha`, seams aside."""
     for index in range(len(pixels)):
-        y, x = np.int64(pixels[index, 0]), np.int64(pixels[index, 1])
+        y, x = wide(pixels[index, 0]), wide(pixels[index, 1])
         losses[index] += _misfit(look, guide, pieces, labels, wrap, alpha, y, x)
-        losses[index] -= _misfit(look, guide, pieces, labels, wrap, np.int64(labels[y, x]), y, x)
+        losses[index] -= _misfit(look, guide, pieces, labels, wrap, wide(labels[y, x]), y, x)
 
 
 @kernel
@@ -116,12 +116,12 @@ def link_switches(
     `numbers` holds each listed pixel's index at its place on the canvas, and -1 elsewhere.
     """
     for node in range(len(pixels)):
-        y, x = np.int64(pixels[node, 0]), np.int64(pixels[node, 1])
-        ours = np.int64(labels[y, x])
+        y, x = wide(pixels[node, 0]), wide(pixels[node, 1])
+        ours = wide(labels[y, x])
         change = _mismatch(look, pieces, labels, ours, alpha, y, x)
         for way in range(4):
             row, column = _beside(labels, wrap, y, x, way)
-            theirs, other = np.int64(labels[row, column]), numbers[row, column]
+            theirs, other = wide(labels[row, column]), numbers[row, column]
             if other == node:
                 continue
             neighbours[node, way] = other
@@ -155,10 +155,10 @@ def price_pixels(
 ) -> None:
     """Writes the price of each listed pixel, with the seams around it."""
     for index in range(len(pixels)):
-        y, x = np.int64(pixels[index, 0]), np.int64(pixels[index, 1])
-        ours = np.int64(labels[y, x])
+        y, x = wide(pixels[index, 0]), wide(pixels[index, 1])
+        ours = wide(labels[y, x])
         costs[index] = _misfit(look, guide, pieces, labels, wrap, ours, y, x)
         for way in range(4):
             row, column = _beside(labels, wrap, y, x, way)
             if labels[row, column] != ours:
-                costs[index] += _mismatch(look, pieces, labels, ours, np.int64(labels[row, column]), y, x)
+                costs[index] += _mismatch(look, pieces, labels, ours, wide(labels[row, column]), y, x)

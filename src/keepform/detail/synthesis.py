@@ -112,7 +112,9 @@ def _enlarged(field: np.ndarray, shape: Shape, ratio: float, limits: Shape) -> n
         np.rint((np.arange(new) + PATCH / 2) / ratio - PATCH / 2).clip(0, old - 1).astype(np.int32)
         for new, old in zip(shape, field.shape, strict=False)
     )
-    shifts = np.rint((field - np.dstack(np.indices(field.shape[:2]))) * ratio).astype(np.int32)[rows][:, columns]
+    shifts = np.rint((field - np.moveaxis(np.indices(field.shape[:2]), 0, 2)) * ratio).astype(np.int32)[rows][
+        :, columns
+    ]
     shifts[..., 0] += np.arange(shape[0], dtype=np.int32)[:, None]
     shifts[..., 1] += np.arange(shape[1], dtype=np.int32)
     return np.ascontiguousarray(shifts.clip(0, np.array(limits, np.int32) - 1))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageCms, ImageFile, ImageOps, UnidentifiedImageError
 
 from keepform.errors import InputError, require_extra
 from keepform.files.picture import Picture, convert_profile
@@ -53,7 +53,7 @@ def pictures_in(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def open_image(path: Path) -> Iterator[Image.Image]:
+def open_image(path: Path) -> Iterator[ImageFile.ImageFile]:
     """Opens a file by its content, whatever its suffix. Any failure to decode it becomes an InputError."""
     with _naming(str(path)), warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
         with path.open("rb") as file:
@@ -102,7 +102,7 @@ def _too_large(label: str) -> InputError:
     return InputError(f"{label} is past the limit of {MAX_PIXELS // 10**6} megapixels. Scale it down first.")
 
 
-def _from_file(image: Image.Image, path: Path) -> Picture:
+def _from_file(image: ImageFile.ImageFile, path: Path) -> Picture:
     # Pillow drops the low byte of 16-bit colour, so OpenCV decodes those; only the raw mode tells them apart.
     if image.mode not in ("RGB", "RGBA") or not any(";16" in str(tile.args) for tile in image.tile):
         return _from_pil(image, path.name)

@@ -52,7 +52,8 @@ class Warp:
             ((places - span.start + 0.5) * cells / (span.stop - span.start) - 0.5).astype(np.float32)
             for places, span, cells in zip((rows, columns), self.bent, self.bend.shape, strict=False)
         )
-        bend = cv2.remap(self.bend, *np.meshgrid(across, down), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        grid = np.meshgrid(across, down)
+        bend = cv2.remap(self.bend, grid[0], grid[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return x + bend[..., 0], y + bend[..., 1]
 
     def reach(self, window: Window, shape: Shape) -> Window:
@@ -90,7 +91,7 @@ def onto_outline(subject: np.ndarray, outline: np.ndarray) -> Warp:
     size = shape_of(subject[window])
     shape = shrunk_to(size, OUTLINE_SIDE)
     old, new = (_signed_distance(resized(mask[window], shape)) for mask in (subject, outline))
-    grid = np.dstack(np.indices(shape, np.float32)[::-1])
+    grid = np.dstack([*np.indices(shape, np.float32)[::-1]])
 
     def seen(image: np.ndarray, bend: np.ndarray) -> np.ndarray:
         return cv2.remap(image, grid + bend, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -45,7 +45,8 @@ def _load(name: str, device: torch.device) -> tuple[Any, Any]:
     folder, verbosity = model_folder(name), logging.get_verbosity()
     logging.set_verbosity_error()  # the checkpoints also hold SAM's video parts, which draws a long warning
     try:
-        model, report = Sam2Model.from_pretrained(folder, output_loading_info=True)
+        loaded: Any = Sam2Model.from_pretrained(folder, output_loading_info=True)
+        model, report = loaded
         if report["missing_keys"]:
             raise ValueError("its weights are of another model")
         return model.eval().to(device), Sam2ImageProcessor.from_pretrained(folder)

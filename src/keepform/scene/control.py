@@ -7,11 +7,10 @@ exactly which pixel of an object belongs where, so objects themselves come strai
 import math
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from keepform.detail.canvas import Canvas
-from keepform.detail.resampling import blurred, extended, grown, resized, shape_of
+from keepform.detail.resampling import blurred, distance_to, extended, grown, resized, shape_of
 from keepform.detail.source import shrunk_to, side_of
 from keepform.errors import InputError
 from keepform.files.picture import Picture
@@ -36,7 +35,7 @@ def rearranged(
 
     `hole` is what must be filled, if not simply the objects that leave.
     """
-    source, leaving = scene.source, [edited_ for edited_ in objects if not edited_.stays]
+    source, leaving = scene.source, [one for one in objects if not one.stays]
     shadows = [_shadow_of(scene, one, objects, shadow) for one in objects]
     picture = source.pixels.copy()
     if leaving:
@@ -79,7 +78,7 @@ def _shadow_of(
         return find_shadow(scene.source, one.mask) if shadow else None
     # Each part of a given shadow belongs to the nearest object.
     shape = shrunk_to(scene.shape, HOLE_SIDE)
-    gaps = [cv2.distanceTransform(np.uint8(resized(o.mask, shape) == 0), cv2.DIST_L2, 3) for o in (one, *objects)]
+    gaps = [distance_to(resized(o.mask, shape) > 0) for o in (one, *objects)]
     return (resized(shadow, shape) > 0) & (gaps[0] <= np.min(gaps, 0))
 
 
@@ -122,7 +121,7 @@ def _fill(
     # The fill goes behind the objects too, and the draft says nothing of what is there or under a shadow.
     small = shape_of(drafts[0])
     hidden = grown(edited_layout(objects, small)[2] > 0, 2) | (resized(shaded, small) > 0.2)
-    guides = [_across(draft, hidden) for draft in drafts]
+    guides = np.stack([_across(draft, hidden) for draft in drafts])
     side = float(np.clip(24 / math.sqrt(max(emptied.mean(), 1e-6)), scene.preset.collage_side, 200))
     filled = built(scene, canvas, guides, rng, side, FIDELITY * (1 - 0.7 * blurred(hidden, 1)))
     np.copyto(picture, filled, where=(resized(kept, scene.shape) < 0.999)[..., None])

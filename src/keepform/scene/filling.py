@@ -1,7 +1,5 @@
 """Completing a canvas of which a part is kept."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from keepform.detail.arranging import Arrangement
@@ -16,13 +14,13 @@ from keepform.scene.scene import Scene
 def built(
     scene: Scene,
     canvas: Canvas,
-    drafts: Iterable[np.ndarray],
+    drafts: np.ndarray,
     rng: np.random.Generator,
     side: float,
     fidelity: float | np.ndarray,
 ) -> np.ndarray:
     """The canvas at full resolution, from whichever draft the photo can build with the faintest seams."""
-    drafts, arrangements = list(drafts), []
+    arrangements: list[Arrangement] = []
     for draft in drafts:
         scene.progress(Step("Rendering", len(arrangements), len(drafts) + 1))
         arrangements.append(Arrangement(canvas, draft, rng, side, fidelity))

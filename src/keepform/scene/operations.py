@@ -26,7 +26,7 @@ def run(scene: Scene, recipe: Recipe, inputs: Mapping[str, Picture]) -> Result:
         settings=_shareable(recipe),
         inputs={role: Reference.to(role, source) for role, source in {"photo": scene.photo, **inputs}.items()},
         fitting=(Fitting.checked(preset=given.preset.name) if given else scene.fitting).model_dump(),
-        model=given and Reference(name=given.path.name if given.path else "model", sha256=given.digest),
+        model=Reference(name=given.path.name if given.path else "model", sha256=given.digest) if given else None,
         result=picture.digest,
     )
     return Result(picture, record)

@@ -121,7 +121,7 @@ def _picked(score: TextScore, image: Tensor, rng: np.random.Generator) -> np.nda
 
 def _repeating(change: np.ndarray, wrap: Wrap) -> np.ndarray:
     """On a tile, fades each end of the change into the other's mirror image, so that the ends meet."""
-    for axis in np.flatnonzero(wrap):
+    for axis in np.flatnonzero(wrap).tolist():
         size = change.shape[axis]
         share = 0.5 * np.clip(1 - np.minimum(np.arange(size), np.arange(size)[::-1]) / (size / 16), 0, 1)
         change = change + np.expand_dims(share, (1 - axis, 2)).astype(np.float32) * (np.flip(change, axis) - change)

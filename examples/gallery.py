@@ -1,0 +1,78 @@
+"""python examples/gallery.py [NAME...]: redraws the manual's pictures by running the commands that it prints.
+
+The photos are scikit-image's, all in the public domain or CC0. Work goes to out/gallery, pictures to docs/images.
+"""
+
+import contextlib
+import shlex
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageOps
+from skimage import data
+
+from keepform.cli.main import keepform
+
+ROOT = Path(__file__).resolve().parent.parent
+HEIGHT = 260
+# Name: the inputs to show, then commands. What they write to NAME/ is shown after the inputs.
+FIGURES = {
+    "variations": (["rocket.png"], "generate rocket.png -n 3"),
+    "wider": (["gravel.png"], "generate gravel.png -n 1 --size 1536x512"),
+    "tile": (["grass.png"], "generate grass.png -n 1 --tile"),
+    "move": (["rocket.png"], "move rocket.png --mask rocket-mask.png --by -90,0"),
+    "copy": (
+        ["rocket.png"],
+        "move rocket.png --mask rocket-mask.png --copy --by -80,40 --by 70,55 --scale 0.7 --scale 0.6",
+    ),
+    "remove": (["rocket.png"], "remove rocket.png --mask rocket-mask.png"),
+    "reshape": (["coffee.png", "outline.png"], "reshape coffee.png --mask cup-mask.png --to outline.png"),
+    "outpaint": (["rocket.png"], "outpaint rocket.png --size 1200x500 --at 280,73 --mask rocket-mask.png"),
+    "paint": (["rocket.png", "sketch.png"], "paint rocket.png sketch.png"),
+    "harmonize": (["composite.png"], "harmonize gravel.png composite.png --mask composite-mask.png"),
+    "stylize": (["grass.png", "cat.png"], "stylize grass.png cat.png"),
+    "place": (["gravel.png", "coffee.png"], "place gravel.png coffee.png --box 70,10,490,395 --at 256,400 --scale 0.7"),
+    "text": (["rocket.png"], "generate rocket.png -n 1 --text 'a painting by Van Gogh'"),
+}
+
+
+def run(command: str) -> None:
+    keepform.main([*shlex.split(command), "--force"], standalone_mode=False)
+
+
+def draw_inputs() -> None:
+    for name in ("rocket", "coffee", "cat", "gravel", "grass"):
+        Image.fromarray(getattr(data, name)()).convert("RGB").save(f"{name}.png")
+    run("mask rocket.png --box 300,120,345,410 -o rocket-mask.png")
+    run("mask coffee.png --box 168,14,412,310 -o cup-mask.png")
+    cup = Image.open("cup-mask.png")
+    cup.transform(cup.size, Image.Transform.AFFINE, (0.8, 0, 58, 0, 1, 0)).save("outline.png")
+    for name, pasted, under in (("composite", Image.open("coffee.png"), "gravel.png"), ("composite-mask", cup, None)):
+        canvas = Image.open(under) if under else Image.new("L", (512, 512))
+        canvas.paste(pasted, (-35, 90), cup)
+        canvas.save(f"{name}.png")
+    sketch = Image.open("rocket.png").resize((1, 5), Image.Resampling.BOX).resize((640, 427), Image.Resampling.NEAREST)
+    for x in (180, 440):
+        ImageDraw.Draw(sketch).rectangle((x - 9, 130, x + 9, 405), "#b9b2a4")
+    sketch.save("sketch.png")
+
+
+def draw_figure(name: str) -> None:
+    inputs, command = FIGURES[name]
+    run(f"{command} -o {name}/")
+    images = [Image.open(path).convert("RGB") for path in (*inputs, *sorted(Path(name).iterdir()))]
+    if name == "tile":
+        images[-1] = Image.fromarray(np.tile(images[-1], (2, 2, 1)))
+    cells = [ImageOps.expand(ImageOps.contain(image, (9999, HEIGHT)), (3, 0), "white") for image in images]
+    Image.fromarray(np.hstack(cells)).save(ROOT / f"docs/images/{name}.jpg", quality=85)
+
+
+if __name__ == "__main__":
+    for folder in ("out/gallery", "docs/images"):
+        (ROOT / folder).mkdir(parents=True, exist_ok=True)
+    with contextlib.chdir(ROOT / "out/gallery"):
+        if not Path("sketch.png").exists():
+            draw_inputs()
+        for figure in sys.argv[1:] or FIGURES:
+            draw_figure(figure)
