@@ -11,7 +11,7 @@ from keepform.detail.seams import IN_PLACE, NEVER, WHOLE_ONLY
 from keepform.detail.source import Source, side_of
 
 # How much each cue counts in a seam's mismatch, where a channel's full range is 1.
-SLOPES, HORIZON, HEIGHT = 3.0, 0.3, 0.6
+SLOPES, HORIZON, HEIGHT, BUSINESS = 3.0, 0.3, 0.6, 0.3
 # The price of any cut, of one through something rare, and of one through the subject.
 ANY_CUT, RARE_CUT, SUBJECT_CUT = 0.01, 0.4, 0.5
 
@@ -22,7 +22,7 @@ class Level:
 
     shape: Shape
     scale: np.ndarray  # of rows and of columns: rounding makes them differ a little
-    look: np.ndarray  # the source's features, height in the photo, two slopes, horizon, then as `seams` says
+    look: np.ndarray  # the source's features, height in the photo, business, two slopes, horizon, then as `seams` says
     kept: np.ndarray
 
     @cached_property
@@ -73,6 +73,8 @@ class Canvas:
     def _look(self, shape: Shape) -> np.ndarray:
         features = self.source.features(shape)
         height = np.broadcast_to(self._gravity * (np.arange(shape[0])[:, None] + 0.5) / shape[0], shape)
+        # In ratios, so that even a faint wire or mast tells against clear sky.
+        business = BUSINESS * np.log(features[..., -1] - 0.235)
         grey = blurred(np.sqrt(features[..., : self.source.colours].mean(2) + 0.01), 0.6)  # dark edges count too
         slopes = [cv2.Sobel(grey, cv2.CV_32F, *axis) / 8 for axis in ((1, 0), (0, 1))]
         # An edge that runs through most of a row is a horizon, where even a small step shows.
@@ -82,7 +84,7 @@ class Canvas:
         subject, reserved, barred = (_touched(mask, shape) for mask in (self.subject, self.reserved, self.barred))
         cutting = ANY_CUT + RARE_CUT * rarity + SUBJECT_CUT * subject
         right = np.select([barred, reserved, subject], [NEVER, IN_PLACE, WHOLE_ONLY])
-        cues = [features, height, SLOPES * slopes[0], SLOPES * slopes[1], horizon, cutting, right]
+        cues = [features, height, business, SLOPES * slopes[0], SLOPES * slopes[1], horizon, cutting, right]
         return np.concatenate([np.atleast_3d(cue) for cue in cues], 2, dtype=np.float32)
 
 

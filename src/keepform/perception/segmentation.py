@@ -85,12 +85,31 @@ class Segmenter:
             # One click can mean a part or the whole, and people mean the whole.
             options, scores = self._predict(several=True, **prompt)
             areas = (options > 0).mean((1, 2))
-            logits = options[np.argmax(np.where((scores > 0.6) & (areas < 0.7), 1 + areas, scores))]
+            logits = options[
+                np.argmax(np.where((scores > 0.2) & (_stability(options) > 0.8) & (areas < 0.7), 1 + areas, scores))
+            ]
+        elif box is not None and not len(points) and not len(exclude):
+            logits = self._filling(box, prompt["input_boxes"])
         else:
             logits = self._predict(several=False, **prompt)[0][0]
         if not (mask := cv2.resize(_cleaned(logits), self.photo.size, interpolation=cv2.INTER_CUBIC) > 0).any():
             raise InputError(f"No object was found there in {self.photo.name}. Try another --point, or a --box.")
         return mask
+
+    def _filling(self, box: Box, corners: Tensor) -> np.ndarray:
+        """A box alone often draws a part, such as a cup's saucer. Of several readings, takes a sure one that fills it."""
+        middle = {"input_points": corners.view(1, 1, 2, 2).mean(2, keepdim=True)}
+        middle["input_labels"] = torch.ones((1, 1, 1), dtype=torch.long, device=self.device)
+        readings = [
+            self._predict(several, input_boxes=corners, **more) for several in (False, True) for more in ({}, middle)
+        ]
+        options, scores = (np.concatenate(column) for column in zip(*readings, strict=True))
+        left, top, right, bottom = np.rint(
+            np.maximum(box, 0) * np.tile(np.divide(options.shape[:0:-1], self.photo.size), 2)
+        ).astype(int)
+        inside = (options[:, top : bottom + 1, left : right + 1] > 0).sum((1, 2))
+        spilt = (options > 0).sum((1, 2)) - inside
+        return options[np.argmax(np.maximum(inside - spilt, 0) * scores * _stability(options))]
 
     def _main_subject(self) -> np.ndarray:
         """Of all that clicks and boxes near the middle select: what is sure, large, central and clear of the edges."""
@@ -104,8 +123,7 @@ class Segmenter:
         y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in masks.shape[1:]), indexing="ij")
         central = (masks * np.exp(-2 * (x**2 + y**2))).mean((1, 2))
         edge = masks[:, np.maximum(np.abs(x), np.abs(y)) > 0.96].mean(1)
-        stable = (options > 1).sum((1, 2)) / np.maximum((options > -1).sum((1, 2)), 1)
-        return options[np.argmax(np.sqrt(central) * (scores * stable) ** 2 * np.exp(-12 * edge))]
+        return options[np.argmax(np.sqrt(central) * (scores * _stability(options)) ** 2 * np.exp(-12 * edge))]
 
     def _tensor(self, points: Any) -> Tensor:
         return torch.tensor(np.asarray(points) * self._scale, dtype=torch.float32, device=self.device)
@@ -116,9 +134,20 @@ class Segmenter:
         return output.pred_masks.flatten(0, 2).cpu().numpy(), output.iou_scores.flatten().cpu().numpy()
 
 
+def _stability(logits: np.ndarray) -> np.ndarray:
+    """How little each mask changes with its threshold."""
+    return (logits > 1).sum((1, 2)) / np.maximum((logits > -1).sum((1, 2)), 1)
+
+
 def _cleaned(logits: np.ndarray) -> np.ndarray:
-    logits, limit = logits.copy(), SPECK * (logits > 0).sum()
-    for sign, share in ((1, 1), (-1, 0.3)):
-        parts, _ = ndimage.label(sign * logits > 0)
-        logits[(np.bincount(parts.ravel()) < share * limit)[parts] & (parts > 0)] = -4 * sign
+    """Where the model is unsure it answers in a checkerboard. Smooths that, and drops specks and doubtful holes."""
+    unsure = ndimage.uniform_filter(np.abs(logits), 5) < 3
+    logits = np.where(unsure, ndimage.gaussian_filter(logits, 1.3), logits)
+    limit = SPECK * (logits > 0).sum()
+    parts, _ = ndimage.label(logits > 0)
+    logits[(np.bincount(parts.ravel()) < limit)[parts] & (parts > 0)] = -4
+    holes, _ = ndimage.label(ndimage.binary_fill_holes(logits > 0) & (logits <= 0))
+    sizes = np.bincount(holes.ravel())
+    doubtful = (sizes < 0.3 * limit) | (np.bincount(holes.ravel(), logits.ravel()) > -1.5 * sizes)
+    logits[doubtful[holes] & (holes > 0)] = 4
     return logits

@@ -48,9 +48,7 @@ class Grading:
             if ramp >= 0 and share.sum() > 1:
                 mean = np.average(small, weights=share)
                 spread = np.sqrt(np.average((small - mean) ** 2, weights=share))
-                level = (grey - np.float32(mean)) / np.float32(2 * spread + 0.06) + np.float32(
-                    1.5 * (mean - small.mean())
-                )
+                level = (grey - np.float32(mean)) / np.float32(2 * spread + 0.06) + np.float32(mean - small.mean())
                 colour = np.dstack(
                     [np.interp(level, (-1.2, 0, 1.2), stops).astype(np.float32) for stops in RAMPS[ramp].T]
                 )

@@ -22,10 +22,10 @@ from keepform.scene.model import as_tensor
 from keepform.scene.scene import Scene
 
 SIDE = 224
-STEPS, VIEWS, SETTLING = 30, 2, 3
-STEP, PULL = 0.065, 0.15
+STEPS, VIEWS, SETTLING = 22, 2, 2
+STEP, PULL = 0.055, 0.1
 TONE = 2.0  # pixels: the prior holds detail finer than this
-SCALES = ((0.7, 0.8), (2.0, 0.7), (6.0, 0.35))  # blur and weight
+SCALES = ((0.7, 0.9), (2.0, 0.55), (6.0, 0.2))  # blur and weight
 PICKED = 0.35  # of the picture, where the gradient picks the area
 
 
@@ -50,7 +50,7 @@ def worded(
         scene.progress(Step("Following the words", 0, STEPS))
         return score.of(torch.cat([_tensor(scene, small + weight * (x - small)) for x in options])).cpu().numpy()
 
-    grading = best_grading(small, judged, min(1.0, 1.4 * strength))
+    grading = best_grading(small, judged, min(1.0, 1.25 * strength))
     graded = small + weight * (grading(small) - small)
     guided = _guided(scene, graded, shape[0] / len(picture), score, STEP * strength, weight, rng)
 
