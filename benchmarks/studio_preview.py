@@ -3,7 +3,8 @@
     python benchmarks/studio_preview.py [PHOTO] [--side 2048] [--drags 5]
 
 It sends what the page sends, and polls as often. The photo is scaled to `--side` and its main subject is dragged.
-Both times start once the photo is fitted and the mask learned, which the page does while the user selects.
+Times start once the photo is fitted and the mask learned, which the page does while the user selects. The page also
+has the background behind the object prepared then; a second row shows drags that find it missing.
 """
 
 import argparse
@@ -47,10 +48,10 @@ class Page:
                 raise SystemExit(job["error"])
             time.sleep(POLL_SECONDS)
 
-    def drag(self, mask: str, by: tuple[int, int]) -> tuple[float, float]:
+    def drag(self, mask: str, by: tuple[int, int], seed: int = 0) -> tuple[float, float]:
         """Seconds until the preview has arrived, and from then until the result is saved."""
         start = time.perf_counter()
-        job = self.submit("move", mask, objects=[{"to": [{"by": by}]}])
+        job = self.submit("move", mask, seed=seed, objects=[{"to": [{"by": by}]}])
         self.wait(job, "previewed", True)
         self.send(f"/jobs/{job}/preview")
         previewed = time.perf_counter()
@@ -79,16 +80,18 @@ def main() -> None:
         page.select(points=[(size[0] / 2, size[1] / 2)])
         click = time.perf_counter() - start
         page.wait(page.submit("fit", mask))
-        step = arguments.side // 8 // (arguments.drags + 1)
-        first, *times = (page.drag(mask, (step * drag, 0)) for drag in range(1, arguments.drags + 2))
+        places = [(arguments.side // 8 * drag // arguments.drags, 0) for drag in range(1, arguments.drags + 1)]
+        page.drag(mask, places[0])  # loads the full render's kernels
+        rows = {
+            "Background prepared": [page.drag(mask, by) for by in places],
+            "Not prepared": [page.drag(mask, by, seed) for seed, by in enumerate(places, 1)],
+        }
 
-    preview, full = (statistics.median(column) for column in zip(*times, strict=True))
-    print(f"{size[0]}x{size[1]}. A click on an embedded photo: {click:.2f} s")
-    print(f"First drag, which loads the kernels: preview {first[0]:.2f} s, full render {first[1]:.2f} s")
-    print(f"Median of {len(times)} more: preview {preview:.2f} s, full render {full:.2f} s")
-    print(
-        f"Preview / full: {preview / full:.2f} (target {TARGET:.2f}: {'met' if preview / full <= TARGET else 'missed'})"
-    )
+    print(f"{size[0]}x{size[1]}, medians of {arguments.drags} drags. A click on an embedded photo: {click:.2f} s")
+    for name, times in rows.items():
+        preview, full = (statistics.median(column) for column in zip(*times, strict=True))
+        ratio = f"{preview / full:.2f} ({'within' if preview / full <= TARGET else 'over'} the target of {TARGET})"
+        print(f"{name}: preview {preview:.2f} s, full render {full:.2f} s, ratio {ratio}")
 
 
 if __name__ == "__main__":

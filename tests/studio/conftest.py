@@ -13,7 +13,7 @@ FIT_STEPS = 5
 OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def studio(tmp_path_factory, shared_cache):
     """With an empty folder for a segmenter, which would otherwise spend seconds on every photo."""
     folder = tmp_path_factory.mktemp("studio") / "Ann's work"
@@ -33,7 +33,7 @@ def project(client, request):
     project.settled()  # the next test may fit in this thread
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     assert path, "The studio's tests drive Chromium. Install it so that `chromium` is on PATH."

@@ -7,6 +7,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.studio import drawing
+from tests.studio.client import PATIENCE
 
 
 class Tab:
@@ -46,6 +47,17 @@ class Tab:
         self.drawn()
         camera, box = json.loads(self.canvas.get_attribute("data-camera")), self.canvas.bounding_box()
         return box["x"] + camera["x"] + x * camera["scale"], box["y"] + camera["y"] + y * camera["scale"]
+
+    def shows(self, colour, point):
+        """Waits until the stage is plainly red or green at a pixel of the picture."""
+        box, (x, y) = self.canvas.bounding_box(), self.on_screen(*point)
+        read = "(canvas, [x, y]) => [...canvas.getContext('2d').getImageData(x, y, 1, 1).data]"
+        for _ in range(20 * PATIENCE):
+            red, green, *_ = self.canvas.evaluate(read, [x - box["x"], y - box["y"]])
+            if {"red": red - green, "green": green - red}[colour] > 30:
+                return
+            self.page.wait_for_timeout(50)
+        raise AssertionError(f"The stage is not {colour} at {point}.")
 
     def click(self, point):
         self.page.mouse.click(*self.on_screen(*point))

@@ -40,10 +40,10 @@ def test_upload_click_drag_download_and_the_copied_command(open_tab, written_by,
         expect(tab.canvas).to_be_visible()
         tab.click(CENTRE)
         expect(tab.button("Flip")).to_be_visible()
-        with tab.page.expect_response("**/preview") as preview:
-            tab.drag(CENTRE, (X + 70, Y - 15))
+        tab.drag(CENTRE, (X + 70, Y - 15))
         expect(tab.page.get_by_role("status")).to_contain_text("Preview")
-        assert middle(where(preview.value.body())) == pytest.approx((X + 70, Y - 15), abs=2)
+        tab.shows("green", CENTRE)
+        tab.shows("red", (X + 70, Y - 15))
         gate.set()
         downloaded, command = tab.download(), tab.command()
         fit = Project(Client(studio), tab.project_id).settled()[0]
@@ -80,17 +80,13 @@ def test_handles_keys_undo_and_reload(tab, project):
 
 
 def test_delete_compare_and_reshape(tab):
-    def red_on_stage():
-        tab.drawn()
-        return where(tab.canvas.screenshot())[:500].sum()
-
     tab.select_by_brush()
     tab.page.keyboard.press("Delete")
     assert not where(tab.download()).any()
     tab.press("Before and after")
-    before = red_on_stage()
+    tab.shows("red", CENTRE)
     tab.click((5, Y))
-    assert before > 10_000 > 1000 > red_on_stage()
+    tab.shows("green", CENTRE)
 
     tab.press("Undo", "Reshape")
     tab.drag(CENTRE, (X + 25, Y))

@@ -36,7 +36,7 @@ def test_the_command_writes_the_same_bytes(project, written_by, operation, setti
     job = project.run(operation, settings, **images)
     assert job["state"] == "done", job["error"]
     assert written_by(job["command"]) == project.file(job["result"])
-    assert job["previewed"] == (operation in ("move", "remove", "reshape"))
+    assert job["previewed"] == (operation in ("remove", "reshape"))  # a copy leaves nothing to fill
 
 
 def through_a_shell(command):

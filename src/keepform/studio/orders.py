@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from keepform.errors import InputError
-from keepform.recipes import RECIPES, Generate, Move, Recipe, Settings
+from keepform.recipes import RECIPES, Generate, Move, Recipe
 from keepform.studio.workspace import ID
 
 Id = Annotated[str, Field(pattern=ID)]
@@ -27,6 +27,12 @@ ROLES: dict[str, tuple[set[str], set[str]]] = {
 }
 
 
+class Fit(Recipe):
+    """Work ahead of an edit. With a "mask", it includes the background behind that object."""
+
+    shadow: bool = True
+
+
 class Subject(Recipe):
     """Inputs: optionally "edges"."""
 
@@ -44,13 +50,13 @@ class Order(BaseModel):
     settings: dict[str, Any] = {}
     inputs: dict[str, Id] = {}
 
-    def recipe(self) -> Settings:
+    def recipe(self) -> Recipe:
         if self.operation not in ROLES:
             raise InputError(f"There is no operation {self.operation!r}. Use one of: {', '.join(ROLES)}.")
         needed, optional = ROLES[self.operation]
         if not needed <= self.inputs.keys() <= needed | optional:
             raise InputError(f"{self.operation} takes these pictures: {', '.join(sorted(needed | optional))}.")
-        kinds: dict[str, type[Settings]] = {**RECIPES, "subject": Subject, "fit": Settings}
+        kinds: dict[str, type[Recipe]] = {**RECIPES, "subject": Subject, "fit": Fit}
         recipe = kinds[self.operation].checked(**self.settings)
         if isinstance(recipe, Move) and (len(recipe.objects) > 1 or len(recipe.objects[0].to) > 1):
             raise InputError("The studio moves one object to one place at a time. Use `keepform move` for more.")

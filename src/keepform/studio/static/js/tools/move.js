@@ -8,7 +8,7 @@ import { inProject } from "../state/api.js";
 import { cancel, currentJob, isActive, isLive, render } from "../state/jobs.js";
 import { notify } from "../state/notices.js";
 import { continueFrom, draft, edit, options, photo, setOptions } from "../state/store.js";
-import { warmMask, warmSegmenter } from "../state/warming.js";
+import { backgroundJob, warmMask, warmSegmenter } from "../state/warming.js";
 import { brushControls, button, check, choice, note, number, row, section } from "../views/controls.js";
 import { CLICK_HELP, correct, drawAsking, drawSelection, isSelected, pick, select, withStroke } from "./selecting.js";
 
@@ -78,14 +78,17 @@ async function duplicate() {
   apply({ ...UNTOUCHED, copy: true, to: { ...UNMOVED, by: [Math.round(room[0] > room[1] ? -shift : shift), 0] } });
 }
 
+const previewOf = (job) => job?.previewed && imageAt(inProject(`/jobs/${job.id}/preview`));
+
 function drawUnfinished(view, job) {
   const { selection, outline, copy, removed } = edits();
   const [shape, image, box] = [shapeOf(selection), imageOf(photo()), frame()];
   view.picture(photo());
   if (!shape || !image) return;
-  const preview = job?.previewed && imageAt(inProject(`/jobs/${job.id}/preview`));
+  const left = removed || (box && !copy && !isUnmoved(box.to));
+  const preview = previewOf(job) || (left && previewOf(backgroundJob(selection)));
   if (preview) drawAround(view, preview, [shape, shapeOf(outline)].filter(Boolean));
-  else if (removed || (box && !copy && !isUnmoved(box.to))) shape.fill(view, "#111113", 0.65);
+  else if (left) shape.fill(view, "#111113", 0.65);
   if (!box) return;
   view.with({}, (context) => {
     context.clip(new Path2D(`M0 0h${photo().width}v${photo().height}H0z`));

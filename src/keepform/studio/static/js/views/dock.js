@@ -31,7 +31,7 @@ const card = (text, detail, ...children) =>
   );
 
 function content(tool, active, running) {
-  if (asking) return card("Finding the object", null, meter(), h("span"));
+  if (asking) return card("Finding the object", "The first click on a photo takes longest", meter(), h("span"));
   const edits = active.filter((job) => job.operation !== "fit");
   const result = shown();
   if (result && (options.viewing || !edits.length)) {
