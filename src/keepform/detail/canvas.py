@@ -11,9 +11,9 @@ from keepform.detail.seams import IN_PLACE, NEVER, WHOLE_ONLY
 from keepform.detail.source import Source, side_of
 
 # How much each cue counts in a seam's mismatch, where a channel's full range is 1.
-SLOPES, HORIZON, HEIGHT, BUSINESS = 3.0, 0.3, 0.6, 0.3
-# The price of any cut, of one through something rare, and of one through the subject.
-ANY_CUT, RARE_CUT, SUBJECT_CUT = 0.01, 0.4, 0.5
+SLOPES, HORIZON, HEIGHT, BUSINESS = 3.0, 0.3, 0.6, 0.2
+# The price of any cut, and of one through something rare, something slender, or the subject.
+ANY_CUT, RARE_CUT, SLENDER_CUT, SUBJECT_CUT = 0.01, 0.4, 0.7, 0.5
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Level:
         """Without the fine texture that hides a seam rather than showing it."""
         look = self.look.copy()
         look[..., :-3] = blurred(look[..., :-3], 1.2)
-        look[..., -2] = look[..., -2].clip(0, SUBJECT_CUT / 5)
+        look[..., -2] = look[..., -2].clip(0, 0.3) * (look[..., -1] == 0) + 0.1 * (look[..., -1] > 0)
         return replace(self, look=look)
 
 
@@ -82,7 +82,9 @@ class Canvas:
         horizon = np.broadcast_to(HORIZON * side_of(shape) * across, shape)
         rarity = np.clip(resized(self.source.survey.rarity, shape) - 0.08, 0, 0.5)
         subject, reserved, barred = (_touched(mask, shape) for mask in (self.subject, self.reserved, self.barred))
-        cutting = ANY_CUT + RARE_CUT * rarity + SUBJECT_CUT * subject
+        cutting = (
+            ANY_CUT + RARE_CUT * rarity + SLENDER_CUT * resized(self.source.slenderness, shape) + SUBJECT_CUT * subject
+        )
         right = np.select([barred, reserved, subject], [NEVER, IN_PLACE, WHOLE_ONLY])
         cues = [features, height, business, SLOPES * slopes[0], SLOPES * slopes[1], horizon, cutting, right]
         return np.concatenate([np.atleast_3d(cue) for cue in cues], 2, dtype=np.float32)

@@ -17,12 +17,12 @@ LARGEST_SUBJECT = 0.6
 class Survey:
     """Looks at a small copy of a photo: `features` as in `Source`, about 80 px a side."""
 
-    def __init__(self, features: np.ndarray, colours: int) -> None:
+    def __init__(self, features: np.ndarray, colours: int, slenderness: np.ndarray) -> None:
         rgb = np.ascontiguousarray(np.broadcast_to(features[..., :colours], (*shape_of(features), 3)))
         lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab) / (100, 70, 70)
         look = cv2.medianBlur(np.dstack([lab, np.log(features[..., -1] - 0.21) / 5]).astype(np.float32), 3)
         self.rarity = _distance_to_rim(np.dstack([look, blurred(look, 2), features[..., colours:-1]]))
-        self.subject = _subject(self.rarity, np.linalg.norm(_barrier(look), axis=2))
+        self.subject = _subject(self.rarity, np.linalg.norm(_barrier(look), axis=2), slenderness > 0.15)
 
 
 def _distance_to_rim(look: np.ndarray) -> np.ndarray:
@@ -46,7 +46,7 @@ def _barrier(look: np.ndarray) -> np.ndarray:
     return state[:, :, 3]
 
 
-def _subject(rarity: np.ndarray, enclosure: np.ndarray) -> np.ndarray | None:
+def _subject(rarity: np.ndarray, enclosure: np.ndarray, slender: np.ndarray) -> np.ndarray | None:
     """The one thing that clearly stands out, if there is one. Too much is safer than too little."""
     if np.quantile(enclosure, 0.97) < 0.05:
         return None
@@ -67,4 +67,7 @@ def _subject(rarity: np.ndarray, enclosure: np.ndarray) -> np.ndarray | None:
         return None  # a horizon
     hull = cv2.fillConvexPoly(np.zeros(core.shape, np.uint8), cv2.convexHull(cv2.findNonZero(extent.view(np.uint8))), 1)
     subject = hull.view(bool) & ~grown(~grown(extent, BRIDGED), BRIDGED - 1) | extent
+    # Whatever thin thing it holds a part of comes along, up and down, or that would have to be cut.
+    upright = np.array([[0, 1, 0]] * 3, bool)
+    subject |= grown(ndimage.binary_propagation(subject & slender, upright, mask=slender), 1)
     return subject if subject.mean() < LARGEST_SUBJECT else None

@@ -54,5 +54,14 @@ class Source:
         return texture_of(self.at(shrunk_to(self.shape, TEXTURE_SIDE)), self.colours)
 
     @cached_property
+    def slenderness(self) -> np.ndarray:
+        """How much busier each place is than the calm on both sides of it: high on masts, poles and figures."""
+        business = np.log(self.texture[..., 0] - 0.235)
+        return np.maximum(
+            cv2.morphologyEx(business, cv2.MORPH_TOPHAT, np.ones((1, TEXTURE_SIDE // 6), np.uint8)) - 0.4, 0
+        )
+
+    @cached_property
     def survey(self) -> Survey:
-        return Survey(self.features(shrunk_to(self.shape, SURVEY_SIDE)), self.colours)
+        shape = shrunk_to(self.shape, SURVEY_SIDE)
+        return Survey(self.features(shape), self.colours, resized(self.slenderness, shape))
