@@ -15,22 +15,22 @@ from keepform.detail.resampling import blurred, resized, shape_of
 # Shadow, midtone and highlight.
 RAMPS = np.array(
     [
-        [(70, 85, 110), (205, 215, 232), (255, 255, 255)],  # white
+        [(55, 62, 75), (212, 218, 228), (255, 255, 255)],  # white
         [(25, 25, 28), (105, 106, 110), (200, 200, 204)],  # grey
         [(2, 3, 10), (14, 22, 52), (70, 95, 150)],  # night
-        [(18, 4, 2), (200, 55, 10), (255, 220, 90)],  # flame
+        [(14, 6, 4), (150, 50, 18), (255, 205, 90)],  # flame
         [(40, 18, 8), (175, 92, 28), (240, 195, 80)],  # rust
         [(95, 62, 35), (205, 165, 110), (245, 225, 180)],  # sand
         [(70, 40, 85), (235, 125, 80), (255, 220, 140)],  # dusk
         [(10, 30, 10), (65, 125, 45), (185, 220, 120)],  # leaf
-        [(3, 30, 55), (20, 125, 160), (165, 230, 235)],  # water
-        [(15, 25, 90), (60, 110, 205), (245, 230, 130)],  # blue and gold
+        [(8, 30, 45), (50, 115, 135), (180, 220, 225)],  # water
+        [(20, 28, 60), (85, 110, 150), (235, 225, 175)],  # twilight
         [(70, 30, 60), (215, 130, 175), (255, 225, 238)],  # blossom
     ],
     np.float32,
 ) / np.float32(255)
 REGIONS = 3
-GAIN = 0.002  # in the score, that a change has to bring
+GAIN = 0.003  # in the score, that a change has to bring
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def best_grading(picture: np.ndarray, score: Callable[[list[np.ndarray]], np.nda
         return max(options, key=lambda option: scores[option] - GAIN * sum(ramp >= 0 for ramp in option))
 
     best = best_of([plain, *((ramp,) * REGIONS for ramp in range(len(RAMPS)))])
-    likely = sorted(range(len(RAMPS)), key=lambda ramp: -scores[(ramp,) * REGIONS])[:4]
+    likely = sorted(range(len(RAMPS)), key=lambda ramp: -scores[(ramp,) * REGIONS])[:3]
     for region in range(REGIONS):
         best = best_of([best, *((*best[:region], ramp, *best[region + 1 :]) for ramp in [-1, *likely])])
     return Grading(regions, best, amount)
