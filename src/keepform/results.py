@@ -57,6 +57,11 @@ class Record(BaseModel):
     result: str | None = None  # the pixels' digest, by which a replay knows whether it matched
 
 
+def has_record(path: Path) -> bool:
+    with open_image(path) as image:
+        return KEY in getattr(image, "text", {})
+
+
 def read_record(path: Path) -> Record:
     with open_image(path) as image:
         text = getattr(image, "text", {}).get(KEY)

@@ -49,7 +49,29 @@ def test_an_edit_loses_its_seam_and_nothing_else_changes(toy, format):
     assert np.abs(np.diff(pixels[22:38, 92:108, 0].astype(int), axis=1)).max() < 12  # the seam was 35
     away = np.ones((120, 160), bool)
     away[10:50, 90:140] = False
-    assert np.array_equal(pixels[away], edit[away])
+    assert np.array_equal(pixels[away], toy.pixels[away])
+
+
+@pytest.mark.parametrize("alpha", [False, True])
+def test_paint_on_a_clear_layer_changes_a_deep_photo_only_there(toy, alpha):
+    photo = np.dstack([toy.pixels * np.uint16(250) + 3, np.full((120, 160), 65535, np.uint16)])[..., : 3 + alpha]
+    photo[0, 0] = 0
+    layer = np.zeros((120, 160, 4), np.uint8)
+    layer[30:50, 100:140] = 190, 170, 120, 255
+    pixels = keepform.paint(photo, layer, fit_steps=3).pixels
+    assert np.array_equal(pixels[:, :90], photo[:, :90])
+    assert not blue(pixels[40:48, 110:130]).any()
+
+
+def test_a_grey_photo_does_not_drain_a_colour_composite(toy):
+    pixels = keepform.harmonize(toy.pixels[..., 0], toy.pixels, toy.mask, strength=0.02, fit_steps=3).pixels
+    assert np.abs(pixels.astype(int) - toy.pixels).max() < 8
+
+
+def test_results_chain_and_carry_nothing_that_was_erased(toy):
+    photo = np.dstack([toy.pixels, np.where(Y < 20, 0, 255).astype(np.uint8)])
+    first = keepform.move(photo, toy.mask, by=(40, 0), copy=True)
+    assert not keepform.move(first, toy.mask, by=(80, 0), copy=True).pixels[:20].any()
 
 
 def test_harmonizing_adds_grain_and_palette_to_the_object_alone(toy):

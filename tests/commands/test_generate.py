@@ -167,6 +167,7 @@ def test_nothing_is_overwritten_without_force(toy, toy_files, cli):
         ("--region mask.png", "--text"),
         ("--mask absent.png", "absent.png"),
         ("--model absent.safetensors", "absent.safetensors"),
+        ("-n 1 -o a.png --sheet a.png --force", "also the name of a result"),
         ("-o a.psd", "a.psd"),
         ("-o toy.png/inside/", "not a writable folder"),
     ],

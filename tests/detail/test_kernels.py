@@ -12,7 +12,7 @@ from keepform.detail.canvas import Canvas
 from keepform.detail.collage import Collage, listed
 from keepform.detail.maxflow import min_cut
 from keepform.detail.palette import transported
-from keepform.detail.rendering import render, solve_poisson
+from keepform.detail.rendering import TONE_REACH, render, solve_poisson
 from keepform.detail.resampling import extended
 from keepform.detail.source import Source
 
@@ -82,7 +82,9 @@ def test_rendering_levels_a_step_in_flat_sky_and_keeps_the_grain():
     labels = np.broadcast_to(np.arange(50) >= 25, (50, 50)).astype(np.int32)
     picture = render(Collage(canvas, canvas.level((50, 100)), labels, np.int32([[0] * 5, [0, 40, 0, 0, 0]])))
     profile = picture.mean((0, 2))
-    assert abs(profile[108] - profile[92]) < 0.04  # the pieces differ by 0.16 there
+    # The pieces differ by 0.16. A screened solve spreads that out as exp(-distance / reach), on top of the ramp.
+    reach = TONE_REACH * np.sqrt(200 * 400)
+    assert profile[108] - profile[92] == pytest.approx(0.016 + 0.16 * (1 - np.exp(-8 / reach)), abs=0.004)
     assert np.abs(np.diff(picture[:, 120:] - photo[:, 280:360], axis=0)).max() < 2e-3
 
 

@@ -29,6 +29,7 @@ FORMS = {
     "palette.png": palette,
     "red.png": lambda m: Image.fromarray(m[..., None] * np.uint8([255, 0, 0])),
     "dark-cut-out.png": lambda m: over(np.where(m[..., None], 5, 255), m),
+    "striped-cut-out.png": lambda m: over((np.arange(160) // 3 % 2 * 255)[:, None], m),
     "opaque.png": lambda m: over(m[..., None] * 255, np.ones_like(m)),
     "wash.png": lambda m: over(255, m * 0.4),
     "larger.png": lambda m: white(m).resize((533, 400), Image.Resampling.BICUBIC),

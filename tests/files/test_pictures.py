@@ -62,6 +62,26 @@ def test_formats_open_under_a_wrong_suffix(tmp_path, format):
     assert np.abs(pixels.astype(int) - (200, 90, 40)).max() <= 4
 
 
+@pytest.mark.parametrize("compression", [None, "lzw"])
+def test_deep_tiffs_of_every_layout(tmp_path, compression):
+    rgb, path = noise(dtype=np.uint16), tmp_path / "a.tif"
+    half = np.dstack([rgb, np.full((21, 33), 32768, np.uint16)])
+    for stored, options, expected in [
+        (np.moveaxis(rgb, 2, 0), {"photometric": "rgb", "planarconfig": "separate"}, rgb),
+        (65535 - rgb[..., 0], {"photometric": "miniswhite"}, rgb[..., :1]),
+        (rgb[..., :2], {"photometric": "minisblack", "extrasamples": ["unassalpha"]}, rgb[..., :2]),
+        (half // np.uint16([2, 2, 2, 1]), {"photometric": "rgb", "extrasamples": ["assocalpha"]}, half),
+        (np.float32(rgb / 65535), {"photometric": "rgb"}, rgb),
+    ]:
+        tifffile.imwrite(path, stored, compression=compression, **options)
+        assert np.abs(read_picture(path).pixels.astype(int) - expected).max() <= 2, options
+
+
+def test_a_profile_that_cannot_be_used_counts_as_none(tmp_path):
+    Image.fromarray(noise()).save(tmp_path / "a.png", icc_profile=SRGB[:128] + bytes(4) + SRGB[132:])
+    assert np.array_equal(read_picture(tmp_path / "a.png").rgb(), noise())
+
+
 def test_heic_without_its_extra_names_the_extra(tmp_path, monkeypatch):
     pillow_heif.from_pillow(Image.new("RGB", (40, 30))).save(tmp_path / "phone.heic")
     for module in ("keepform.files.reading", "keepform.errors"):
@@ -114,7 +134,7 @@ def test_bad_files_are_named(tmp_path):
     (tmp_path / "empty.jpg").touch()
     (tmp_path / "text.png").write_text("not a picture")
     Image.new("RGB", (300, 8)).save(tmp_path / "tiny.png")
-    for path in [*tmp_path.iterdir(), tmp_path / "missing.jpg"]:
+    for path in [*tmp_path.iterdir(), tmp_path / "missing.jpg", tmp_path / ("n" * 300)]:
         with pytest.raises(InputError, match=path.name):
             read_picture(path)
 

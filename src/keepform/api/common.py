@@ -37,8 +37,21 @@ def open_scene(photo: PictureSource, options: Options) -> Scene:
     return Scene(read_picture(photo), fitting, options.get("model"), options.get("device"), progress)
 
 
+def open_edit(photo: PictureSource, operation: str, options: Options) -> Scene:
+    """As `open_scene`, but refuses a taken output before a selection fetches and runs the segmenter."""
+    scene = open_scene(photo, options)
+    if (path := _edit_path(scene, operation, options)) is not None:
+        check_pictures_writable([path], Picture(scene.photo.pixels[:1, :1, :1]), None, options.get("force", False))
+    return scene
+
+
+def _edit_path(scene: Scene, operation: str, options: Options) -> Path | None:
+    output = options.get("output")
+    return None if output is None else destination(output, f"{stem_of(scene.photo)}-{operation}.png")
+
+
 def is_folder(source: PictureSource) -> bool:
-    return isinstance(source, str | os.PathLike) and Path(source).is_dir()
+    return isinstance(source, str | os.PathLike) and os.path.isdir(source)
 
 
 def photos_of(source: PictureSource, output: Output | None, single: Mapping[str, object]) -> dict[str, PictureSource]:
@@ -55,7 +68,7 @@ def photos_of(source: PictureSource, output: Output | None, single: Mapping[str,
 
 
 def names_a_file(output: Output) -> bool:
-    return bool(Path(output).suffix) and not os.fspath(output).endswith(("/", os.sep)) and not Path(output).is_dir()
+    return bool(Path(output).suffix) and not os.fspath(output).endswith(("/", os.sep)) and not os.path.isdir(output)
 
 
 def destination(output: Output, name: str) -> Path:
@@ -76,8 +89,8 @@ def run_edit(
     scene: Scene, recipe: Recipe, inputs: Mapping[str, Picture], options: Options, like: Picture | None = None
 ) -> Result:
     """Runs a recipe that makes one picture, of the kind and size of `like` (the photo), and writes it if asked to."""
-    if (output := options.get("output")) is None:
+    if (path := _edit_path(scene, recipe.operation, options)) is None:
         return run(scene, recipe, inputs)
-    path, force = destination(output, f"{stem_of(scene.photo)}-{recipe.operation}.png"), options.get("force", False)
+    force = options.get("force", False)
     check_pictures_writable([path], like or scene.photo, getattr(recipe, "size", None), force)
     return run(scene, recipe, inputs).save(path, force)

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import cv2
 import numpy as np
 
-from keepform.api.common import Options, Output, check_pictures_writable, destination, open_scene, run_edit
+from keepform.api.common import Options, Output, check_pictures_writable, destination, open_edit, run_edit
 from keepform.api.selection import Box, Point, Selection
 from keepform.errors import InputError
 from keepform.files.masks import mask_picture, read_mask
@@ -78,7 +78,9 @@ def move(
     Lists for `by`, `scale`, `rotate` or `flip` put one object in several places, or each of a list of masks in its
     own. `shadow` is True to find the shadow and take it along, False to leave it, or a mask of it.
     """
-    scene = open_scene(photo, options)
+    scene = open_edit(photo, "move", options)
+    if np.shape(by)[-1:] != (2,):
+        raise InputError(f"--by {by} is not DX,DY. Give two numbers, or a list of such pairs.")
     masks: list[Any] = list(mask) if isinstance(mask, list | tuple) else [mask]
     columns: dict[str, list[Any]] = {
         "--by": np.reshape(by, (-1, 2)).tolist(),
@@ -112,7 +114,7 @@ def remove(
     **options: Unpack[Options],
 ) -> Result:
     """Replaces an object, and its `shadow` as in `move`, with background. Another seed gives another fill."""
-    scene, recipe = open_scene(photo, options), Remove.checked(shadow=shadow is not False, seed=seed)
+    scene, recipe = open_edit(photo, "remove", options), Remove.checked(shadow=shadow is not False, seed=seed)
     inputs = _shadow(scene, shadow) | Selection.from_arguments(mask, points, box).inputs(scene, required=True)
     return run_edit(scene, recipe, inputs, options)
 
@@ -128,7 +130,7 @@ def reshape(
     **options: Unpack[Options],
 ) -> Result:
     """Gives an object the outline of the mask `to`."""
-    scene, recipe = open_scene(photo, options), Reshape.checked(seed=seed)
+    scene, recipe = open_edit(photo, "reshape", options), Reshape.checked(seed=seed)
     inputs = {"outline": mask_picture(read_mask(to, scene.photo.size))}
     inputs |= Selection.from_arguments(mask, points, box).inputs(scene, required=True)
     return run_edit(scene, recipe, inputs, options)

@@ -10,10 +10,8 @@ from keepform.files.masks import mask_picture, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource
 from keepform.perception.hub import SEGMENTER
+from keepform.perception.segmentation import Box, Point, Segmenter, check_prompt
 from keepform.scene.scene import Scene
-
-Point = tuple[float, float]
-Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -45,8 +43,6 @@ class Selection:
         """With nothing given, the photo's main subject."""
         if self.mask is not None:
             return read_mask(self.mask, photo.size)
-        from keepform.perception.segmentation import Segmenter, check_prompt
-
         check_prompt(photo, self.points, self.exclude, self.box)
         return Segmenter(photo, self.segmenter, device).select(self.points, self.exclude, self.box)
 

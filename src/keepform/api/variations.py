@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -68,10 +69,16 @@ def generate(
 
 
 def variations(
-    photo: PictureSource, n: int, settings: dict[str, Any], selection: Selection, options: Options, all_held: bool
+    photo: PictureSource,
+    n: int,
+    settings: dict[str, Any],
+    selection: Selection,
+    options: Options,
+    all_held: bool,
+    sheet: Path | None = None,
 ) -> Iterator[Result]:
     """`generate`, a picture at a time. Every photo and output is checked before the first fit."""
-    if not isinstance(n, int) or not 1 <= n <= MOST_PICTURES:
+    if not isinstance(n, Integral) or not 1 <= n <= MOST_PICTURES:
         raise InputError(f"-n {n} is out of range. Ask for 1 to {MOST_PICTURES} pictures.")
     region = settings.pop("region")
     recipe = Generate.checked(
@@ -79,6 +86,8 @@ def variations(
     )
     if recipe.text is None and (region is not None or recipe.text_area != "all"):
         raise InputError("--region and --text-area say where words apply. Give the words with --text.")
+    if region is not None and recipe.text_area != "all":
+        raise InputError("--region and --text-area auto both say where the words apply. Give one.")
     output, force = options.get("output"), options.get("force", False)
     single = {"--model": options.get("model"), selection.flag: selection or None, "--region": region}
     photos = photos_of(photo, output, single)
@@ -89,6 +98,8 @@ def variations(
         height, width = canvas_shape(scene, recipe)
         held += all_held * n * height * width * scene.photo.pixels[0, 0].nbytes
         plans[name] = [] if output is None else _paths(f"{output}/{name}/" if name else output, scene.photo, recipe, n)
+        if sheet and sheet.resolve() in (path.resolve() for path in plans[name]):
+            raise InputError(f"--sheet {sheet} is also the name of a result. Give it another.")
         check_pictures_writable(plans[name], scene.photo, (width, height), force)
     require_memory(held, f"Returning {n * len(photos)} pictures", "Ask for fewer at a time, or use the command line.")
     for name, source in photos.items():
@@ -152,6 +163,8 @@ def fit(
         scene = open_scene(source, options)
         if output is not None:
             paths[name] = destination(output, f"{name or stem_of(scene.photo)}.safetensors")
+            if paths[name].suffix != ".safetensors":
+                raise InputError(f"-o {output}: a model's name ends in .safetensors, and a folder's in a slash.")
     check_writable(paths.values(), force)
     for name, source in photos.items():
         scene = open_scene(source, options) if name else scene

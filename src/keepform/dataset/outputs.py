@@ -38,7 +38,7 @@ class Outputs:
     def at(cls, output: PathLike) -> "Outputs":
         """A pair file if `output` has a suffix, else a folder for pairs.jsonl."""
         path = Path(output)
-        if not path.suffix or os.fspath(output).endswith(("/", os.sep)) or os.path.isdir(path):  # noqa: PTH112
+        if not path.suffix or os.fspath(output).endswith(("/", os.sep)) or os.path.isdir(path):
             return cls(path / "pairs.jsonl")
         if path.suffix.lower() != ".jsonl":
             raise InputError(f"-o {output}: a pair file ends in .jsonl. End a folder's name with a slash.")

@@ -14,10 +14,10 @@ LAST_SIDE = 600  # seams are placed up to this size; above it, their feather cov
 BAND = 3  # pixels that a seam can move at each level
 
 
-def refine(collage: Collage, last_side: float = LAST_SIDE) -> Collage:
+def refine(collage: Collage) -> Collage:
     """Doubles the size level by level, aligning the pieces and moving their seams."""
     first, full = side_of(shape_of(collage.level.look)), collage.canvas.source.shape
-    growth = min(last_side, side_of(full)) / first
+    growth = min(LAST_SIDE, side_of(full)) / first
     count = math.ceil(math.log2(growth) - 0.2) or int(growth > 1)
     for step in range(1, count + 1):
         level = collage.canvas.level(shrunk_to(full, first * growth ** (step / count)))

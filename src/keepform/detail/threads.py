@@ -16,6 +16,16 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 _pool = ThreadPoolExecutor(CORES, "keepform-band")
 
 
+def _new_pool() -> None:
+    """A forked child has the pool and none of its threads."""
+    global _pool
+    _pool = ThreadPoolExecutor(CORES, "keepform-band")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_new_pool)
+
+
 def in_bands(work: Callable[..., None], shape: Shape, *arguments: object) -> None:
     """Calls `work(top, bottom, *arguments)` over all the rows."""
     height, rows = shape[0], max(BAND_ROWS, BAND_PIXELS // shape[1])

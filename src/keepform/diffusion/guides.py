@@ -18,15 +18,12 @@ def low_pass(images: Tensor, factor: float) -> Tensor:
 
 @dataclass(frozen=True)
 class FollowLowFrequencies(Guide):
-    """Eq. 3: the state's low frequencies become those of the noised reference, down to the level `until`."""
+    """Eq. 3: the state's low frequencies become those of the noised reference."""
 
     reference: Tensor
     factor: float = 4
-    until: float = 0
 
     def edit_noisy(self, noisy: Tensor, sigma: float, rng: np.random.Generator) -> Tensor:
-        if sigma < self.until:
-            return noisy
         return noisy + low_pass(self.reference + sigma * noise_like(noisy, rng) - noisy, self.factor)
 
 

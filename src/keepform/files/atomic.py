@@ -36,9 +36,11 @@ def atomic_write(path: Path, force: bool = False) -> Iterator[Path]:
         yield partial
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
-        if not force and os.path.lexists(path):
-            raise _taken(path)
+        if not force:
+            path.touch(exist_ok=False)  # claims the name, against another writer since the check
         partial.replace(path)
+    except FileExistsError as error:
+        raise _taken(path) from error
     except OSError as error:
         raise _unwritable(path, error) from error
     finally:

@@ -88,7 +88,10 @@ class ModelCache:
         for entry in self.entries():
             total += entry.size
             if total > (self.cap if cap is None else cap) or cap == 0:
-                with contextlib.suppress(Timeout), self._lock(entry.path.name[:32]).acquire(blocking=False):
+                with (
+                    contextlib.suppress(Timeout, PermissionError),
+                    self._lock(entry.path.name[:32]).acquire(blocking=False),
+                ):
                     entry.path.unlink(missing_ok=True)
                     dropped += 1
         for path in self.folder.glob(f".*{PARTIAL_SUFFIX}"):

@@ -42,8 +42,8 @@ def _strength(picture: Picture) -> np.ndarray:
         alpha = values[..., -1] / values[..., -1].max()
         shown = values[..., :-1][alpha > 0.5]
         black, white = (shown.max(1) < 0.05).mean(), (shown.min(1) > 0.95).mean()
-        # Black and white paint on a partly clear layer is still a painted mask, not a cut-out.
-        painted = min(black, white) > 0.01 and black + white > 0.98
+        # Black and white paint on a nearly opaque layer is still a painted mask, not a cut-out.
+        painted = min(black, white) > 0.01 and black + white > 0.98 and len(shown) > 0.85 * alpha.size
         return alpha * values[..., :-1].max(2) if painted else alpha
     if picture.has_alpha and not values[..., -1].any():
         return values[..., -1]

@@ -2,20 +2,32 @@
 
 import io
 import os
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 import cv2
 import numpy as np
 from PIL import Image, ImageCms, ImageFile, ImageOps, UnidentifiedImageError
 
 from keepform.errors import InputError, require_extra
+from keepform.files.deep import deep_png, deep_tiff
 from keepform.files.picture import Picture, convert_profile
 
-PictureSource = str | os.PathLike[str] | Image.Image | np.ndarray | Picture
+
+@runtime_checkable
+class HoldsPicture(Protocol):
+    """Such as a result, so that edits can be chained."""
+
+    @property
+    def picture(self) -> Picture: ...
+
+
+PictureSource = str | os.PathLike[str] | Image.Image | np.ndarray | Picture | HoldsPicture
 
 MAX_PIXELS = 128_000_000
 MIN_SIDE = 16
@@ -34,9 +46,10 @@ def read_picture(source: PictureSource, min_side: int = MIN_SIDE) -> Picture:
         name = Path(os.fsdecode(getattr(source, "filename", "") or "image")).name
         with _naming(name):
             picture = _from_pil(source, name)
+    elif isinstance(source, HoldsPicture):
+        picture = source.picture
     else:
-        with open_image(Path(source)) as image:
-            picture = _from_file(image, Path(source))
+        picture = _from_file(Path(source))
     label = os.fspath(source) if isinstance(source, str | os.PathLike) else picture.name
     _check_size(picture.size, label, min_side)
     return picture
@@ -81,13 +94,13 @@ def _naming(label: str) -> Iterator[None]:
         raise
     except FileNotFoundError as error:
         raise InputError(f"{label} does not exist. Check the path.") from error
-    except (IsADirectoryError, PermissionError) as error:
-        raise InputError(f"Cannot read {label}: {error.strerror}.") from error
     except Image.DecompressionBombError as error:
         raise _too_large(label) from error
     except UnidentifiedImageError as error:
         raise InputError(f"{label} is not a readable JPEG, PNG, WebP, TIFF, AVIF or HEIC picture.") from error
-    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, cv2.error) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, LookupError, struct.error, cv2.error) as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"Cannot read {label}: {error.strerror}.") from error
         raise InputError(f"{label} is truncated or damaged ({error}). Save or copy it again.") from error
 
 
@@ -102,25 +115,14 @@ def _too_large(label: str) -> InputError:
     return InputError(f"{label} is past the limit of {MAX_PIXELS // 10**6} megapixels. Scale it down first.")
 
 
-def _from_file(image: ImageFile.ImageFile, path: Path) -> Picture:
-    # Pillow drops the low byte of 16-bit colour, so OpenCV decodes those; only the raw mode tells them apart.
-    if image.mode not in ("RGB", "RGBA") or not any(";16" in str(tile.args) for tile in image.tile):
+def _from_file(path: Path) -> Picture:
+    with _naming(str(path)):
+        if tiff := deep_tiff(path, lambda size: _check_size(size, str(path), 1)):
+            return _picture(*tiff, path.name)
+    with open_image(path) as image:
+        if (pixels := deep_png(image, path)) is not None:
+            return _picture(pixels, image.info.get("icc_profile"), path.name)
         return _from_pil(image, path.name)
-    if image.format == "BMP":  # there ";16" is the whole pixel
-        return _from_pil(image, path.name)
-    grey = str(image.tile[0].args).startswith("LA")
-    # Both libraries turn a TIFF upright as they decode it.
-    orientation = image.getexif().get(0x0112, 1) if image.format == "PNG" else 1
-    image.load()
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
-    if pixels is None:
-        raise ValueError("its 16-bit pixels do not decode")
-    order = [0, 3] if grey else [2, 1, 0, 3][: len(image.mode)]
-    planes = [Image.fromarray(np.ascontiguousarray(pixels[..., channel])) for channel in order]
-    for plane in planes:
-        plane.getexif()[0x0112] = orientation
-        ImageOps.exif_transpose(plane, in_place=True)
-    return _picture(np.dstack([np.asarray(plane) for plane in planes]), image.info.get("icc_profile"), path.name)
 
 
 def _from_pil(image: Image.Image, name: str) -> Picture:
@@ -138,11 +140,15 @@ def _from_pil(image: Image.Image, name: str) -> Picture:
 
 
 def _profile_space(icc: bytes | None) -> str | None:
-    """A profile that does not parse counts as none, as it does in viewers."""
-    try:
-        return ImageCms.ImageCmsProfile(io.BytesIO(icc)).profile.xcolor_space.strip() if icc else None
-    except OSError:
+    """A profile that cannot be used counts as none, as it does in viewers."""
+    if not icc:
         return None
+    try:
+        space = ImageCms.ImageCmsProfile(io.BytesIO(icc)).profile.xcolor_space.strip()
+        convert_profile(Image.new({"GRAY": "L", "CMYK": "CMYK"}.get(space, "RGB"), (1, 1)), icc, None)
+    except (OSError, ImageCms.PyCMSError):
+        return None
+    return space
 
 
 def _picture(array: np.ndarray, icc: bytes | None, name: str) -> Picture:
@@ -162,5 +168,7 @@ def _picture(array: np.ndarray, icc: bytes | None, name: str) -> Picture:
         pixels = pixels.astype(np.uint16 if deep or pixels.max() > 255 else np.uint8)
     if pixels.shape[2] in (2, 4) and pixels[..., -1].min() == np.iinfo(pixels.dtype).max:
         pixels = pixels[..., :-1]  # an alpha channel that hides nothing
+    elif pixels.shape[2] in (2, 4):
+        pixels = pixels * (pixels[..., -1:] > 0)  # what was erased must not come back, or travel on in a result
     fits = _profile_space(icc) == ("RGB" if pixels.shape[2] > 2 else "GRAY")
     return Picture(np.ascontiguousarray(pixels), icc if fits else None, name)

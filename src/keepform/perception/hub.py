@@ -13,7 +13,7 @@ FILES = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]  # never pick
 
 
 def model_folder(name: str) -> Path:
-    """The folder of a model's files. Once they are on disk, nothing needs the network."""
+    """The folder of a model's files. Where the hub cannot be reached, the copy on disk is used."""
     if Path(name).is_dir():
         return Path(name)
     from huggingface_hub import snapshot_download

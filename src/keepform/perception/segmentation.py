@@ -97,7 +97,7 @@ class Segmenter:
         return mask
 
     def _filling(self, box: Box, corners: Tensor) -> np.ndarray:
-        """A box alone often draws a part, such as a cup's saucer. Of several readings, takes a sure one that fills it."""
+        """A box alone often draws a part, such as a saucer. Of several readings, takes a sure one that fills it."""
         middle = {"input_points": corners.view(1, 1, 2, 2).mean(2, keepdim=True)}
         middle["input_labels"] = torch.ones((1, 1, 1), dtype=torch.long, device=self.device)
         readings = [

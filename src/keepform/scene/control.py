@@ -17,7 +17,8 @@ from keepform.files.picture import Picture
 from keepform.objects.matting import cut_out, doubt_of
 from keepform.objects.shadows import find_shadow, lift_shadow
 from keepform.objects.warps import Warp
-from keepform.scene.filling import built, edited
+from keepform.scene import costs
+from keepform.scene.filling import built
 from keepform.scene.layout import EditedObject, edited_layout
 from keepform.scene.scene import Scene
 
@@ -35,6 +36,7 @@ def rearranged(
 
     `hole` is what must be filled, if not simply the objects that leave.
     """
+    costs.check_canvas(scene.photo, scene.shape, scene.photo.name, copies=2)
     source, leaving = scene.source, [one for one in objects if not one.stays]
     shadows = [_shadow_of(scene, one, objects, shadow) for one in objects]
     picture = source.pixels.copy()
@@ -54,7 +56,7 @@ def rearranged(
             cutout = cut_out(source.pixels, one.mask)
             for warp in one.warps:
                 cutout.paste(picture, warp)
-    return edited(scene.photo, source.pixels, picture)
+    return scene.photo.with_floats(picture)
 
 
 def union(objects: Sequence[EditedObject]) -> np.ndarray:

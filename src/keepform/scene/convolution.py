@@ -10,10 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-Wrap = tuple[bool, bool]
-"""Whether the canvas repeats vertically, and horizontally."""
-
-NO_WRAP: Wrap = (False, False)
+from keepform.detail.resampling import NO_WRAP, Wrap
 
 
 def padded(x: Tensor, margin: int, wrap: Wrap) -> Tensor:

@@ -6,7 +6,6 @@ from keepform.detail.arranging import Arrangement
 from keepform.detail.canvas import Canvas
 from keepform.detail.refining import refine
 from keepform.detail.rendering import render
-from keepform.files.picture import Picture
 from keepform.progress import Step
 from keepform.scene.scene import Scene
 
@@ -27,11 +26,3 @@ def built(
     pixels = render(refine(min(arrangements, key=Arrangement.flaws).collage))
     scene.progress(Step("Rendering", len(drafts) + 1, len(drafts) + 1))
     return pixels
-
-
-def edited(picture: Picture, before: np.ndarray, after: np.ndarray) -> Picture:
-    """The picture with new floats. Where they equal the old ones, even what transparency hides stays identical."""
-    result = picture.with_floats(after)
-    if picture.has_alpha:
-        np.copyto(result.pixels, picture.pixels, where=(before == after).all(2, keepdims=True))
-    return result

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ def write_tensors(path: Path, tensors: dict[str, Tensor], header: dict[str, Any]
 
 
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    if not path.is_file():
+    if not os.path.isfile(path):
         raise InputError(f"The model {path} does not exist. Make one with `keepform fit PHOTO -o {path.name}`.")
     try:
         with safe_open(path, "pt") as file:

@@ -43,7 +43,13 @@ def generate(photo: str, count: int, tile_both: bool, tile_axis: str | None, she
     settings = {key: values.pop(key) for key in keys} | {"tile": tile_axis or tile_both}
     with progress_bars() as progress:
         for result in variations(
-            photo, count, settings, selection, cast(Options, values | {"progress": progress}), False
+            photo,
+            count,
+            settings,
+            selection,
+            cast(Options, values | {"progress": progress}),
+            False,
+            Path(sheet) if sheet else None,
         ):
             paths.append(str(result.path))
             if sheet:
@@ -72,6 +78,7 @@ def fit(photo: str, **values: Any) -> None:
 @click.option("--photo", metavar="PATH", help="The photo, or its folder, if it is not near IMAGE.")
 @click.option("--input", "inputs", metavar="PATH", multiple=True, help="Likewise a sketch or another input.")
 @click.option("--model", metavar="FILE", help="Likewise a model file.")
+@click.option("--text-model", metavar="DIR", help="Likewise a text model's folder.")
 @click.option("--backbone", metavar="DIR", help="For a subject result: its backbone's folder.")
 @click.option("--adapters", metavar="DIR", help="For a subject result: its adapters.")
 @options.together(options.output_or_out, options.device, options.force)

@@ -28,10 +28,10 @@ def canvas_shape(scene: Scene, recipe: Generate) -> Shape:
     return scene.shape if scene.preset.detail else scene.draft_shape()
 
 
-def check(scene: Scene, recipe: Generate, at_once: int = 1) -> None:
+def check(scene: Scene, recipe: Generate) -> None:
     shape = canvas_shape(scene, recipe)
     request = f"--size {shape[1]}x{shape[0]}" if recipe.size else scene.photo.name
-    costs.check_canvas(scene.photo, shape, request, at_once)
+    costs.check_canvas(scene.photo, shape, request)
     costs.check_network(scene.preset, scene.draft_shape(shape) if scene.preset.detail else shape, scene.device, False)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from keepform.detail.palette import transported
 from keepform.detail.resampling import blurred, distance_to, resized, scaled, shape_of
-from keepform.detail.source import shrunk_to, side_of
+from keepform.detail.source import Source, shrunk_to, side_of
 from keepform.detail.synthesis import Repainter
 from keepform.files.picture import Picture
 from keepform.objects.warps import bounds
@@ -22,36 +22,34 @@ def harmonize(scene: Scene, recipe: Harmonize, composite: Picture, mask: np.ndar
     """`strength` is how much of its own look the object gives up."""
     shape, rng, strength = shape_of(composite.pixels), np.random.default_rng(recipe.seed), recipe.strength
     costs.check_canvas(composite, shape, composite.name, copies=3)
-    pixels, colours, zoom = (
-        composite.like(scene.photo).floats(),
-        scene.photo.colours,
-        side_of(shape) / side_of(scene.shape),
-    )
+    # Colours are compared in the composite's own format, without transparency.
+    opaque = replace(composite, pixels=composite.pixels[..., : composite.colours])
+    source = Source(scene.photo.like(opaque).floats(), opaque.colours)
+    pixels, zoom = opaque.floats(), side_of(shape) / side_of(scene.shape)
     edge = max(2.0, EDGE * side_of(shape))
     weight = np.clip(1 - distance_to(mask) / edge, 0, 1)[..., None]
 
-    # 1. Palette: part of the way to the picture's distribution of colours, which keeps the object's own order of them.
-    toned = pixels.copy()
-    own = pixels[mask][:, :colours]
-    palette = scene.source.at(shrunk_to(scene.shape, 160))[..., :colours]
-    toned[mask, :colours] = own + 0.9 * strength * (transported(own, palette, rounds=5) - own)
+    # 1. Palette: part of the way to the picture's distribution of colours.
+    toned, own = pixels.copy(), pixels[mask]
+    toned[mask] = own + 0.9 * strength * (transported(own, source.at(shrunk_to(scene.shape, 160)), rounds=5) - own)
 
-    # 2. The model's view of it, from low noise.
-    small = scene.draft_shape(scaled(shape, 1 / zoom))
-    draft = following(scene, toned, small, rng, factor=2, highest=0.7, keep=weight[..., 0] == 0)[0]
-    toned += 0.2 * strength * weight * resized(draft[..., :-1] - resized(toned, small), shape)
+    # 2. Light and shade: the model's view of it, from low noise.
+    small, seen = scene.draft_shape(scaled(shape, 1 / zoom)), opaque.with_floats(toned).like(scene.photo).floats()
+    draft = following(scene, seen, small, rng, factor=2, highest=0.7, keep=weight[..., 0] == 0)[0]
+    shade = (draft[..., :-1] - resized(seen, small))[..., : scene.photo.colours].mean(2, keepdims=True)
+    toned += 0.2 * strength * weight * resized(shade, shape)
 
     # 3. Grain: the picture's own patches, over the object's shapes and colours.
     window = bounds(mask, round(edge) + 16)
     content = toned[window]
-    repainter, grain = Repainter(scene.source, shape_of(content), rng, zoom), 1.2 * max(1.0, side_of(shape) / 400)
+    repainter, grain = Repainter(source, shape_of(content), rng, zoom), 1.2 * max(1.0, side_of(shape) / 400)
     for _ in range(2):
         painted = repainter.project(content, 1.0, mask[window], soft=True)
     strokes = painted - blurred(painted, grain)
     softened = content + 1.3 * min(strength, 0.75) * (blurred(content, 0.6 * grain) - content)
     toned[window] = softened + min(1.5, 2.2 * strength) * strokes + 0.2 * strength * blurred(painted - content, grain)
 
-    changed = scene.photo.with_floats(pixels + weight * (toned - pixels)).like(composite)
+    changed = opaque.with_floats(pixels + weight * (toned - pixels)).pixels
     if composite.has_alpha:
-        changed.pixels[..., -1] = composite.pixels[..., -1]
-    return replace(composite, pixels=np.where((weight > 0) & (strength > 0), changed.pixels, composite.pixels))
+        changed = np.dstack([changed, composite.pixels[..., -1]]) * (composite.pixels[..., -1:] > 0)
+    return replace(composite, pixels=changed)

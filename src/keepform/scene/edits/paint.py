@@ -9,9 +9,10 @@ from keepform.detail.resampling import Shape, blurred, grown, resized, scaled, s
 from keepform.detail.source import shrunk_to, side_of
 from keepform.detail.synthesis import Repainter, repaint
 from keepform.files.picture import Picture
+from keepform.files.reading import MIN_SIDE
 from keepform.recipes import Paint
 from keepform.scene import costs
-from keepform.scene.filling import built, edited
+from keepform.scene.filling import built
 from keepform.scene.following import following
 from keepform.scene.scene import Scene
 
@@ -24,13 +25,11 @@ def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Picture:
     """`strength` is how closely the result follows the sketch."""
     shape = shape_of(sketch.pixels)
     costs.check_canvas(scene.photo, shape, sketch.name, copies=2)
-    base = _flattened(scene, sketch)
-    pixels, rng = base.floats(), np.random.default_rng(recipe.seed)
-    changed = _changes(scene, pixels)
-    if changed is not None and not changed.any():
-        return base
-    if changed is None:  # a sketch stands for the whole photo, whatever its resolution
+    pixels, rng = _flattened(scene, sketch), np.random.default_rng(recipe.seed)
+    if (found := _changes(scene, pixels)) is None:  # a sketch stands for the whole photo, whatever its resolution
         inner = scaled(shape, side_of(scene.shape) / side_of(shape))
+        alike = np.allclose(inner, scene.shape, rtol=1.5 / min(shape))
+        inner = scene.shape if alike else (max(inner[0], MIN_SIDE), max(inner[1], MIN_SIDE))
         count, side = scene.preset.candidates, 1.5 * scene.preset.collage_side
         drafts = following(
             scene, pixels, scene.draft_shape(inner), rng, count=count, factor=8 - 6 * recipe.strength, textured=False
@@ -39,6 +38,12 @@ def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Picture:
         canvas = Canvas(scene.source, inner, gravity=0)
         return scene.photo.with_floats(built(scene, canvas, guides, rng, side, 0.5 + 4 * recipe.strength))
 
+    # What has not changed is the photo's own, and not what saving the edit made of it.
+    changed, corner = found
+    ours, theirs = _overlap(scene.shape, shape, corner)
+    np.copyto(pixels[ours], scene.source.pixels[theirs], where=~changed[ours][..., None])
+    if not changed.any():
+        return scene.photo.with_floats(pixels)
     region = grown(changed, BORDER * side_of(scene.shape))
     draft = following(
         scene, pixels, scene.draft_shape(shape), rng, factor=8 - 6 * recipe.strength, highest=2, keep=~region
@@ -48,7 +53,7 @@ def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Picture:
     start = resized(pixels, shape_of(draft)) * 0.7 + 0.3 * draft[..., :-1]
     hold = np.maximum(1 - 2 * weight, 0.08 * recipe.strength)
     painted = repaint(Repainter(scene.source, shape, rng), pixels, start, first, hold, region, scene.progress)
-    return edited(base, pixels, pixels + weight[..., None] * (painted - pixels))
+    return scene.photo.with_floats(pixels + weight[..., None] * (painted - pixels))
 
 
 def _towards(sketch: np.ndarray, drafts: np.ndarray) -> np.ndarray:
@@ -58,20 +63,22 @@ def _towards(sketch: np.ndarray, drafts: np.ndarray) -> np.ndarray:
     return change
 
 
-def _flattened(scene: Scene, sketch: Picture) -> Picture:
-    """The sketch in the photo's own format. Paint on a clear layer lies over the photo."""
-    if not sketch.has_alpha or scene.photo.has_alpha:
-        return sketch.like(scene.photo)
+def _flattened(scene: Scene, sketch: Picture) -> np.ndarray:
+    """The sketch as floats in the photo's channels. Paint on a clear layer lies over the photo."""
+    if not sketch.has_alpha:
+        return sketch.like(scene.photo).floats()
+    under, opacity = resized(scene.source.pixels, shape_of(sketch.pixels)), sketch.floats()[..., -1:]
+    if scene.photo.has_alpha and (under[..., -1:] - opacity > 0.5).mean() < LEAST_KEPT * under[..., -1].mean():
+        return sketch.like(scene.photo).floats()  # its transparency is the photo's own
     colour = Picture(sketch.pixels[..., :-1], sketch.icc).like(scene.photo).floats()
-    under = resized(scene.source.pixels, shape_of(colour))
-    return scene.photo.with_floats(under + sketch.floats()[..., -1:] * (colour - under))
+    return under + opacity * (colour - under)
 
 
-def _changes(scene: Scene, pixels: np.ndarray) -> np.ndarray | None:
-    """Where an edit differs from the photo, which may lie anywhere on its canvas. None if it is no edit."""
+def _changes(scene: Scene, pixels: np.ndarray) -> tuple[np.ndarray, Shape] | None:
+    """Where an edit differs from the photo, and where on its canvas the photo's corner lies. None if it is no edit."""
     photo, shape = scene.source.pixels, shape_of(pixels)
-    options = [_differences(photo, pixels, corner) for corner in _corners(photo, pixels)]
-    changed = min(options, key=np.mean)
+    options = [(_differences(photo, pixels, corner), corner) for corner in sorted(_corners(photo, pixels))]
+    changed, corner = min(options, key=lambda option: option[0].mean())
     # A flat area can match by chance, so enough of the photo's detail has to be there too.
     small = shrunk_to(shape, 256)
     detail = np.abs(resized(pixels, small) - blurred(resized(pixels, small), 1.5)).max(2) > 0.01
@@ -79,7 +86,7 @@ def _changes(scene: Scene, pixels: np.ndarray) -> np.ndarray | None:
     if same.mean() < LEAST_KEPT or (detail.any() and same[detail].mean() < LEAST_KEPT / 2):
         return None
     closed = ~grown(~grown(changed, side_of(shape) / 50), side_of(shape) / 50) | changed
-    return ndimage.binary_fill_holes(closed) if changed.mean() < 0.3 else closed
+    return ndimage.binary_fill_holes(closed) if changed.mean() < 0.3 else closed, corner
 
 
 def _corners(photo: np.ndarray, pixels: np.ndarray) -> set[Shape]:
@@ -94,12 +101,17 @@ def _corners(photo: np.ndarray, pixels: np.ndarray) -> set[Shape]:
     return corners
 
 
+def _overlap(photo: Shape, canvas: Shape, corner: Shape) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
+    """The part that they share: of the canvas, and of the photo."""
+    first = np.maximum(corner, 0)
+    last = np.maximum(np.minimum(np.add(corner, photo), canvas), first)
+    return tuple(map(slice, first, last)), tuple(map(slice, first - corner, last - corner))
+
+
 def _differences(photo: np.ndarray, pixels: np.ndarray, corner: Shape) -> np.ndarray:
     changed = np.ones(shape_of(pixels), bool)
-    first = np.maximum(corner, 0)
-    last = np.maximum(np.minimum(np.add(corner, shape_of(photo)), changed.shape), first)
-    if (window := tuple(map(slice, first, last))) and (last > first).all():
-        gap = pixels[window] - photo[*map(slice, first - corner, last - corner)]
-        lossless = (gap == 0).all(2).mean() > LEAST_KEPT / 2 and np.median(np.abs(gap)) == 0
-        changed[window] = np.abs(gap).max(2) > 0.01 if lossless else np.abs(blurred(gap, 1.2)).max(2) > SAME
+    ours, theirs = _overlap(shape_of(photo), shape_of(pixels), corner)
+    if (gap := pixels[ours] - photo[theirs]).size:
+        sharp = np.abs(gap).max(2)
+        changed[ours] = sharp > 0.01 if np.median(sharp) < 0.6 / 255 else np.abs(blurred(gap, 1.2)).max(2) > SAME
     return changed

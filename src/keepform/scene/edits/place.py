@@ -13,7 +13,6 @@ from keepform.objects.shadows import contact_shadow
 from keepform.objects.warps import Warp, bounds
 from keepform.recipes import Place
 from keepform.scene import costs
-from keepform.scene.filling import edited
 from keepform.scene.scene import Scene
 
 STANDS_AT = (0.5, 0.85)  # by default, as shares of the width and height
@@ -23,6 +22,7 @@ FILLS = 0.45  # by default, of the photo's height or width
 def place(scene: Scene, recipe: Place, subject: Picture, mask: np.ndarray) -> Picture:
     """`strength` is how far the subject's light and colour go towards the scene's."""
     costs.check_canvas(subject, shape_of(mask), subject.name)
+    costs.check_canvas(scene.photo, scene.shape, scene.photo.name)
     warp, colours = _warp(scene, recipe, mask), scene.photo.colours
     pixels = replace(subject, pixels=subject.pixels[..., : subject.colours]).like(scene.photo).floats()
     if subject.has_alpha:  # a cut-out brings its own matte, and no background to judge its light by
@@ -47,7 +47,7 @@ def place(scene: Scene, recipe: Place, subject: Picture, mask: np.ndarray) -> Pi
     if recipe.shadow:
         contact_shadow(layer[..., -1], cutout.window, lean).cast(picture, colours, warp)
     Cutout(layer, cutout.window).paste(picture, warp)
-    return edited(scene.photo, scene.source.pixels, picture)
+    return scene.photo.with_floats(picture)
 
 
 def _warp(scene: Scene, recipe: Place, mask: np.ndarray) -> Warp:

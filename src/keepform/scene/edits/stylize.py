@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from keepform.detail.palette import transported
-from keepform.detail.resampling import blurred, resized, scaled, shape_of
+from keepform.detail.resampling import blurred, extended, resized, scaled, shape_of
 from keepform.detail.source import Source, shrunk_to, side_of
 from keepform.detail.synthesis import Repainter, repaint
 from keepform.files.picture import Picture
@@ -24,7 +24,10 @@ def stylize(scene: Scene, recipe: Stylize, content: Picture) -> Picture:
     ratio = side_of(shape) / side_of(scene.shape)
     zoom = max(ratio / STROKES, min(ratio, 1.0))
     opaque = replace(content, pixels=content.pixels[..., : content.colours])
-    pixels = recoloured(opaque.like(scene.photo).floats(), scene.source.at(shrunk_to(scene.shape, 160)), colours)
+    pixels = opaque.like(scene.photo).floats()
+    if content.has_alpha:
+        pixels = extended(pixels, content.pixels[..., -1] > 0)
+    pixels = recoloured(pixels, scene.source.at(shrunk_to(scene.shape, 160)), colours)
 
     small = scene.draft_shape(scaled(shape, 1 / zoom))
     draft = following(scene, pixels, small, rng, factor=2, highest=0.5 + recipe.strength)[0]
