@@ -82,3 +82,9 @@ def written_by(cli, tmp_path, monkeypatch):
         return Path(outcome.out.splitlines()[-1]).read_bytes()
 
     return run
+
+
+@pytest.fixture
+def first_drafts(monkeypatch):
+    """Every variation of so plain a photo looks like a copy, and `generate` would spend seconds looking for better."""
+    monkeypatch.setattr("keepform.scene.edits.generate.ROUNDS", 1)

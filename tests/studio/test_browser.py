@@ -120,7 +120,7 @@ def test_twenty_quick_edits_with_cancels_from_two_tabs(studio, project, open_tab
             assert np.array_equal(image(project.file(job["result"])), expected.pixels)
 
 
-def test_variations_tiles_and_continuing_into_an_extension(tab):
+def test_variations_tiles_and_continuing_into_an_extension(first_drafts, tab):
     tab.tool("Tile")
     tab.press("Across", "Make a tile")
     tab.download()

@@ -32,7 +32,7 @@ EDITS = [
 
 
 @pytest.mark.parametrize(("operation", "settings", "images"), EDITS, ids=[edit[0] for edit in EDITS])
-def test_the_command_writes_the_same_bytes(project, written_by, operation, settings, images):
+def test_the_command_writes_the_same_bytes(first_drafts, project, written_by, operation, settings, images):
     job = project.run(operation, settings, **images)
     assert job["state"] == "done", job["error"]
     assert written_by(job["command"]) == project.file(job["result"])
