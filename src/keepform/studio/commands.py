@@ -22,7 +22,7 @@ def command_for(recipe: Recipe, files: Mapping[str, Path], output: str, launch: 
     if isinstance(recipe, Subject):
         flags |= {"backbone": launch.backbone, "adapters": launch.adapters, "quantize": launch.quantize}
         # After --, a prompt that starts with a dash is still a prompt.
-        before, after = ["subject", "generate"], ["--", *arguments, flags.pop("prompt")]
+        before, after = ["subject", "generate"], ["--", *arguments, str(flags.pop("prompt"))]
     else:
         flags |= launch.fitting.model_dump(exclude_defaults=True)
         before, after = [recipe.operation, *arguments], []

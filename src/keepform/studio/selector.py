@@ -36,14 +36,17 @@ class Selector:
         start = "import sys; from keepform.studio.selector import answer; answer(*sys.argv[1:])"
         self._command = [sys.executable, "-P", "-c", start, launch.segmenter, launch.device or "auto"]
         self._lock = threading.Lock()
+        self._closed = False
         self._process: subprocess.Popen[bytes] | None = None
 
     def select(self, photo: Path, prompt: Prompt | None) -> bytes:
         """The mask as a PNG. With no prompt at all, only looks at the photo, ahead of the first click."""
         question = json.dumps({"photo": str(photo), "prompt": prompt and prompt.model_dump()})
         with self._lock:
+            if self._closed:
+                raise InputError("The studio is stopping.")
             if self._process is None or self._process.poll() is not None:
-                self.close()
+                self._end_process()
                 # In its own group, Ctrl-C reaches only the studio, which then ends it.
                 self._process = subprocess.Popen(
                     self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0
@@ -61,6 +64,10 @@ class Selector:
         return base64.b64decode(reply["mask"])
 
     def close(self) -> None:
+        self._closed = True
+        self._end_process()
+
+    def _end_process(self) -> None:
         if self._process:
             with contextlib.suppress(OSError), self._process:
                 self._process.kill()

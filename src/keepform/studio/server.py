@@ -86,7 +86,6 @@ def running(photo: PictureSource | None = None, **options: Unpack[Options]) -> I
             server.should_exit = True
             selector.close()
             thread.join()
-            selector.close()  # a click that was waiting may have started it again
             queue.close()
             (workspace.folder / "open.html").unlink(missing_ok=True)
 
