@@ -1,5 +1,6 @@
 """OpenAI-compatible services. There is no default host: nothing is sent anywhere that the user did not name."""
 
+import ipaddress
 import os
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -50,7 +51,7 @@ def open_client(
         timeout=timeout,
         max_retries=retries,
         # A redirect would send the user's pictures on to a host they did not name.
-        http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        http_client=openai.DefaultHttpxClient(follow_redirects=False, trust_env=not is_local(url)),
     )
 
 
@@ -67,6 +68,15 @@ def check_url(url: str, flag: str = "--endpoint", key_variable: str = KEY_VARIAB
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise InputError(f"{flag} holds a password or a query. Leave it out, and put the key in {key_variable}.")
     return parts.geturl().rstrip("/")
+
+
+def is_local(url: str) -> bool:
+    """What is meant for this machine must not leave it through the environment's proxy."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return f".{host}".endswith(".localhost")
 
 
 def is_openai(url: str) -> bool:

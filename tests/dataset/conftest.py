@@ -7,8 +7,7 @@ from tests.dataset.service import Service
 
 
 @pytest.fixture
-def service(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+def service():
     yield (service := Service())
     service.close()
 

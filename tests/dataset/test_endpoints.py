@@ -7,7 +7,7 @@ from PIL import Image
 from keepform.dataset import Endpoint, NotMade
 from keepform.endpoints import is_openai, open_client
 from keepform.errors import InputError
-from tests.dataset.service import plain_picture, png
+from tests.dataset.service import Service, plain_picture, png
 
 PHOTO = Image.new("RGB", (24, 16), "teal")
 
@@ -26,6 +26,17 @@ def test_what_the_environment_holds_for_openai_goes_to_no_other_host(service, mo
     assert service.requests[0].path == "/v1/images/generations"
     assert "private" not in repr(service.requests)
     assert open_client("https://api.openai.com/v1").api_key == "private"  # builds the client; sends nothing
+
+
+def test_a_local_endpoint_is_reached_without_the_proxy(service, monkeypatch):
+    proxy = Service()
+    monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+    monkeypatch.setenv("no_proxy", "")
+    try:
+        draw(service)
+    finally:
+        proxy.close()
+    assert (len(service.requests), proxy.requests) == (1, [])
 
 
 @pytest.mark.parametrize(

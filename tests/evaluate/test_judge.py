@@ -41,7 +41,6 @@ def completion(content, finish_reason="stop", **message):
 def service(monkeypatch, tmp_path):
     """Gives the replies in `script` in turn, then good ones."""
     monkeypatch.setenv("KEEPFORM_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("KEEPFORM_API_KEY", raising=False)
     state = SimpleNamespace(script=[], requests=[], keys=set())
 

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from PIL import Image
 
 from keepform.dataset.makers import NotMade, Size
-from keepform.endpoints import KEY_VARIABLE, check_url, describe_error, is_openai, open_client
+from keepform.endpoints import KEY_VARIABLE, check_url, describe_error, is_local, is_openai, open_client
 from keepform.errors import InputError
 from keepform.files.reading import FORMATS
 
@@ -123,7 +123,7 @@ class Endpoint:
                 f"{self.flag} {self.url} answers with links instead of pictures. "
                 "To let keepform follow them, add the option response_format=url."
             )
-        with openai.DefaultHttpxClient(timeout=self._client.timeout) as web:
+        with openai.DefaultHttpxClient(timeout=self._client.timeout, trust_env=not is_local(link)) as web:
             for attempt in range(RETRIES):  # the picture is paid for by now
                 time.sleep(2**attempt // 2)
                 try:

@@ -27,12 +27,14 @@ class Sample:
         return read_picture(self.source)
 
 
-def list_samples(samples: Samples, photo: PictureSource | None = None) -> list[Sample]:
-    """From a folder, one picture or many. Where the photo's own file lies in that folder, it is not a sample."""
+def list_samples(samples: Samples, *inputs: PictureSource) -> list[Sample]:
+    """From a folder, one picture or many. In a folder, the `inputs` and the edge maps of results are no samples."""
     sources: list[PictureSource]
     if isinstance(samples, str | os.PathLike) and Path(samples).is_dir():
         paths = pictures_in(Path(samples))
-        sources = [path for path in paths if not (isinstance(photo, str | os.PathLike) and path.samefile(photo))]
+        given = [source for source in inputs if isinstance(source, str | os.PathLike)]
+        maps = {f"{path.stem}-edges" for path in paths}
+        sources = [path for path in paths if path.stem not in maps and not any(map(path.samefile, given))]
         if not sources:
             raise InputError(f"{samples} holds only the photo itself. Give the folder of the generated pictures.")
     elif isinstance(samples, str | os.PathLike | Image.Image | Picture) or (

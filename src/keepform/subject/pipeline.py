@@ -180,16 +180,19 @@ class SubjectPipeline:
         photo_width, photo_height = shrunk(request.photo.size, resolution) if request.photo else (0, 0)
         footprint = self.backbone.footprint(self.runtime, Workload(pixels, pixels + photo_width * photo_height))
         offload = choose_offload(footprint, self.runtime, self.offload, self.backbone.name)
+        # Said before loading: a listener that cancels afterwards would strand the weights in memory.
+        if offload == "model":
+            progress(Step("Keeping one model at a time on the device, to save memory."))
+        elif offload != "none":
+            progress(Step("Keeping one layer at a time on the device, which is slow (see --quantize)."))
         self.backbone.load(self.runtime, progress)
         for adapter in self.adapters.values():
             adapter.attach(self.backbone)
         if offload == "none":
             self.backbone.pipeline.to(self.runtime.device)
         elif offload == "model":
-            progress(Step("Keeping one model at a time on the device, to save memory."))
             self.backbone.pipeline.enable_model_cpu_offload(device=self.runtime.device)
         else:
-            progress(Step("Keeping one layer at a time on the device, which is slow (see --quantize)."))
             self.backbone.pipeline.enable_sequential_cpu_offload(device=self.runtime.device)
         self._loaded = True
 

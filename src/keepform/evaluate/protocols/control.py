@@ -52,7 +52,7 @@ def control(
     original, placement = read_picture(photo), Placement(by, scale, rotate, flip)
     subject = read_mask(mask, original.size)
     image, matrix = in_colours_of(original, original), placement.matrix(subject)
-    samples = list_samples(results, photo)
+    samples = list_samples(results, photo, mask)
 
     expectations: dict[tuple[int, int], Expectation] = {}
     rows, others = [], []

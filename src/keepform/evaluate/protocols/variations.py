@@ -86,12 +86,15 @@ def _at_one_scale(photo: Picture, samples: list[Sample]) -> tuple[Image.Image, d
     """The photo and the samples of one size: the photo's if any has it, or else the commonest."""
     full = in_colours_of(photo, photo)
     reference, notes = check_small(shrunk(full), photo.name), []
-    images = {sample.name: shrunk(in_colours_of(photo, sample.read())) for sample in samples}
-    sizes = Counter(image.size for image in images.values())
-    size = reference.size if reference.size in sizes else sizes.most_common(1)[0][0]
-    if others := [name for name, image in images.items() if image.size != size]:
+    images, sizes = {}, {}
+    for sample in samples:  # sizes count before shrinking, or a 2 x 2 sheet would pass for a sample
+        picture = sample.read()
+        images[sample.name], sizes[sample.name] = shrunk(in_colours_of(photo, picture)), picture.size
+    wanted = photo.size if photo.size in sizes.values() else Counter(sizes.values()).most_common(1)[0][0]
+    if others := [name for name in images if sizes[name] != wanted]:
         notes.append(f"Left out for having another size than the rest: {some_of(others)}.")
-    images = {name: check_small(image, name) for name, image in images.items() if image.size == size}
+    images = {name: check_small(image, name) for name, image in images.items() if sizes[name] == wanted}
+    size = next(iter(images.values())).size
     if size == reference.size:
         return reference, images, notes
 

@@ -76,6 +76,8 @@ def train(
         model.load(runtime, progress)
         run["backbone weights"] = model.files.fingerprint("transformer")
         _check_resumable(stages, run)
+        for restarted in stages if force and processes.is_main_process else ():
+            restarted.discard_earlier_run()
         for part in (model.pipeline.vae, *model.text_encoders):
             part.to(runtime.device)
         if settings.cache:

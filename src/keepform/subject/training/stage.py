@@ -49,6 +49,12 @@ class Stage:
     def done(self) -> int:
         return len(self.checkpoint.losses) if self.checkpoint else 0
 
+    def discard_earlier_run(self) -> None:
+        """Under --force. Left there, it would block resuming this run, and be paired with this run's other stage."""
+        if self.checkpoint is None:
+            for file in (CHECKPOINT, WEIGHTS):
+                (self.folder / file).unlink(missing_ok=True)
+
     def train(
         self,
         encodings: Encodings,

@@ -159,7 +159,8 @@ export const move = {
   },
 
   ready: () => isSelected() && (edits().removed || Boolean(edits().outline) || !isUnmoved(edits().to)),
-  remove: () => frame() && !options.viewing && apply({ ...UNTOUCHED, removed: true }),
+  // After Copy the frame is on the copy, so that is what goes.
+  remove: () => frame() && !options.viewing && apply({ ...UNTOUCHED, removed: !edits().copy }),
 
   run() {
     if (options.mode === "brush") setOptions({ mode: "point" });

@@ -3,7 +3,7 @@
 import { cancelAll, keepResult, unfinished } from "../actions.js";
 import { inProject } from "../state/api.js";
 import { currentJob, shown } from "../state/jobs.js";
-import { options, photo, setOptions } from "../state/store.js";
+import { options, photo, setOptions, tab } from "../state/store.js";
 import { asking } from "../tools/selecting.js";
 import { button } from "./controls.js";
 import { h } from "./dom.js";
@@ -54,7 +54,8 @@ function content(tool, active, running) {
       ? "Preview. Rendering at full size"
       : running?.task || (running ? "Starting" : "Waiting");
   const detail = edits.length > 1 ? `${edits.length} to go` : !edits.length && "You can start editing";
-  return card(text, detail, meter(running), button("Cancel", cancelAll, { kind: "quiet" }));
+  const label = unfinished().every((job) => job.tab === tab) ? "Cancel" : "Cancel (other tab, or before reload)";
+  return card(text, detail, meter(running), button(label, cancelAll, { kind: "quiet" }));
 }
 
 export function dock(tool) {
