@@ -10,7 +10,7 @@ from PIL import Image
 
 from keepform.errors import InputError
 from keepform.files.picture import Picture, convert_profile
-from keepform.files.reading import PictureSource, pictures_in, read_picture
+from keepform.files.reading import HoldsPicture, PictureSource, pictures_in, read_picture
 
 Samples = PictureSource | Iterable[PictureSource]
 
@@ -37,7 +37,7 @@ def list_samples(samples: Samples, *inputs: PictureSource) -> list[Sample]:
         sources = [path for path in paths if path.stem not in maps and not any(map(path.samefile, given))]
         if not sources:
             raise InputError(f"{samples} holds only the photo itself. Give the folder of the generated pictures.")
-    elif isinstance(samples, str | os.PathLike | Image.Image | Picture) or (
+    elif isinstance(samples, str | os.PathLike | Image.Image | Picture | HoldsPicture) or (
         isinstance(samples, np.ndarray) and samples.ndim < 4
     ):
         sources = [samples]
