@@ -12,7 +12,7 @@ from keepform.scene.layout import EditedObject, edited_layout, layout_of
 from keepform.scene.losses import Objective, sobel
 from keepform.scene.network import AdaptiveReceptiveField, Network
 from keepform.scene.optimiser import Optimiser, orthogonalised
-from keepform.scene.presets import FAST, PAPER, QUALITY, Architecture
+from keepform.scene.presets import PAPER, QUALITY, Architecture
 
 SMALL = [Architecture(8, 4, 2, 1, 8), Architecture(8, 2, 1, 3, 8)]
 
@@ -28,7 +28,7 @@ def awake(architecture):
 
 def test_depthwise_gradients_match_finite_differences():
     torch.manual_seed(0)
-    x, kernels = (torch.randn(s, dtype=torch.float64, requires_grad=True) for s in ((4, 6, 2, 2), (2, 2, 5, 5)))
+    x, kernels = (torch.randn(s, dtype=torch.float64, requires_grad=True) for s in ((4, 6, 2, 2), (5, 5, 2, 2)))
     assert torch.autograd.gradcheck(depthwise, (x, kernels))
 
 
@@ -90,17 +90,19 @@ def test_newton_schulz_points_along_the_polar_factor():
     assert F.cosine_similarity(orthogonalised(matrices).flatten(1), (u @ v).flatten(1)).min() > 0.95
 
 
-def test_adam_is_torchs():
+def test_adam_and_clipping_are_torchs():
+    """Steps without the layout skip its parameters, whose bias correction then runs behind."""
     ours, theirs = awake(SMALL[0]), awake(SMALL[0])
     optimiser, reference = Optimiser(ours, muon=False), torch.optim.Adam(theirs.parameters(), PAPER.rate)
-    for _ in range(3):
-        for a, b in zip(ours.parameters(), theirs.parameters(), strict=True):
-            a.grad = torch.randn_like(a) / 1000
-            b.grad = a.grad.clone()
-        optimiser.step(PAPER.rate)
+    for placed, scale in ((False, 1), (True, 1e-2), (False, 1e-2), (True, 9)):
+        noisy, layout = torch.randn(2, 1, 3, 8, 8)
+        a, b = (scale * n(noisy, torch.ones(1), n.embed(layout) if placed else None).std() for n in (ours, theirs))
+        optimiser.step(a, torch.tensor(PAPER.rate), placed)
+        reference.zero_grad()
+        b.backward()
+        torch.nn.utils.clip_grad_norm_(theirs.parameters(), 0.25)
         reference.step()
-    assert all(torch.allclose(a, b, atol=1e-6) for a, b in zip(ours.parameters(), theirs.parameters(), strict=True))
-    assert Optimiser(Network(FAST.architecture, 4), muon=True).momentum.shape == (8, 48, 144)
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict(), rtol=0, atol=2e-6)
 
 
 def test_a_move_carries_vectors_and_leaves_background_ones(toy):

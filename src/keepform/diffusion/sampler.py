@@ -24,7 +24,8 @@ class Guide:
 
 def noise_like(image: Tensor, rng: np.random.Generator) -> Tensor:
     """Drawn by NumPy, so that a seed means the same noise on every device."""
-    return torch.from_numpy(rng.standard_normal(tuple(image.shape), dtype=np.float32)).to(image.device)
+    noise = torch.from_numpy(rng.standard_normal(tuple(image.shape), dtype=np.float32))
+    return noise.to(image.device, non_blocking=image.is_cuda)  # a blocking copy would wait for the last level
 
 
 def sample(

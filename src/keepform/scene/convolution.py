@@ -11,6 +11,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from keepform.detail.resampling import NO_WRAP, Wrap
+from keepform.scene.correlation import correlated
+from keepform.scene.lanes import LANES
 
 
 def padded(x: Tensor, margin: int, wrap: Wrap) -> Tensor:
@@ -22,30 +24,39 @@ def padded(x: Tensor, margin: int, wrap: Wrap) -> Tensor:
 
 
 def depthwise(x: Tensor, kernels: Tensor, wrap: Wrap = NO_WRAP) -> Tensor:
-    """Correlates each channel of each sample with its own kernel, from N x C x K x K."""
-    margin, kernels = kernels.shape[-1] // 2, kernels.flatten(0, 1)[:, None]
+    """Correlates each channel of each sample with its own kernel. The kernels are laid out as the features are."""
+    margin = len(kernels) // 2
     if any(wrap):
-        return _correlate(padded(x, margin, wrap), kernels, 0)
-    return _CpuDepthwise.apply(x, kernels) if x.is_cpu and torch.is_grad_enabled() else _correlate(x, kernels, margin)
+        x, margin = padded(x, margin, wrap), 0
+    if x.is_cpu and not torch.is_autocast_enabled("cpu"):
+        return _CpuDepthwise.apply(x, kernels, margin)
+    return _by_torch(x, kernels, margin)
 
 
-def _correlate(x: Tensor, kernels: Tensor, margin: int) -> Tensor:
-    image = x.flatten(2)[None].permute(0, 3, 1, 2)
-    return F.conv2d(image, kernels, padding=margin, groups=len(kernels))[0].permute(1, 2, 0).unflatten(2, x.shape[2:])
+def _by_torch(x: Tensor, kernels: Tensor, margin: int) -> Tensor:
+    image, kernels = x.flatten(2)[None].permute(0, 3, 1, 2), kernels.permute(2, 3, 0, 1).flatten(0, 1)[:, None]
+    result = F.conv2d(image, kernels.contiguous(), padding=margin, groups=len(kernels))
+    return result[0].permute(1, 2, 0).unflatten(2, x.shape[2:])
+
+
+def _on_cpu(x: Tensor, kernels: Tensor, margin: int, flipped: bool = False) -> Tensor:
+    if x.shape[2] * x.shape[3] % LANES == 0 and x.dtype == torch.float32 and torch.get_num_threads() == 1:
+        return correlated(x, kernels, margin, flipped)
+    return _by_torch(x, kernels.flip(0, 1) if flipped else kernels, margin)
 
 
 class _CpuDepthwise(torch.autograd.Function):
     """Both gradients as forward correlations: PyTorch's own CPU backward for wide kernels is many times slower."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, kernels: Tensor) -> Tensor:
+    def forward(ctx: Any, x: Tensor, kernels: Tensor, margin: int) -> Tensor:
+        x, kernels, ctx.margin = x.contiguous(), kernels.contiguous(), margin
         ctx.save_for_backward(x, kernels)
-        return _correlate(x, kernels, kernels.shape[-1] // 2)
+        return _on_cpu(x, kernels, margin)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
-        x, kernels = ctx.saved_tensors
-        margin, gradient = kernels.shape[-1] // 2, gradient.contiguous()
-        as_kernels = gradient.flatten(2).permute(2, 0, 1)[:, None].contiguous()
-        of_kernels = _correlate(padded(x, margin, NO_WRAP), as_kernels, 0).flatten(2).permute(2, 0, 1)[:, None]
-        return _correlate(gradient, kernels.flip(2, 3), margin), of_kernels
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
+        (x, kernels), gradient = ctx.saved_tensors, gradient.contiguous()
+        of_x = _on_cpu(gradient, kernels, len(kernels) - 1 - ctx.margin, flipped=True)
+        # In the order in which the kernels were mixed, or that product's gradient takes a slow path.
+        return of_x, _on_cpu(x, gradient, ctx.margin).permute(3, 2, 0, 1).contiguous().permute(2, 3, 1, 0), None

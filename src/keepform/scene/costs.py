@@ -50,20 +50,28 @@ def check_network(preset: Preset, shape: Shape, device: torch.device, training: 
 
 
 def forecast(trainer: Trainer, colours: int) -> str:
-    """Times a throwaway step. A CPU takes one on a small crop, since a whole one can take half a minute."""
-    probe = Trainer(trainer.image, trainer.layout, colours, replace(trainer.preset, steps=2))
+    """Times throwaway steps. A CPU takes them on a small crop, since a whole one can take half a minute."""
+    # With CUDA graphs, the pace is known only after the warm-up and a capture of each kind of step.
+    cycle = trainer.preset.layout_every
+    untimed, timed = (trainer.warm_up + cycle, cycle) if trainer.replayer else (1, 1)
+    probe = Trainer(trainer.image, trainer.layout, colours, replace(trainer.preset, steps=untimed + timed))
     if trainer.image.is_cpu:
         probe.crop = [min(side, PROBE_SIDE) for side in probe.crop]
-    float(probe.step())
-    started = time.perf_counter()
-    float(probe.step())
-    step = (time.perf_counter() - started) * trainer.crop[0] * trainer.crop[1] / (probe.crop[0] * probe.crop[1])
+    _seconds_a_step(probe, untimed)
+    step = _seconds_a_step(probe, timed) * trainer.crop[0] * trainer.crop[1] / (probe.crop[0] * probe.crop[1])
     sample = step / 3 / trainer.preset.batch * trainer.preset.levels
     return (
         f"The {trainer.preset.name} preset will take about {spoken(step * (trainer.steps - trainer.done))} to fit on "
         f"this {trainer.image.device.type.upper()}, then about {spoken(sample)} a picture. "
         "It resumes if interrupted; --fit-steps shortens it."
     )
+
+
+def _seconds_a_step(trainer: Trainer, steps: int) -> float:
+    started = time.perf_counter()
+    for _ in range(steps):
+        float(trainer.step())  # reading the loss waits for the device
+    return (time.perf_counter() - started) / steps
 
 
 def spoken(seconds: float) -> str:

@@ -74,6 +74,8 @@ def _train(trainer: Trainer, model: Model, checkpoint: Path, progress: Progress)
             storage.write_tensors(checkpoint, trainer.state(), model.header() | {"done": trainer.done}, force=True)
             due = now + max(CHECKPOINT_SECONDS, 30 * (time.monotonic() - now))  # saving stays a small share
         progress(Step(task, trainer.done, trainer.steps, preview))
+    if trainer.replayer and trainer.replayer.failure:
+        progress(Step(f"The fit ran without CUDA graphs, which only cost time: {trainer.replayer.failure}"))
 
 
 def _resume(trainer: Trainer, checkpoint: Path) -> bool:

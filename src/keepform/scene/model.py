@@ -17,6 +17,7 @@ from keepform.detail.source import side_of, texture_of
 from keepform.diffusion.sampler import Guide, sample
 from keepform.scene import storage
 from keepform.scene.network import Network
+from keepform.scene.precision import has_bfloat16
 from keepform.scene.presets import Preset
 from keepform.scene.training import new_network, sigmas_of
 
@@ -71,13 +72,15 @@ class Model:
         start: Tensor | None = None,
         sigmas: Tensor | None = None,
         on_step: Callable[[int, int], None] | None = None,
+        mixed: bool = True,
     ) -> np.ndarray:
-        """count x H x W x the features of `Source`, in [0, 1]."""
+        """count x H x W x the features of `Source`, in [0, 1]. `mixed` precision is used where the card has it."""
+        mixed = mixed and has_bfloat16(self.device)
         with torch.no_grad():
             position = None if layout is None else self.network.embed(torch.from_numpy(layout)[None].to(self.device))
 
         def denoiser(noisy: Tensor, sigma: float) -> Tensor:
-            return self.network(noisy, noisy.new_full((count,), sigma), position, wrap).clamp(-1, 1)
+            return self.network(noisy, noisy.new_full((count,), sigma), position, wrap, mixed).clamp(-1, 1)
 
         clean = (self.network.mean if start is None else start).expand(count, -1, *shape)
         sigmas = sigmas_of(self.preset) if sigmas is None else sigmas

@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from keepform.scene.convolution import NO_WRAP, Wrap, depthwise, padded
+from keepform.scene.precision import autocast
 from keepform.scene.presets import Architecture
 
 SIGMA_DATA = 0.5  # the usual deviation of a photo's pixels, in [-1, 1]
@@ -16,13 +17,13 @@ TIME_WAVES = 16
 class Dense(nn.Linear):
     """A size x size convolution between all channels, of H x W x N x C features."""
 
-    def __init__(self, inputs: int, outputs: int, size: int) -> None:
-        super().__init__(inputs * size**2, outputs)
+    def __init__(self, inputs: int, outputs: int, size: int = 1, bias: bool = True) -> None:
+        super().__init__(inputs * size**2, outputs, bias)
         self.size = size
 
     def forward(self, x: Tensor, wrap: Wrap = NO_WRAP) -> Tensor:
         if self.size == 1:
-            return super().forward(x)
+            return F.linear(x, self.weight, self.bias)
         kernel = self.weight.view(self.out_features, self.size, self.size, -1).permute(0, 3, 1, 2)
         return F.conv2d(padded(x, self.size // 2, wrap).permute(2, 3, 0, 1), kernel, self.bias).permute(2, 3, 0, 1)
 
@@ -47,11 +48,13 @@ class AdaptiveReceptiveField(nn.Module):
 
     def selection(self, x: Tensor, time: Tensor) -> Tensor:
         """N x branches x C weights that sum to one over the branches."""
-        return self.select(torch.cat([x.mean((0, 1)), time], 1)).view(len(time), -1, x.shape[-1]).softmax(1)
+        pooled = x.sum((0, 1)) / (x.shape[0] * x.shape[1])  # the gradient of `mean` would divide a whole map
+        return self.select(torch.cat([pooled, time], 1)).view(len(time), -1, x.shape[-1]).softmax(1)
 
     def forward(self, x: Tensor, time: Tensor, wrap: Wrap = NO_WRAP) -> Tensor:
-        weights = 2 * self.selection(x, time)[..., None, None]
-        return depthwise(x, (weights * (self.branches * self.support)).sum(1), wrap)
+        weights = 2 * self.selection(x, time).permute(2, 0, 1).contiguous()
+        kernels = torch.bmm(weights, (self.branches * self.support).flatten(2).transpose(0, 1))  # C x N x taps
+        return depthwise(x, kernels.permute(2, 1, 0).unflatten(0, self.branches.shape[2:]), wrap)
 
 
 class Block(nn.Module):
@@ -60,7 +63,7 @@ class Block(nn.Module):
         width = architecture.width
         self.field = AdaptiveReceptiveField(width, architecture.kernels)
         self.time = nn.Linear(width, 2 * width)
-        self.position = nn.Linear(architecture.features, width, bias=False)
+        self.position = Dense(architecture.features, width, bias=False)
         self.expand = Dense(width, 3 * width, architecture.mixer)
         self.project = Dense(3 * width, width, architecture.mixer)
         nn.init.zeros_(self.project.weight)
@@ -71,7 +74,7 @@ class Block(nn.Module):
         if position is not None:
             h = h + self.position(position)
         gain, shift = self.time(time).chunk(2, 1)
-        h = torch.addcmul(shift, F.layer_norm(h, h.shape[-1:]), 1 + gain)
+        h = (F.layer_norm(h, h.shape[-1:]) * (1 + gain)).add_(shift)
         return x + self.project(F.silu(self.expand(h, wrap)), wrap)
 
 
@@ -94,22 +97,29 @@ class Network(nn.Module):
         self.phase = nn.Parameter(torch.rand(features) * math.tau)
         # Each feature vector reads and writes a window twice its stride, so that neighbours overlap.
         self.window = 2 * architecture.stride + architecture.stride % 2
-        self.stem = nn.Linear(channels * self.window**2, width)
+        self.stem = Dense(channels * self.window**2, width)
         self.blocks = nn.ModuleList(Block(architecture) for _ in range(architecture.depth))
         self.skips = nn.Parameter(torch.zeros(architecture.depth // 2, width))
-        self.head = nn.Linear(width, channels * self.window**2)
+        self.head = Dense(width, channels * self.window**2)
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)
 
     def embed(self, layout: Tensor) -> Tensor:
         """Eq. 1, sin(B (x, y, mask)) with a phase, of N x 3 x H x W layouts: h x w x N x features."""
-        angles = layout.permute(2, 3, 0, 1) @ self.fourier
-        waves = (angles + self.phase).sin() if self.architecture.fourier else angles / 10
         stride = self.architecture.stride
-        return waves.unflatten(0, (-1, stride)).unflatten(2, (-1, stride)).mean((1, 3))
+        # The pixels that share a feature vector go first: averaging over that axis is several times faster.
+        cells = layout.unflatten(3, (-1, stride)).unflatten(2, (-1, stride)).permute(3, 5, 2, 4, 0, 1).flatten(0, 1)
+        angles = cells @ self.fourier
+        waves = angles.add_(self.phase).sin() if self.architecture.fourier else angles / 10
+        return waves.sum(0) / stride**2
 
-    def forward(self, noisy: Tensor, sigma: Tensor, position: Tensor | None = None, wrap: Wrap = NO_WRAP) -> Tensor:
-        """`sigma` holds one level a sample. Without `position`, the network arranges the picture itself."""
+    def forward(
+        self, noisy: Tensor, sigma: Tensor, position: Tensor | None = None, wrap: Wrap = NO_WRAP, mixed: bool = False
+    ) -> Tensor:
+        """`sigma` holds one level a sample. Without `position`, the network arranges the picture itself.
+
+        With `mixed`, the blocks multiply in bfloat16. Pixels, angles and the residual stream need float32 and keep it.
+        """
         angles = sigma.log()[:, None] * self.time_frequencies
         time = self.time(torch.cat([angles.sin(), angles.cos()], 1))
         x = self._read((noisy - self.mean) * (sigma**2 + SIGMA_DATA**2).rsqrt().view(-1, 1, 1, 1), wrap)
@@ -119,7 +129,8 @@ class Network(nn.Module):
                 earlier.append(x)
             elif index >= len(self.blocks) - len(self.skips):
                 x = torch.addcmul(x, earlier.pop(), self.skips[len(earlier)])
-            x = block(x, time, position, wrap)
+            with autocast(x.device, mixed):
+                x = block(x, time, position, wrap)
         return self.mean + SIGMA_DATA * self._write(x, wrap)
 
     def _read(self, image: Tensor, wrap: Wrap) -> Tensor:

@@ -2,23 +2,25 @@
 
 import copy
 import threading
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from keepform.diffusion import schedules
-from keepform.diffusion.sampler import noise_like
+from keepform.scene.graphs import Recorder, Replayer
 from keepform.scene.losses import Objective
 from keepform.scene.network import Network
 from keepform.scene.optimiser import Optimiser
+from keepform.scene.precision import has_bfloat16
 from keepform.scene.presets import Preset
 
 HIGHEST_SIGMA, LOWEST_SIGMA = 14.0, 0.4  # training at finer noise breaks objects up; the detail pass supplies it
 GOLDEN = 0.6180339887  # steps by this visit the noise levels more evenly than random draws
 LONGEST_CROP = 2  # times the draft's side: bounds a step's cost on panoramas
 LEAN = 0.4
-WARM_UP = 30
+RAMP = 30  # steps over which Muon's rate rises
 
 _seeding = threading.Lock()
 
@@ -40,6 +42,7 @@ class Trainer:
     """Takes one step at a time. A step's randomness depends on its number alone, so a resumed fit is exact.
 
     `image` is C x H x W, colours first. With `start`, that network is adapted to the layout's mask.
+    On CUDA, steps are replayed from graphs, and `mixed` precision is on where the card has it.
     """
 
     def __init__(
@@ -49,10 +52,14 @@ class Trainer:
         self.steps, self.done = preset.mask_steps if self.adapting else preset.steps, 0
         self.network = (copy.deepcopy(start) if start else new_network(preset, len(image))).to(image.device)
         self.network.mean.copy_(image.mean((1, 2), keepdim=True))
-        self.foreground = (layout[2] if self.adapting else torch.ones_like(layout[2]))[None]
+        foreground = layout[2:] if self.adapting else torch.ones_like(layout[2:])
+        self.pixels = torch.cat([image, layout, foreground]).flatten(1).T.contiguous()  # a row each
         self.objective = Objective(preset, colours).to(image.device)
         self.optimiser = Optimiser(self.network, preset.optimiser == "muon")
-        self.sigmas = sigmas_of(preset, 1000).to(image.device)
+        self.sigmas = sigmas_of(preset, 1000).numpy()
+        self.loss, self.mixed = image.new_zeros(()), has_bfloat16(image.device)
+        self.warm_up = 2 * preset.layout_every  # steps that show each kind at least twice
+        self.replayer = Replayer(Recorder(image.device), image.device, self.warm_up) if image.is_cuda else None
         sides = [min(image.shape[1:])] * 2 if preset.square_crops else list(image.shape[1:])
         stride = preset.architecture.stride
         self.crop = [
@@ -65,36 +72,48 @@ class Trainer:
         parts = {"network": self.network.state_dict(), "optimiser": self.optimiser.state()}
         return {f"{part}.{name}": tensor for part, tensors in parts.items() for name, tensor in tensors.items()}
 
-    @torch.enable_grad()
     def step(self) -> Tensor:
         """Returns the loss."""
-        rng = np.random.default_rng([self.adapting, self.done])
-        windows = [self._window(rng) for _ in range(self.preset.batch)]
-        clean, layout, foreground = (
-            torch.stack([x[window] for window in windows]) for x in (self.image, self.layout, self.foreground)
-        )
-        turns = (self.done * GOLDEN + np.arange(len(windows)) / len(windows)) % 1
-        sigma = self.sigmas[(turns * len(self.sigmas)).astype(int)]
         # Adapting is mostly about the layout, so there the shares are the other way round.
         placed = (self.done % self.preset.layout_every == 0) != self.adapting
-        position = self.network.embed(layout) if placed else None
-        estimate = self.network(clean + sigma.view(-1, 1, 1, 1) * noise_like(clean, rng), sigma, position)
-        loss = self.objective(estimate, clean, foreground)
-        loss.backward()
-        self.optimiser.step(self._rate())
+        if self.replayer:
+            self.replayer.run(placed, partial(self.learn, placed), self.choices())
+        else:
+            self.learn(placed, *(choice.to(self.image.device) for choice in self.choices()))
         self.done += 1
-        return loss.detach()
+        return self.loss.clone()
 
-    def _window(self, rng: np.random.Generator) -> tuple[slice, ...]:
+    def choices(self) -> list[Tensor]:
+        """All that sets this step apart, made on the host: the crops' pixel numbers, sigmas, noise and the rate."""
+        rng, batch = np.random.default_rng([self.adapting, self.done]), self.preset.batch
+        windows = [self._window(rng) for _ in range(batch)]
+        crops = np.stack([rows[:, None] * self.image.shape[2] + columns for rows, columns in windows])
+        turns = (self.done * GOLDEN + np.arange(batch) / batch) % 1
+        sigma = self.sigmas[(turns * len(self.sigmas)).astype(int)]
+        noise = rng.standard_normal((batch, len(self.image), *self.crop), dtype=np.float32)
+        return [torch.from_numpy(array) for array in (crops, sigma, noise, np.array(self._rate(), np.float32))]
+
+    @torch.enable_grad()
+    def learn(self, placed: bool, crops: Tensor, sigma: Tensor, noise: Tensor, rate: Tensor) -> None:
+        """What a CUDA graph replays. It must read nothing from the host, nor wait for the device."""
+        cropped = self.pixels.index_select(0, crops.flatten()).unflatten(0, crops.shape).permute(0, 3, 1, 2)
+        clean, layout, foreground = cropped.contiguous().split([len(self.image), len(self.layout), 1], 1)
+        position = self.network.embed(layout) if placed else None
+        estimate = self.network(clean + sigma.view(-1, 1, 1, 1) * noise, sigma, position, mixed=self.mixed)
+        loss = self.objective(estimate, clean, foreground)
+        self.optimiser.step(loss, rate, placed)
+        self.loss.copy_(loss.detach())
+
+    def _window(self, rng: np.random.Generator) -> list[np.ndarray]:
         """Crops lean against the edges, whose content uniform crops would so rarely show that drafts lose it."""
-        window = [slice(None)]
+        window = []
         for side, crop in zip(self.image.shape[1:], self.crop, strict=True):
             lean = LEAN * min(side - crop, crop)
-            start = round(np.clip(rng.uniform(-lean, side - crop + lean), 0, side - crop))
-            window.append(slice(start, start + crop))
-        return tuple(window)
+            start = round(min(max(rng.uniform(-lean, side - crop + lean), 0), side - crop))
+            window.append(np.arange(start, start + crop))
+        return window
 
     def _rate(self) -> float:
         if self.preset.optimiser == "adam":
             return self.preset.rate
-        return self.preset.rate * min(1, (self.done + 1) / WARM_UP, 2 * (1 - self.done / self.steps))
+        return self.preset.rate * min(1, (self.done + 1) / RAMP, 2 * (1 - self.done / self.steps))
