@@ -18,6 +18,7 @@ from keepform.detail.resampling import distance_to, resized
 from keepform.files.masks import read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
+from keepform.objects.remnants import completed
 from keepform.objects.shadows import find_shadow
 from keepform.objects.warps import Warp, bounds
 from keepform.perception.segmentation import Segmenter
@@ -45,6 +46,13 @@ def table_three(photo: Picture, result: np.ndarray, mask: np.ndarray, **movement
     return {key: scores[key] for key in MEASURES}
 
 
+def energy_beside(pixels: np.ndarray, mask: np.ndarray, ring: np.ndarray) -> float:
+    """The ring's gradient energy, each row weighed by the mask's width there: focus changes from row to row."""
+    down, across = np.gradient(pixels.astype(np.float32).mean(2))
+    rows = ((down**2 + across**2) * ring).sum(1) / np.maximum(ring.sum(1), 1)
+    return float(np.average(rows, weights=mask.sum(1) * ring.any(1)))
+
+
 def measure(
     path: Path, rows: dict[str, list[dict[str, float]]], sheet: list[Image.Image], zoom: list[Image.Image]
 ) -> None:
@@ -60,12 +68,13 @@ def measure(
     }
     for name, move in moves.items():
         results[name] = keepform.move(photo, mask, **move)
-        warp = Warp(Placement(move.get("by", (0, 0)), move.get("scale", 1)).matrix(mask))
+        warp = Warp(Placement(move.get("by", (0, 0)), move.get("scale", 1)).anchored("base", mask).matrix(mask))
         raw = raw_drafts(scene, [EditedObject(mask, [warp], "copy" in move)], np.random.default_rng(0))[0, ..., :3]
         rows.setdefault(f"{name}, network", []).append(table_three(photo, raw, mask, **move))
         rows.setdefault(f"{name}, final", []).append(table_three(photo, results[name].pixels, mask, **move))
 
-    old = mask | (resized(find_shadow(scene.source, mask), scene.shape) > 0)
+    whole = completed(scene.source, mask)
+    old = whole | (resized(find_shadow(scene.source, whole), scene.shape) > 0)
     new = cv2.warpAffine(old.astype(np.uint8), np.float32([[1, 0, dx], [0, 1, 0]]), photo.size) > 0
     away = distance_to(old | new) > MARGIN * width
     results["remove"], distance = keepform.remove(photo, mask), distance_to(mask)
@@ -79,8 +88,10 @@ def measure(
 
     row = {
         "shift_psnr_fg": rows["shift, final"][-1]["psnr_fg"],
+        "added_to_mask": whole.sum() / mask.sum() - 1,
         "identical_away": (results["shift"].pixels == photo.pixels).all(2)[away].mean(),
         "fill_energy": gradient_energy(results["remove"].pixels, mask) / gradient_energy(photo.pixels, ring),
+        "fill_energy_by_row": gradient_energy(results["remove"].pixels, mask) / energy_beside(photo.pixels, mask, ring),
         "reshape_iou": (found & outline).sum() / (found | outline).sum(),
         "adapt_over_fit": adapt / fit,
         "edit_seconds": timed(keepform.move, photo, mask, by=(dx, 0), seed=1)[1],

@@ -24,7 +24,7 @@ FIGURES = {
     "move": (["rocket.png"], "move rocket.png --mask rocket-mask.png --by -90,0"),
     "copy": (
         ["rocket.png"],
-        "move rocket.png --mask rocket-mask.png --copy --by -80,40 --by 70,55 --scale 0.7 --scale 0.6",
+        "move rocket.png --mask rocket-mask.png --copy --by -80,0 --by 70,0 --scale 0.7 --scale 0.6",
     ),
     "remove": (["rocket.png"], "remove rocket.png --mask rocket-mask.png"),
     "reshape": (["coffee.png", "outline.png"], "reshape coffee.png --mask cup-mask.png --to outline.png"),

@@ -1,11 +1,13 @@
 """Where an object goes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from keepform.errors import InputError
+
+ANCHORS = ("base", "centre")
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,15 @@ class Placement:
             raise InputError("--by takes two finite numbers, and --rotate one.")
         if not 0.05 <= self.scale <= 8:
             raise InputError(f"--scale {self.scale} is out of range. Use 0.05 to 8.")
+
+    def anchored(self, anchor: str, subject: np.ndarray) -> "Placement":
+        """With the anchor "base", also shifted so that scaling leaves the object standing where it stood."""
+        if anchor not in ANCHORS:
+            raise InputError(f"--anchor {anchor} is unknown. Use {' or '.join(ANCHORS)}.")
+        if anchor == "centre":
+            return self
+        height = int(np.ptp(np.flatnonzero(subject.any(1)))) + 1
+        return replace(self, by=(self.by[0], self.by[1] + (1 - self.scale) * height / 2))
 
     def matrix(self, subject: np.ndarray) -> np.ndarray:
         """The 2 x 3 map from source (x, y) to target (x, y), with pixel centres at whole numbers."""

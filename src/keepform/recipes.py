@@ -78,12 +78,14 @@ class Move(Recipe):
 
     objects: Annotated[tuple[Moved, ...], Field(min_length=1, max_length=16)]
     shadow: bool = True
+    complete: bool = False  # add the thin parts that the masks missed
 
 
 class Remove(Recipe):
     """Inputs: "mask"; optionally "shadow"."""
 
     shadow: bool = True
+    complete: bool = False
 
 
 class Reshape(Recipe):

@@ -61,12 +61,18 @@ def test_shadows_can_be_left_or_given(toy):
 
 
 def test_several_copies_from_the_command_line_replay(toy, toy_files, cli):
-    flags = "--by -32,0 --by 70,0 --scale 0.6 --scale 1.3 --rotate 0 --rotate 90 --copy -o a.png"
+    flags = "--by -32,0 --by 70,0 --scale 0.6 --scale 1.3 --rotate 0 --rotate 90 --anchor centre --copy -o a.png"
     assert cli("move", "toy.png", "--mask", "mask.png", *flags.split(), "--fit-steps", toy.steps).status == 0
     small = ((X - 18) / 8.4) ** 2 + ((Y - 72) / 13.2) ** 2 <= 1
     turned = ((X - 120) / 28.6) ** 2 + ((Y - 72) / 18.2) ** 2 <= 1
     assert overlap(red(Image.open("a.png")), toy.mask | small | turned) > 0.93
     assert np.array_equal(keepform.replay("a.png"), Image.open("a.png"))
+
+
+@pytest.mark.parametrize("scale", [0.6, 1.3])
+def test_a_scaled_object_still_stands_on_the_ground(toy, scale):
+    rows = np.flatnonzero(red(keepform.move(toy.pixels, toy.mask, scale=scale, fit_steps=toy.steps)).any(1))
+    assert (rows[-1], len(rows)) == pytest.approx((94, 45 * scale), abs=1.5)
 
 
 def test_two_objects_go_their_own_ways_and_one_flips(toy):

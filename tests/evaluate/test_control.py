@@ -51,11 +51,11 @@ def test_a_wrong_place_or_a_lost_original_scores_badly():
     assert evaluate.control(PHOTO, result, mask=MASK, by=(40, 0), copy=True)["psnr_bg"] < 30
 
 
-@pytest.mark.parametrize("side", [12, 48])
-def test_scaling_agrees_with_pillow(side):
+@pytest.mark.parametrize(("side", "top", "anchor"), [(12, 38, "centre"), (48, 20, "centre"), (12, 44, "base")])
+def test_scaling_agrees_with_pillow(side, top, anchor):
     piece = np.asarray(Image.fromarray(OBJECT).resize((side, side), Image.Resampling.BICUBIC))
     report = evaluate.control(
-        PHOTO, pasted(piece, 52 - side // 2, 44 - side // 2), mask=MASK, scale=side / 24, margin=2
+        PHOTO, pasted(piece, 52 - side // 2, top), mask=MASK, scale=side / 24, anchor=anchor, margin=2
     )
     assert report["psnr_fg"] > 36
     assert report["identical_bg"] == 1

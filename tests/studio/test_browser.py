@@ -57,7 +57,10 @@ def test_upload_click_drag_download_and_the_copied_command(open_tab, written_by,
 def test_handles_keys_undo_and_reload(tab, project):
     tab.select_by_brush()
     reach = 80 / (tab.on_screen(1, 0)[0] - tab.on_screen(0, 0)[0])  # the brush's radius, and so the box's
-    tab.drag((X + reach, Y + reach), (X + 1.5 * reach, Y + 1.5 * reach))
+    tab.drag((X + reach, Y - reach), (X + 1.5 * reach, Y - 2 * reach))
+    assert float(tab.field("Down").input_value()) == pytest.approx(-reach / 2, abs=1.5)  # it grew from its base
+    tab.field("Down").fill("0")
+    tab.field("Down").press("Enter")
     tab.drag((X, Y - (1.5 + 26 / 80) * reach), (X + 40, Y))
     assert float(tab.field("Scale").input_value()) == pytest.approx(150, abs=3)
     assert float(tab.field("Turn").input_value()) == pytest.approx(90, abs=2)

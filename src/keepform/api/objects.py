@@ -68,15 +68,18 @@ def move(
     scale: float | Sequence[float] = 1.0,
     rotate: float | Sequence[float] = 0.0,
     flip: bool | Sequence[bool] = False,
+    anchor: str = "base",
     copy: bool = False,
     shadow: PictureSource | bool = True,
+    exact_mask: bool = False,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Result:
     """Shifts, scales, turns (degrees, clockwise) or flips an object. With `copy`, the original stays too.
 
     Lists for `by`, `scale`, `rotate` or `flip` put one object in several places, or each of a list of masks in its
-    own. `shadow` is True to find the shadow and take it along, False to leave it, or a mask of it.
+    own. Scaling keeps its "base" in place, or with `anchor`, its "centre". `shadow` is True to find the shadow and
+    take it along, False to leave it, or a mask of it. Thin parts that the mask missed come along, unless `exact_mask`.
     """
     scene = open_edit(photo, "move", options)
     if np.shape(by)[-1:] != (2,):
@@ -97,10 +100,12 @@ def move(
         raise InputError("Nothing would move. Give --by, --scale, --rotate or --flip.")
     groups = [places] if len(masks) == 1 else [[place] for place in places]
     objects = [Moved.checked(to=group, stay=copy) for group in groups]
-    recipe, inputs = Move.checked(objects=objects, shadow=shadow is not False, seed=seed), _shadow(scene, shadow)
-    for index, one in enumerate(masks):
-        inputs[mask_role(index)] = Selection.from_arguments(one, points, box).inputs(scene, required=True)["mask"]
-    return run_edit(scene, recipe, inputs, options)
+    recipe = Move.checked(objects=objects, shadow=shadow is not False, complete=not exact_mask, seed=seed)
+    inputs = _shadow(scene, shadow)
+    for index, (one, group) in enumerate(zip(masks, groups, strict=True)):
+        selected = inputs[mask_role(index)] = Selection.from_arguments(one, points, box).inputs(scene, True)["mask"]
+        objects[index] = Moved(to=tuple(to.anchored(anchor, selected.pixels[..., 0]) for to in group), stay=copy)
+    return run_edit(scene, recipe.model_copy(update={"objects": tuple(objects)}), inputs, options)
 
 
 def remove(
@@ -110,11 +115,13 @@ def remove(
     points: Sequence[Point] = (),
     box: Box | None = None,
     shadow: PictureSource | bool = True,
+    exact_mask: bool = False,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Result:
-    """Replaces an object, and its `shadow` as in `move`, with background. Another seed gives another fill."""
-    scene, recipe = open_edit(photo, "remove", options), Remove.checked(shadow=shadow is not False, seed=seed)
+    """Replaces an object with background. `shadow` and `exact_mask` are as in `move`. Each seed has its own fill."""
+    scene = open_edit(photo, "remove", options)
+    recipe = Remove.checked(shadow=shadow is not False, complete=not exact_mask, seed=seed)
     inputs = _shadow(scene, shadow) | Selection.from_arguments(mask, points, box).inputs(scene, required=True)
     return run_edit(scene, recipe, inputs, options)
 

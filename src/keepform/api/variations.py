@@ -17,7 +17,7 @@ from keepform.api.common import (
     photos_of,
     stem_of,
 )
-from keepform.api.selection import Selection
+from keepform.api.selection import Box, Point, Selection
 from keepform.detail.threads import CORES
 from keepform.devices import free_memory, require_memory
 from keepform.errors import InputError
@@ -46,8 +46,8 @@ def generate(
     size: tuple[int, int] | None = None,
     tile: bool | str = False,
     mask: PictureSource | Selection | None = None,
-    points: Sequence[tuple[float, float]] = (),
-    box: tuple[float, float, float, float] | None = None,
+    points: Sequence[Point] = (),
+    box: Box | None = None,
     text: str | None = None,
     region: PictureSource | None = None,
     text_area: str = "all",
@@ -63,9 +63,10 @@ def generate(
     `points` or a `box` select a subject to keep whole. `text` steers the picture with words: all of it, the mask
     `region` of the canvas, or with `text_area="auto"` the part where the words pull hardest.
     """
-    settings: dict[str, Any] = {"size": size, "tile": tile, "seed": seed, "sampler": sampler, "region": region}
+    settings: dict[str, Any] = {"size": size, "tile": tile, "seed": seed, "sampler": sampler}
     settings |= {"text": text, "text_area": text_area, "text_model": text_model, "strength": strength}
-    return list(variations(photo, n, settings, Selection.from_arguments(mask, points, box), options, all_held=True))
+    selection = Selection.from_arguments(mask, points, box)
+    return list(variations(photo, n, settings, selection, region, options, all_held=True))
 
 
 def variations(
@@ -73,6 +74,7 @@ def variations(
     n: int,
     settings: dict[str, Any],
     selection: Selection,
+    region: PictureSource | None,
     options: Options,
     all_held: bool,
     sheet: Path | None = None,
@@ -80,7 +82,6 @@ def variations(
     """`generate`, a picture at a time. Every photo and output is checked before the first fit."""
     if not isinstance(n, Integral) or not 1 <= n <= MOST_PICTURES:
         raise InputError(f"-n {n} is out of range. Ask for 1 to {MOST_PICTURES} pictures.")
-    region = settings.pop("region")
     recipe = Generate.checked(
         **settings | {"tile": {True: "both", False: None}.get(settings["tile"], settings["tile"])}
     )
@@ -104,6 +105,7 @@ def variations(
     require_memory(held, f"Returning {n * len(photos)} pictures", "Ask for fewer at a time, or use the command line.")
     for name, source in photos.items():
         scene = open_scene(source, options) if name else scene
+        height, width = canvas_shape(scene, recipe)
         inputs = {} if region is None else {"region": mask_picture(read_mask(region, (width, height)))}
         text_score(scene, recipe)
         yield from _render(scene, recipe, inputs | selection.inputs(scene), n, plans[name], force)
@@ -147,8 +149,8 @@ def fit(
     photo: PictureSource,
     *,
     mask: PictureSource | Selection | None = None,
-    points: Sequence[tuple[float, float]] = (),
-    box: tuple[float, float, float, float] | None = None,
+    points: Sequence[Point] = (),
+    box: Box | None = None,
     **options: Unpack[Options],
 ) -> Model | list[Model]:
     """Fits a photo's model into the cache ahead of use, and adapts it to a subject if one is selected.

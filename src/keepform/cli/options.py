@@ -39,6 +39,12 @@ SIZE = Numbers("WxH", "1600x900", int)
 
 seed = click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=0, help="Another seed gives other pictures.")
 device = click.option("--device", help="cpu, cuda, cuda:1 or mps. Default: the best one present.")
+anchor = click.option(
+    "--anchor",
+    type=click.Choice(["base", "centre"]),
+    default="base",
+    help="What --scale keeps in place. Default: base.",
+)
 force = click.option("--force", is_flag=True, help="Replace files that already exist.")
 output = click.option("-o", "--output", metavar="PATH", help="A file if it has a suffix, else a folder.")
 

@@ -103,14 +103,15 @@ class Arrangement:
         self._offer(np.unique(self.collage.labels))
 
     def _add_sideways(self) -> None:
-        """Offers the kept photo slid left and right, which is what carries a horizon or a table's edge on."""
-        columns, width = np.flatnonzero(self.free.any(0)), self.level.look.shape[1]
-        if len(columns):
-            low, high = 4 - columns[-1], width - 4 - columns[0]
-            for column in (
-                np.linspace(low, high, SIDEWAYS, endpoint=False) + self.rng.random() * (high - low) / SIDEWAYS
-            ):
-                self._add([self.collage.pieces[0, 0], round(column), 0, 0, 0])
+        """Offers the kept photo slid along its lines, which is what carries a horizon or a table's edge on."""
+        if not len(columns := np.flatnonzero(self.free.any(0))):
+            return
+        kept = self.collage.pieces[0, :2]
+        low, high = np.array([4 - columns[-1], self.level.look.shape[1] - 4 - columns[0]]) - kept[1]
+        for angle in self.canvas.lines[:2]:
+            for step in np.arange(SIDEWAYS) + self.rng.random():
+                slide = (low + step * (high - low) / SIDEWAYS) * np.array([math.sin(angle), math.cos(angle)])
+                self._add([*np.rint(kept + slide), 0, 0, 0])
 
     def _add_level_twins(self, shift: np.ndarray) -> None:
         """Offers each piece in use again at the height of `shift`, where horizons meet."""

@@ -1,5 +1,6 @@
 """What is to be built, and how the photo looks to the seams at each size."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -26,6 +27,13 @@ class Level:
     kept: np.ndarray
 
     @cached_property
+    def weightless(self) -> "Level":
+        """Without the cues that keep content at its height."""
+        look = self.look.copy()
+        look[..., [-7, -3]] = 0
+        return replace(self, look=look)
+
+    @cached_property
     def squinted(self) -> "Level":
         """Without the fine texture that hides a seam rather than showing it."""
         look = self.look.copy()
@@ -47,6 +55,7 @@ class Canvas:
     reserved: np.ndarray | None = None  # of the photo: may stay where it is kept, but is never copied
     subject: np.ndarray | None = None  # of the photo: appears whole or not at all
     gravity: float = 1.0  # how firmly content keeps to its height in the photo
+    lines: tuple[float, ...] = (0.0,)  # the angles, in radians, at which lines leave what is kept
     _levels: dict[Shape, Level] = field(default_factory=dict)
 
     def level(self, photo_shape: Shape) -> Level:
@@ -62,7 +71,12 @@ class Canvas:
         down = (np.arange(shape[0]) + 0.5) / shape[0]
         if self.kept is not None:
             down = ((down * self.shape[0] - self.origin[0]) / self.source.shape[0]).clip(0.07, 0.93)
-        return np.broadcast_to(self._gravity * down[:, None], shape).astype(np.float32)
+        return self._height(down, shape)
+
+    def _height(self, down: np.ndarray, shape: Shape) -> np.ndarray:
+        """Measured across the main line, unless that is steep."""
+        slope = math.tan(self.lines[0]) * (abs(self.lines[0]) < 0.6) * shape[1] / shape[0]
+        return (self._gravity * (down[:, None] - slope * (np.arange(shape[1]) + 0.5) / shape[1])).astype(np.float32)
 
     @property
     def _gravity(self) -> float:
@@ -72,7 +86,7 @@ class Canvas:
 
     def _look(self, shape: Shape) -> np.ndarray:
         features = self.source.features(shape)
-        height = np.broadcast_to(self._gravity * (np.arange(shape[0])[:, None] + 0.5) / shape[0], shape)
+        height = self._height((np.arange(shape[0]) + 0.5) / shape[0], shape)
         # In ratios, so that even a faint wire or mast tells against clear sky.
         business = BUSINESS * np.log(features[..., -1] - 0.235)
         grey = blurred(np.sqrt(features[..., : self.source.colours].mean(2) + 0.01), 0.6)  # dark edges count too

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -32,6 +33,8 @@ def refine(collage: Collage) -> Collage:
 def _align(collage: Collage) -> None:
     """Shifts each piece by a pixel where that joins it better to its neighbours."""
     labels = collage.labels
+    if collage.canvas.kept is not None:  # lines have to meet those of the photo itself, which are never quite level
+        collage = replace(collage, level=collage.level.weightless)
     rim = np.zeros(labels.shape, bool)
     rim[[0, -1]] = rim[:, [0, -1]] = True
     for axis, step in itertools.product((0, 1), (-1, 1)):
@@ -44,8 +47,13 @@ def _align(collage: Collage) -> None:
         options, prices = [start + step for step in itertools.product((0, -1, 1), repeat=2)], []
         for option in options:
             collage.pieces[piece, :2] = option
-            prices.append(collage.costs(outline).sum())
+            prices.append(_plainness(collage.costs(outline)))
         collage.pieces[piece, :2] = options[np.argmin(prices)]
+
+
+def _plainness(costs: np.ndarray) -> float:
+    """Squares let one broken edge outweigh the chance mismatch of a long run of texture."""
+    return float((costs * (0.2 + np.minimum(costs, 3))).sum())
 
 
 def _move_seams(collage: Collage, band: int) -> None:

@@ -16,6 +16,7 @@ from keepform.detail.threads import in_bands
 
 FEATHER, FEATHER_REACH = 0.9, 3  # pixels of the collage's level
 LARGEST_STEP = 0.3  # larger steps are different things meeting, not tone; levelling them would smudge both
+LARGEST_TINT = 0.14  # the same for hue: levelling brick against mortar would turn the next mortar teal
 TONE_REACH = 0.15  # of the photo's side
 
 
@@ -50,8 +51,7 @@ def _tone(collage: Collage, weights: list[tuple[int, tuple[int, int], np.ndarray
     steps = np.zeros((2, *level.shape, photo.shape[2]), np.float32)
     for piece, (top, left), weight in weights:
         _add_steps(steps, photo, collage.pieces[piece], weight, top, left, canvas.wrap)
-    steepest = LARGEST_STEP / (2.5 * FEATHER)
-    steps *= steepest / np.maximum(np.abs(steps).max(3, keepdims=True), steepest)
+    _limit(steps, canvas.source.colours)
     divergence = steps[0] - np.roll(steps[0], 1, 0) + steps[1] - np.roll(steps[1], 1, 1)
     reach = TONE_REACH * (2 if level.kept.any() else 1)  # against kept pixels, the other side makes the whole change
     tone = solve_poisson(divergence, (reach * side_of(shape_of(photo))) ** -2, canvas.wrap)
@@ -60,6 +60,16 @@ def _tone(collage: Collage, weights: list[tuple[int, tuple[int, int], np.ndarray
         tone -= extended(tone, level.kept & grown(~level.kept, 1.5))
         tone[level.kept] = 0
     return tone
+
+
+def _limit(steps: np.ndarray, colours: int) -> None:
+    """Holds back the steps that are no matter of tone. The feather spreads each over a few pixels."""
+    spread, (y, x) = 2.5 * FEATHER, np.nonzero((steps[0, ..., 0] != 0) | (steps[1, ..., 0] != 0))
+    there, tinted = steps[:, y, x], np.zeros(steps.shape[1:3], np.float32)
+    tint = there[..., :colours] - there[..., :colours].mean(2, keepdims=True)
+    tinted[y, x] = np.linalg.norm(tint, axis=(0, 2)) * spread / LARGEST_TINT
+    there[..., :colours] -= tint * (1 - 1 / (1 + cv2.dilate(tinted, np.ones((3, 3)))[y, x] ** 4))[:, None]
+    steps[:, y, x] = there / np.maximum(np.abs(there).max(2, keepdims=True) * spread / LARGEST_STEP, 1)
 
 
 def solve_poisson(right: np.ndarray, screening: float, wrap: Wrap) -> np.ndarray:

@@ -56,7 +56,7 @@ def cut_out(pixels: np.ndarray, mask: np.ndarray) -> Cutout:
     trust = contrast / (contrast + noise)
     matte = drawn + trust * (np.clip(1.15 * measured - 0.05, 0, 1) - drawn)
     # The mask is surer the further from its edge; and inside it, a shaded rim must not turn see-through.
-    matte = np.clip(matte, np.clip((4.5 - 3 * trust**4) * depth_ / doubt, 0, 1), np.clip(2 + 2 * depth_ / doubt, 0, 1))
+    matte = np.clip(matte, np.clip((6 - 4 * trust**4) * depth_ / doubt, 0, 1), np.clip(2 + 2 * depth_ / doubt, 0, 1))
     layer[..., -1][band] = matte[:, 0]
     matte = np.where(matte < 1, blurred(layer[..., -1], 0.7)[band][:, None], 1)
 

@@ -11,6 +11,7 @@ from keepform.objects.warps import Warp, Window, bounds
 
 SIDE = 200
 DARKER = 0.2  # in log brightness, than the ground beside it
+FAINT, PENUMBRA = 0.05, 0.12  # the same for its soft edge, which reaches this share of the object's width further
 SAME_HUE = 0.1  # in chromaticity: a shadow darkens the ground and barely tints it
 DEEPEST = 0.88
 
@@ -38,21 +39,26 @@ def find_shadow(source: Source, mask: np.ndarray) -> np.ndarray:
     y = np.arange(shape[0])[:, None]
     feet = subject & (y >= rows.stop - 0.3 * height)
     away = distance_to(feet)
-    ground = ~grown(subject, 1) & (y >= rows.stop - 0.45 * height) & (y < rows.stop + 0.12 * height)
+    ground = ~grown(subject, 1) & (y >= rows.stop - 0.45 * height) & (y < rows.stop + 0.12 * max(height, width))
     brightness, hue = _ground(source, subject, 2)
-    floor, dark = ground & (y >= rows.stop - 0.08 * height) & (away < 0.5 * width), np.zeros(shape, bool)
+    floor = ground & (y >= rows.stop - 0.08 * height) & (away < 0.5 * width)
     if not floor.any():
-        return dark
+        return floor
     floor &= brightness >= np.median(brightness[floor])
+    darkness = np.zeros(shape, np.float32)
     for row in np.flatnonzero(ground.any(1)):
         near = np.s_[max(row - 2, 0) : row + 3]
         if (sample := ground[near] & (away[near] < 0.8 * width)).any():
             lit = min(np.quantile(brightness[near][sample], 0.7), np.median(brightness[floor]))
-            dark[row] = lit - brightness[row] > DARKER
-    dark &= np.linalg.norm(hue - np.median(hue[floor], 0), axis=2) < SAME_HUE
-    dark = ndimage.binary_opening(dark & ground & (away < 0.7 * width), iterations=1)
+            darkness[row] = lit - brightness[row]
+    ground &= np.linalg.norm(hue - np.median(hue[floor], 0), axis=2) < SAME_HUE
+    darkness *= ground
+    dark = ndimage.binary_opening((darkness > DARKER) & (away < 0.7 * width), iterations=1)
     underside = feet & ~np.roll(subject, -1, 0)
     found = ndimage.binary_propagation(dark & grown(underside, 4), mask=dark)
+    # Grain hides a faint shadow, but cannot fake one over a wide area.
+    faint = (blurred(np.minimum(darkness, DARKER), 1 + width / 30) > FAINT) & ground & grown(found, PENUMBRA * width)
+    found = ndimage.binary_propagation(found, mask=found | faint & (y >= rows.stop - 0.3 * height))
     return grown(ndimage.binary_fill_holes(found | subject) & ~subject | grown(underside, 1), 2 + width / 40) & ~subject
 
 

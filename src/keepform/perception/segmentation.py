@@ -1,6 +1,5 @@
 """Selecting an object with SAM 2."""
 
-import itertools
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -11,10 +10,12 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
+from keepform.detail.source import Source
 from keepform.devices import pick_device
 from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.perception.hub import SEGMENTER, model_folder
+from keepform.perception.prominence import boxes_to_try, main_subject, places_to_try
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
@@ -112,18 +113,19 @@ class Segmenter:
         return options[np.argmax(np.maximum(inside - spilt, 0) * scores * _stability(options))]
 
     def _main_subject(self) -> np.ndarray:
-        """Of all that clicks and boxes near the middle select: what is sure, large, central and clear of the edges."""
-        clicks = np.array(list(itertools.product((0.3, 0.5, 0.7), repeat=2))) * self.photo.size
+        """The best of all that a spread of clicks and boxes select."""
+        source = Source(np.asarray(self.photo.rgb().resize((256, 256)), np.float32) / 255, 3)
+        clicks = places_to_try(source) * self.photo.size
         labels = torch.ones((1, len(clicks), 1), dtype=torch.long, device=self.device)
-        clicked = self._predict(True, input_points=self._tensor(clicks).view(1, -1, 1, 2), input_labels=labels)
-        boxes = np.array([[[inset] * 2, [1 - inset] * 2] for inset in (0.08, 0.2)]) * self.photo.size
-        boxed = self._predict(True, input_boxes=self._tensor(boxes).view(1, -1, 4))
-        options, scores = (np.concatenate(both) for both in zip(clicked, boxed, strict=True))
-        masks = options > 0
-        y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in masks.shape[1:]), indexing="ij")
-        central = (masks * np.exp(-2 * (x**2 + y**2))).mean((1, 2))
-        edge = masks[:, np.maximum(np.abs(x), np.abs(y)) > 0.96].mean(1)
-        return options[np.argmax(np.sqrt(central) * (scores * _stability(options)) ** 2 * np.exp(-12 * edge))]
+        options, scores = self._predict(True, input_points=self._tensor(clicks).view(1, -1, 1, 2), input_labels=labels)
+
+        def with_boxes(known: tuple[np.ndarray, ...], boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            logits, scores = self._predict(True, input_boxes=self._tensor(boxes * self.photo.size).view(1, -1, 4))
+            return np.concatenate([known[0], logits]), np.concatenate([known[1], scores * _stability(logits)])
+
+        middle = np.array([[[inset] * 2, [1 - inset] * 2] for inset in (0.08, 0.2)])
+        first = with_boxes((options, scores * _stability(options)), middle)
+        return main_subject(source, *with_boxes(first, boxes_to_try(source, *first)))
 
     def _tensor(self, points: Any) -> Tensor:
         return torch.tensor(np.asarray(points) * self._scale, dtype=torch.float32, device=self.device)

@@ -43,6 +43,7 @@ class Scene:
         self.shape: Shape = photo.size[1], photo.size[0]
         self.given = model if model is None or isinstance(model, Model) else Model.load(Path(model), self.device)
         self.preset, self._base = PRESETS[fitting.preset], self.given
+        self._adapted: Model | None = None  # to the last mask
         if self.given:
             label = self.given.path or "This model"
             if self.given.photo_digest != photo.digest:
@@ -67,9 +68,14 @@ class Scene:
         """The photo's model; with `subject`, that model adapted to the mask."""
         with self.threads():
             self._base = base = self._base or fitted(self.photo, self.source, self.preset, self.device, self.progress)
-            if subject is None or (base.mask_digest and base.mask_digest == mask_picture(subject).digest):
+            if subject is None:
                 return base
-            return fitted(self.photo, self.source, self.preset, self.device, self.progress, (base, subject))
+            digest = mask_picture(subject).digest
+            adapted = base if base.mask_digest == digest else self._adapted
+            if adapted is None or adapted.mask_digest != digest:
+                adapted = fitted(self.photo, self.source, self.preset, self.device, self.progress, (base, subject))
+                self._adapted = adapted
+            return adapted
 
     @contextmanager
     def threads(self, all_cores: bool = False) -> Iterator[None]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from keepform.recipes import Generate, Move, Recipe
+from keepform.recipes import Generate, Move, Recipe, Remove
 from keepform.studio.launch import Launch
 from keepform.studio.orders import Subject
 
@@ -38,10 +38,13 @@ def _flags(recipe: Recipe) -> dict[str, Any]:
     flags = recipe.model_dump(exclude_defaults=True)
     if flags.pop("shadow", True) is False:
         flags["no_shadow"] = True
+    if isinstance(recipe, Move | Remove):
+        flags["exact_mask"] = not flags.pop("complete", False)
     if isinstance(recipe, Move):
         del flags["objects"]
         to = recipe.objects[0].to[0]
         flags |= {"by": to.by, "scale": None if to.scale == 1 else to.scale, "rotate": to.rotate or None}
+        flags["anchor"] = None if to.scale == 1 else "centre"  # `by` already holds what keeps the base in place
         flags |= {"flip": to.flip, "copy": recipe.objects[0].stay}
     if isinstance(recipe, Generate):
         # Picture k of a seed is the last of k + 1.

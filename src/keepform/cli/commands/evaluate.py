@@ -65,8 +65,9 @@ def variations(photo: str, folder: str, **flags: Any) -> None:
 @click.argument("result")
 @click.option("--mask", metavar="MASK", required=True, help="The object in PHOTO. White selects.")
 @click.option("--by", type=options.Numbers("DX,DY", "-40,0"), help="Its shift in the photo's pixels, right and down.")
-@click.option("--scale", type=float, help="Its scale, about the centre of its bounding box.")
-@click.option("--rotate", type=float, metavar="DEG", help="Its turn about that centre, clockwise.")
+@click.option("--scale", type=float, help="Its scale.")
+@options.anchor
+@click.option("--rotate", type=float, metavar="DEG", help="Its turn about the centre of its bounding box, clockwise.")
 @click.option("--flip", is_flag=True, help="It was mirrored left to right.")
 @click.option("--copy", is_flag=True, help="The original stayed, and counts as background.")
 @click.option("--margin", type=float, metavar="PX", help="Leave out a band this wide on both sides of each outline.")

@@ -12,6 +12,7 @@ from keepform.errors import InputError
 shadow = options.together(
     click.option("--shadow", metavar="FILE", help="A mask of the shadow, where it is not found by itself."),
     click.option("--no-shadow", is_flag=True, help="Leave the shadow where it is."),
+    click.option("--exact-mask", is_flag=True, help="Leave behind the thin parts of the object that its mask missed."),
 )
 
 
@@ -38,7 +39,8 @@ def mask(photo: str, **values: Any) -> None:
 @click.option("--mask", "masks", metavar="FILE", multiple=True, help="White selects the object. Repeat for several.")
 @options.prompt
 @click.option("--by", type=options.Numbers("DX,DY", "-40,0"), multiple=True, help="Repeat for several places.")
-@click.option("--scale", type=float, multiple=True, metavar="S", help="About the object's centre.")
+@click.option("--scale", type=float, multiple=True, metavar="S", help="Times its size.")
+@options.anchor
 @click.option("--rotate", type=float, multiple=True, metavar="DEG", help="Clockwise.")
 @click.option("--flip", is_flag=True, help="Mirror it left to right.")
 @click.option("--copy", is_flag=True, help="Keep the original too.")

@@ -39,7 +39,7 @@ def generate(photo: str, count: int, tile_both: bool, tile_axis: str | None, she
         format_for(Path(sheet))
         check_writable([Path(sheet)], values["force"])
     selection, thumbnails, paths = options.pop_selection(values), [], []
-    keys = "size", "seed", "sampler", "text", "region", "text_area", "text_model", "strength"
+    keys = "size", "seed", "sampler", "text", "text_area", "text_model", "strength"
     settings = {key: values.pop(key) for key in keys} | {"tile": tile_axis or tile_both}
     with progress_bars() as progress:
         for result in variations(
@@ -47,6 +47,7 @@ def generate(photo: str, count: int, tile_both: bool, tile_axis: str | None, she
             count,
             settings,
             selection,
+            values.pop("region"),
             cast(Options, values | {"progress": progress}),
             False,
             Path(sheet) if sheet else None,

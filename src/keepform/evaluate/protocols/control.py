@@ -38,6 +38,7 @@ def control(
     scale: float = 1.0,
     rotate: float = 0.0,
     flip: bool = False,
+    anchor: str = "base",
     copy: bool = False,
     margin: float = 0.0,
     progress: Progress = silent,
@@ -51,7 +52,7 @@ def control(
         raise InputError(f"--margin {margin} is out of range. Give a number of pixels, 0 or more.")
     original, placement = read_picture(photo), Placement(by, scale, rotate, flip)
     subject = read_mask(mask, original.size)
-    image, matrix = in_colours_of(original, original), placement.matrix(subject)
+    image, matrix = in_colours_of(original, original), placement.anchored(anchor, subject).matrix(subject)
     samples = list_samples(results, photo, mask)
 
     expectations: dict[tuple[int, int], Expectation] = {}
@@ -78,7 +79,8 @@ def control(
         notes.append("No movement was given, so the object was looked for where the photo has it.")
     if scores["psnr_bg"] is None:
         notes.append("The object's old and new places cover the whole picture, which leaves no background.")
-    movement = f"by {by[0]:g},{by[1]:g}, scale {scale:g}, rotate {rotate:g}" + ", flip" * flip + ", copy" * copy
+    movement = f"by {by[0]:g},{by[1]:g}, scale {scale:g}" + f" about its {anchor}" * (scale != 1)
+    movement += f", rotate {rotate:g}" + ", flip" * flip + ", copy" * copy
     settings = {
         "Photo": original.name,
         "Movement": movement,

@@ -14,7 +14,8 @@ from keepform.scene.scene import Scene
 
 
 def move(scene: Scene, recipe: Move, shadow: np.ndarray | None = None, **masks: np.ndarray) -> Picture:
-    return rearranged(scene, objects_of(recipe, masks), recipe.seed, recipe.shadow if shadow is None else shadow)
+    objects, shadows = objects_of(recipe, masks), recipe.shadow if shadow is None else shadow
+    return rearranged(scene, objects, recipe.seed, shadows, complete=recipe.complete)
 
 
 def objects_of(recipe: Move, masks: dict[str, np.ndarray]) -> list[EditedObject]:

@@ -10,4 +10,5 @@ from keepform.scene.scene import Scene
 
 
 def remove(scene: Scene, recipe: Remove, mask: np.ndarray, shadow: np.ndarray | None = None) -> Picture:
-    return rearranged(scene, [EditedObject(mask)], recipe.seed, recipe.shadow if shadow is None else shadow)
+    shadows = recipe.shadow if shadow is None else shadow
+    return rearranged(scene, [EditedObject(mask)], recipe.seed, shadows, complete=recipe.complete)

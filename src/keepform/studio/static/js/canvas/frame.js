@@ -1,5 +1,5 @@
-// The box with handles around an object. A placement means what `keepform move` means by it: flip, scale and turn
-// about the centre of the object's bounds, then shift.
+// The box with handles around an object. A placement means what it does in a recipe: flip, scale and turn about the
+// centre of the object's bounds, then shift.
 
 export const UNMOVED = { by: [0, 0], scale: 1, rotate: 0, flip: false };
 export const isUnmoved = (to) => !to.by[0] && !to.by[1] && to.scale === 1 && !to.rotate && !to.flip;
@@ -70,7 +70,10 @@ export class Frame {
   /** The placement after `part` is dragged from `start` to `point`. `snap` keeps to an axis, or to 15 degrees. */
   dragged(part, start, point, snap) {
     const { to, centre } = this;
-    if (part === "scale") return this.scaled(distance(point, centre) / distance(start, centre));
+    if (part === "scale") {
+      const base = [centre[0], centre[1] + (to.scale * this.bounds.height) / 2];
+      return this.scaled(distance(point, base) / Math.max(1, distance(start, base)));
+    }
     if (part === "rotate") {
       const angle = ([x, y]) => (Math.atan2(y - centre[1], x - centre[0]) * 180) / Math.PI;
       const step = snap ? 15 : 1;
@@ -94,8 +97,10 @@ export class Frame {
     return { ...this.to, by: this.to.by.map((value, axis) => Math.round(value + shift[axis])) };
   }
 
+  /** The base stays in place, or the object would float or sink. */
   scaled(factor) {
-    return { ...this.to, scale: Math.min(8, Math.max(this.smallest, Math.round(100 * this.to.scale * factor) / 100)) };
+    const scale = Math.min(8, Math.max(this.smallest, Math.round(100 * this.to.scale * factor) / 100));
+    return { ...this.shifted([0, ((this.to.scale - scale) * this.bounds.height) / 2]), scale };
   }
 
   turned(degrees) {

@@ -109,7 +109,7 @@ function placementControls() {
         number("Down", by[1], (y) => set({ by: [by[0], y] }), "px"),
       ),
       row(
-        number("Scale", Math.round(100 * scale), (percent) => set({ scale: percent / 100 }), "%"),
+        number("Scale", Math.round(100 * scale), (percent) => set(frame()?.scaled(percent / 100 / scale)), "%"),
         number("Turn", rotate, (rotate) => set({ rotate }), "°"),
       ),
       row(
