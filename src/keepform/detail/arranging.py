@@ -10,6 +10,7 @@ import numpy as np
 from keepform.detail import matching, seams
 from keepform.detail.canvas import Canvas
 from keepform.detail.collage import Collage, listed
+from keepform.detail.patching import patches_for
 from keepform.detail.resampling import blurred, grown, resized, scaled, shape_of, wrap_padded
 from keepform.detail.source import side_of
 
@@ -56,6 +57,20 @@ class Arrangement:
         """Plain seams and stutter. Squares let one broken edge outweigh a long faint seam."""
         visible = replace(self.collage, level=self.level.squinted).costs(listed(self.free))
         return float(np.square(np.minimum(visible, 1)).sum()) / side_of(self.level.shape) + STUTTER * self._stutter()
+
+    def polish(self, spots: int) -> None:
+        """Tries the plainest seams in turn with the pieces that best match a wide window around each."""
+        tried = np.zeros(self.level.shape, np.float32)
+        for _ in range(spots):
+            plain = np.zeros(self.level.shape, np.float32)
+            plain[self.free] = replace(self.collage, level=self.level.squinted).costs(listed(self.free))
+            plain = blurred(np.minimum(plain, 1) ** 2, 1.5) * self.free / (1 + tried) ** 2
+            spot = np.array(np.unravel_index(plain.argmax(), plain.shape))
+            cv2.circle(mark := np.zeros_like(tried), spot[::-1].tolist(), 4, 1, -1)
+            tried += mark
+            radius = self.rng.uniform(0.04, 0.16) * side_of(shape_of(self.level.look))
+            self._offer([self._add_shift(shift, spot) for shift in patches_for(self.collage, spot, radius, 3)])
+        self._offer(np.unique(self.collage.labels))
 
     def _stutter(self) -> float:
         """How much of the picture is some telling detail shown yet again."""

@@ -60,11 +60,14 @@ class Canvas:
 
     def level(self, photo_shape: Shape) -> Level:
         if photo_shape not in self._levels:
-            scale = np.divide(photo_shape, self.source.shape)
-            shape = max(1, round(self.shape[0] * scale[0])), max(1, round(self.shape[1] * scale[1]))
+            scale, shape = np.divide(photo_shape, self.source.shape), self.level_shape(photo_shape)
             kept = np.zeros(shape, bool) if self.kept is None else resized(self.kept, shape) > 0.999
             self._levels[photo_shape] = Level(shape, scale, self._look(photo_shape), kept)
         return self._levels[photo_shape]
+
+    def level_shape(self, photo_shape: Shape) -> Shape:
+        scale = np.divide(photo_shape, self.source.shape)
+        return max(1, round(self.shape[0] * scale[0])), max(1, round(self.shape[1] * scale[1]))
 
     def heights(self, shape: Shape) -> np.ndarray:
         """The height in the photo that each canvas pixel would best come from: skies stay up, and floors down."""

@@ -5,19 +5,14 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-import scipy.fft
 
 from keepform.detail.collage import Collage
 from keepform.detail.compiled import kernel
-from keepform.detail.resampling import Wrap, extended, grown, resized, shape_of, wrap_cropped, wrap_padded
-from keepform.detail.seams import mirrored
-from keepform.detail.source import side_of
+from keepform.detail.resampling import Wrap, grown, resized, shape_of, wrap_cropped, wrap_padded
 from keepform.detail.threads import in_bands
+from keepform.detail.toning import FEATHER, levelling, smoothing
 
-FEATHER, FEATHER_REACH = 0.9, 3  # pixels of the collage's level
-LARGEST_STEP = 0.3  # larger steps are different things meeting, not tone; levelling them would smudge both
-LARGEST_TINT = 0.14  # the same for hue: levelling brick against mortar would turn the next mortar teal
-TONE_REACH = 0.15  # of the photo's side
+FEATHER_REACH = 3  # pixels of the collage's level
 
 
 def render(collage: Collage, full: bool = True) -> np.ndarray:
@@ -26,12 +21,18 @@ def render(collage: Collage, full: bool = True) -> np.ndarray:
     if level.kept.any():  # kept pixels cannot be feathered, so the feather has to lie outside them
         collage = replace(collage, labels=np.where(grown(level.kept, 2.1), np.int32(0), collage.labels))
     weights = list(_weights(collage))
-    picture = resized(_tone(collage, weights), canvas.shape if full else level.shape)
-    pieces = collage.pieces_at(np.ones(2), canvas.shape) if full else collage.pieces
-    photo = canvas.source.pixels if full else canvas.source.at(shape_of(level.look))
-    for piece, corner, weight in weights:
-        _add(picture, photo, pieces[piece], weight, corner, level.shape, canvas.wrap)
-    return picture
+
+    def assembled(under: np.ndarray, photo: np.ndarray, pieces: np.ndarray) -> np.ndarray:
+        for piece, corner, weight in weights:
+            _add(under, photo, pieces[piece], weight, corner, level.shape, canvas.wrap)
+        return under
+
+    tone = levelling(collage, weights)
+    small = assembled(tone.copy(), canvas.source.at(shape_of(level.look)), collage.pieces)
+    if not full:
+        return small
+    tone = resized(tone + smoothing(collage, small), canvas.shape)
+    return assembled(tone, canvas.source.pixels, collage.pieces_at(np.ones(2), canvas.shape))
 
 
 def _weights(collage: Collage) -> Iterator[tuple[int, tuple[int, int], np.ndarray]]:
@@ -42,70 +43,6 @@ def _weights(collage: Collage) -> Iterator[tuple[int, tuple[int, int], np.ndarra
         weight = wrap_cropped(cv2.GaussianBlur(box, (2 * FEATHER_REACH + 1,) * 2, FEATHER), reach, wrap).copy()
         weight[collage.level.kept[window]] = piece == 0
         yield piece, (window[0].start, window[1].start), weight
-
-
-def _tone(collage: Collage, weights: list[tuple[int, tuple[int, int], np.ndarray]]) -> np.ndarray:
-    """The smooth correction after which the blend has its pieces' own gradients (Poisson blending)."""
-    canvas, level = collage.canvas, collage.level
-    photo = canvas.source.at(shape_of(level.look))
-    steps = np.zeros((2, *level.shape, photo.shape[2]), np.float32)
-    for piece, (top, left), weight in weights:
-        _add_steps(steps, photo, collage.pieces[piece], weight, top, left, canvas.wrap)
-    _limit(steps, canvas.source.colours)
-    divergence = steps[0] - np.roll(steps[0], 1, 0) + steps[1] - np.roll(steps[1], 1, 1)
-    reach = TONE_REACH * (2 if level.kept.any() else 1)  # against kept pixels, the other side makes the whole change
-    tone = solve_poisson(divergence, (reach * side_of(shape_of(photo))) ** -2, canvas.wrap)
-    tone[..., canvas.source.colours :] = 0  # alpha has no tone
-    if level.kept.any():
-        tone -= extended(tone, level.kept & grown(~level.kept, 1.5))
-        tone[level.kept] = 0
-    return tone
-
-
-def _limit(steps: np.ndarray, colours: int) -> None:
-    """Holds back the steps that are no matter of tone. The feather spreads each over a few pixels."""
-    spread, (y, x) = 2.5 * FEATHER, np.nonzero((steps[0, ..., 0] != 0) | (steps[1, ..., 0] != 0))
-    there, tinted = steps[:, y, x], np.zeros(steps.shape[1:3], np.float32)
-    tint = there[..., :colours] - there[..., :colours].mean(2, keepdims=True)
-    tinted[y, x] = np.linalg.norm(tint, axis=(0, 2)) * spread / LARGEST_TINT
-    there[..., :colours] -= tint * (1 - 1 / (1 + cv2.dilate(tinted, np.ones((3, 3)))[y, x] ** 4))[:, None]
-    steps[:, y, x] = there / np.maximum(np.abs(there).max(2, keepdims=True) * spread / LARGEST_STEP, 1)
-
-
-def solve_poisson(right: np.ndarray, screening: float, wrap: Wrap) -> np.ndarray:
-    """u in (screening - laplacian) u = right. Edges repeat where `wrap` says so, and otherwise reflect."""
-    spectrum, eigenvalues = right, []
-    for axis in (0, 1):
-        size = right.shape[axis]
-        eigenvalues.append(2 - 2 * np.cos((1 + wrap[axis]) * np.pi * np.arange(size, dtype=np.float32) / size))
-        spectrum = (scipy.fft.fft if wrap[axis] else scipy.fft.dct)(spectrum, axis=axis)
-    spectrum /= (screening + eigenvalues[0][:, None] + eigenvalues[1])[..., None]
-    for axis in (0, 1):
-        spectrum = (scipy.fft.ifft if wrap[axis] else scipy.fft.idct)(spectrum, axis=axis)
-    return np.ascontiguousarray(spectrum.real, np.float32)
-
-
-@kernel
-def _add_steps(
-    steps: np.ndarray, photo: np.ndarray, piece: np.ndarray, weight: np.ndarray, top: int, left: int, wrap: Wrap
-) -> None:
-    """Adds the gradient that fading this piece in and out brings, which the piece itself does not have."""
-    (rows, columns), (height, width) = weight.shape, steps.shape[1:3]
-    for i in range(rows):
-        for j in range(columns):
-            y, x = top + i, left + j
-            for axis in range(2):
-                below, right = i + 1 - axis, j + axis
-                if (below == rows and not wrap[0]) or (right == columns and not wrap[1]):
-                    continue
-                change = weight[below % rows, right % columns] - weight[i, j]
-                if change == 0:
-                    continue
-                v, u = y + piece[0] + height * (y < piece[2]), x + piece[1] + width * (x < piece[3])
-                here = photo[mirrored(v, len(photo)), mirrored(u, photo.shape[1])]
-                there = photo[mirrored(v + 1 - axis, len(photo)), mirrored(u + axis, photo.shape[1])]
-                for channel in range(photo.shape[2]):
-                    steps[axis, y, x, channel] += change * (here[channel] + there[channel]) / 2
 
 
 def _add(

@@ -1,4 +1,6 @@
-"""Completing a canvas of which a part is kept."""
+"""Building a canvas from whichever of several drafts suits the photo best."""
+
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -6,6 +8,7 @@ from keepform.detail.arranging import Arrangement
 from keepform.detail.canvas import Canvas
 from keepform.detail.refining import refine
 from keepform.detail.rendering import render
+from keepform.detail.threads import CORES
 from keepform.progress import Step
 from keepform.scene.scene import Scene
 
@@ -17,12 +20,22 @@ def built(
     rng: np.random.Generator,
     side: float,
     fidelity: float | np.ndarray,
+    spots: int,
+    kind: type[Arrangement] = Arrangement,
 ) -> np.ndarray:
-    """The canvas at full resolution, from whichever draft the photo can build with the faintest seams."""
+    """The canvas at full resolution. `spots` is how many of the plainest seams are then worked on."""
+
+    def arranged(draft: np.ndarray, own: np.random.Generator) -> Arrangement:
+        return kind(canvas, draft, own, side, fidelity)
+
     arrangements: list[Arrangement] = []
-    for draft in drafts:
-        scene.progress(Step("Rendering", len(arrangements), len(drafts) + 1))
-        arrangements.append(Arrangement(canvas, draft, rng, side, fidelity))
-    pixels = render(refine(min(arrangements, key=Arrangement.flaws).collage))
+    scene.progress(Step("Rendering", 0, len(drafts) + 1))
+    with ThreadPoolExecutor(CORES) as pool:
+        for arrangement in pool.map(arranged, drafts, rng.spawn(len(drafts))):
+            arrangements.append(arrangement)
+            scene.progress(Step("Rendering", len(arrangements), len(drafts) + 1))
+    best = min(arrangements, key=kind.flaws)
+    best.polish(spots)
+    pixels = render(refine(best.collage))
     scene.progress(Step("Rendering", len(drafts) + 1, len(drafts) + 1))
     return pixels

@@ -63,7 +63,7 @@ def fill(
     side = float(np.clip(24 / math.sqrt(max(emptied.mean(), 1e-6)), scene.preset.collage_side, 200))
     with ThreadPoolExecutor(1) as aside:
         drawing = aside.submit(drawn_across, scene.source, bridge)
-        filled = built(scene, canvas, guides, rng, side, fidelity)
+        filled = built(scene, canvas, guides, rng, side, fidelity, scene.preset.spots)
     mend(filled, scene.source, drawing.result(), ~kept, rng)
     refocus(filled, scene.source, bridge)
     np.copyto(picture, filled, where=(resized(kept, scene.shape) < 0.999)[..., None])

@@ -39,6 +39,11 @@ class Preset:
     collage_side: int  # the size at which pieces are chosen
     candidates: int  # drafts drawn for each picture, of which the one that the photo can best build is kept
 
+    @property
+    def spots(self) -> int:
+        """How many plain seams of the kept picture are tried with better pieces."""
+        return self.candidates**2 // 3
+
 
 FAST = Preset(
     name="fast",

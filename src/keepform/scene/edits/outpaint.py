@@ -4,11 +4,13 @@ import cv2
 import numpy as np
 
 from keepform.detail.canvas import Canvas
-from keepform.detail.resampling import blurred, grown, resized
-from keepform.detail.source import shrunk_to
+from keepform.detail.extension import Extension
+from keepform.detail.resampling import blurred, grown, resized, shape_of
 from keepform.diffusion.guides import KeepRegion
 from keepform.errors import InputError
 from keepform.files.picture import Picture
+from keepform.objects.remnants import completed
+from keepform.objects.shadows import find_shadow
 from keepform.recipes import Outpaint
 from keepform.scene import costs
 from keepform.scene.filling import built
@@ -28,7 +30,9 @@ def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> 
     kept[window] = True
     reserved = scene.source.survey.subject
     if mask is not None:
-        reserved = grown(resized(mask, shrunk_to(scene.shape, 256)) > 0, 4)
+        whole = completed(scene.source, mask)
+        shadow = find_shadow(scene.source, whole)
+        reserved = shadow | grown(resized(whole, shape_of(shadow)) > 0, 3)
     elif reserved is not None and reserved.mean() > LARGEST_GUESS:
         reserved = None
     if reserved is not None and reserved.mean() > 0.95:
@@ -46,11 +50,12 @@ def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> 
     guide = KeepRegion(model.tensor(reference), (model.tensor(resized(kept, small)[..., None]) + 1) / 2)
     # Far from the photo the network has never seen so much room, so it starts from the photo's edges, drawn out.
     start, sigmas = model.tensor(blurred(reference, 1.5)), sigmas_of(scene.preset)
-    count = max(1, scene.preset.candidates // 2)
+    count = max(1, scene.preset.candidates // 3)
     drafts = model.draft(small, rng, count, guides=[guide], start=start, sigmas=sigmas[sigmas < HIGHEST_SIGMA])
     drafts = (drafts + blurred(reference, 1)) / 2
 
-    picture = scene.photo.with_floats(built(scene, canvas, drafts, rng, 1.3 * scene.preset.collage_side, FIDELITY))
+    side, spots = 1.3 * scene.preset.collage_side, 5 * scene.preset.spots
+    picture = scene.photo.with_floats(built(scene, canvas, drafts, rng, side, FIDELITY, spots, Extension))
     picture.pixels[window] = scene.photo.pixels
     return picture
 

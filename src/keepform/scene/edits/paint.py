@@ -36,7 +36,8 @@ def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Picture:
         )
         guides = drafts + 0.5 * recipe.strength * _towards(pixels, drafts)
         canvas = Canvas(scene.source, inner, gravity=0)
-        return scene.photo.with_floats(built(scene, canvas, guides, rng, side, 0.5 + 4 * recipe.strength))
+        fidelity = 0.5 + 4 * recipe.strength
+        return scene.photo.with_floats(built(scene, canvas, guides, rng, side, fidelity, 3 * scene.preset.spots))
 
     # What has not changed is the photo's own, and not what saving the edit made of it.
     changed, corner = found
