@@ -12,9 +12,10 @@ from keepform.detail.canvas import Canvas
 from keepform.detail.collage import Collage, listed
 from keepform.detail.maxflow import min_cut
 from keepform.detail.palette import transported
-from keepform.detail.rendering import TONE_REACH, render, solve_poisson
+from keepform.detail.rendering import render
 from keepform.detail.resampling import extended
 from keepform.detail.source import Source
+from keepform.detail.toning import TONE_REACH, solve_poisson
 
 seeds, wraps = st.integers(0, 10**6), st.tuples(st.booleans(), st.booleans())
 

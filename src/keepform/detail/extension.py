@@ -10,8 +10,8 @@ from keepform.detail.collage import listed
 from keepform.detail.resampling import blurred, shape_of
 
 # What a pixel pays for colours that its row of the photo lacks, for being calmer than that row or from far above or
-# below it, and for each repeat.
-FOREIGN, DULL, FAR, REPEAT = 1.0, 0.1, 0.4, 0.1
+# below it, for missing or doubling a horizon, and for each repeat.
+FOREIGN, DULL, FAR, OFF_HORIZON, REPEAT = 1.0, 0.1, 0.4, 0.6, 0.1
 EDGE = 0.05  # of the photo's height: the rows that say what lies above it, or below
 ALIKE = 0.06
 DEAR = 0.15
@@ -75,7 +75,7 @@ def _prices_by_row(look: np.ndarray, features: int) -> np.ndarray:
         unlike = KDTree(colours[band][there]).query(colours, [min(there.sum(), 5)], eps=0.5)[0][..., 0]
         calmer = business[band][there].mean() - business
         further = np.abs(heights - heights[band].mean()) - EDGE
-        prices.append(
-            np.dot(np.maximum(np.dstack([firmness * (unlike - ALIKE), calmer, further]), 0), (FOREIGN, DULL, FAR))
-        )
+        off_horizon = np.abs(look[..., -3] - look[band, 0, -3].mean()) - ALIKE
+        faults = np.dstack([firmness * (unlike - ALIKE), calmer, further, off_horizon])
+        prices.append(np.maximum(faults, 0) @ (FOREIGN, DULL, FAR, OFF_HORIZON))
     return np.array(prices, np.float32)

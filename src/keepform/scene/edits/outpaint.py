@@ -5,7 +5,8 @@ import numpy as np
 
 from keepform.detail.canvas import Canvas
 from keepform.detail.extension import Extension
-from keepform.detail.resampling import blurred, grown, resized, shape_of
+from keepform.detail.resampling import Shape, blurred, distance_to, grown, resized, shape_of
+from keepform.detail.source import side_of
 from keepform.diffusion.guides import KeepRegion
 from keepform.errors import InputError
 from keepform.files.picture import Picture
@@ -19,6 +20,7 @@ from keepform.scene.training import sigmas_of
 
 FIDELITY = 0.6
 HIGHEST_SIGMA = 2.5
+REACH = 0.5  # of the photo's side
 LARGEST_GUESS = 0.28  # of the photo: reserving a larger guess at the subject leaves too little to build from
 
 
@@ -28,36 +30,57 @@ def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> 
     costs.check_network(scene.preset, scene.draft_shape(shape), scene.device, training=False)
     window, kept = np.s_[top : top + scene.shape[0], left : left + scene.shape[1]], np.zeros(shape, bool)
     kept[window] = True
-    reserved = scene.source.survey.subject
-    if mask is not None:
-        whole = completed(scene.source, mask)
-        shadow = find_shadow(scene.source, whole)
-        reserved = shadow | grown(resized(whole, shape_of(shadow)) > 0, 3)
-    elif reserved is not None and reserved.mean() > LARGEST_GUESS:
-        reserved = None
-    if reserved is not None and reserved.mean() > 0.95:
-        raise InputError("The mask covers nearly all of the photo, which leaves nothing to continue. Is it inverted?")
+    reserved, rng = _reserved(scene, mask), np.random.default_rng(recipe.seed)
+    drafts = _drafts(scene, kept, (top, left), reserved, rng)
     canvas = Canvas(scene.source, shape, kept=kept, origin=(top, left), reserved=reserved, gravity=1.2)
-
-    model, rng, small = scene.model(), np.random.default_rng(recipe.seed), scene.draft_shape(shape)
-    features = scene.source.features(scene.draft_shape())
-    down, across = np.divide(small, shape)
-    zoom = np.divide(scene.shape, features.shape[:2]) * (down, across)
-    onto = np.array([[zoom[1], 0, left * across + (zoom[1] - 1) / 2], [0, zoom[0], top * down + (zoom[0] - 1) / 2]])
-    reference = np.dstack(
-        [cv2.warpAffine(p, onto, small[::-1], borderMode=cv2.BORDER_REPLICATE) for p in np.moveaxis(features, 2, 0)]
-    )
-    guide = KeepRegion(model.tensor(reference), (model.tensor(resized(kept, small)[..., None]) + 1) / 2)
-    # Far from the photo the network has never seen so much room, so it starts from the photo's edges, drawn out.
-    start, sigmas = model.tensor(blurred(reference, 1.5)), sigmas_of(scene.preset)
-    count = max(1, scene.preset.candidates // 3)
-    drafts = model.draft(small, rng, count, guides=[guide], start=start, sigmas=sigmas[sigmas < HIGHEST_SIGMA])
-    drafts = (drafts + blurred(reference, 1)) / 2
-
     side, spots = 1.3 * scene.preset.collage_side, 5 * scene.preset.spots
     picture = scene.photo.with_floats(built(scene, canvas, drafts, rng, side, FIDELITY, spots, Extension))
     picture.pixels[window] = scene.photo.pixels
     return picture
+
+
+def _reserved(scene: Scene, mask: np.ndarray | None) -> np.ndarray:
+    """What must not be repeated, at a small size: the subject and its shadow."""
+    if mask is None:
+        guess = scene.source.survey.subject
+        return np.zeros((1, 1), bool) if guess is None or guess.mean() > LARGEST_GUESS else guess
+    whole = completed(scene.source, mask)
+    shadow = find_shadow(scene.source, whole)
+    if (reserved := shadow | grown(resized(whole, shape_of(shadow)) > 0, 3)).mean() > 0.95:
+        raise InputError("The mask covers nearly all of the photo, which leaves nothing to continue. Is it inverted?")
+    return reserved
+
+
+def _drafts(
+    scene: Scene, kept: np.ndarray, corner: Shape, reserved: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Far from the photo the network has never seen so much room, so it starts from the photo's edges, drawn out."""
+    model, shape, features = (
+        scene.model(),
+        scene.draft_shape(shape_of(kept)),
+        scene.source.features(scene.draft_shape()),
+    )
+    scale = np.divide(shape, kept.shape)
+    zoom = np.divide(scene.shape, shape_of(features)) * scale
+    down, across = corner * scale + (zoom - 1) / 2
+
+    def on_canvas(image: np.ndarray) -> np.ndarray:
+        onto, planes = np.array([[zoom[1], 0, across], [0, zoom[0], down]]), np.moveaxis(image, 2, 0)
+        return np.dstack(
+            [cv2.warpAffine(plane, onto, shape[::-1], borderMode=cv2.BORDER_REPLICATE) for plane in planes]
+        )
+
+    # What happens to touch an edge soon gives way to what is usual at that height.
+    hidden, inside = resized(reserved, shape_of(features)) > 0.5, resized(kept, shape)
+    usual = np.array([np.median(row[~gap | gap.all()], 0) for row, gap in zip(features, hidden, strict=True)])
+    near = np.exp(-distance_to(inside >= inside.max() / 2) / (REACH * side_of(shape_of(features))))[..., None]
+    reference = near * on_canvas(features) + (1 - near) * on_canvas(usual[:, None].repeat(features.shape[1], 1))
+
+    guide = KeepRegion(model.tensor(reference), (model.tensor(inside[..., None]) + 1) / 2)
+    start, sigmas = model.tensor(blurred(reference, 1.5)), sigmas_of(scene.preset)
+    count = max(1, scene.preset.candidates // 3)
+    drafts = model.draft(shape, rng, count, guides=[guide], start=start, sigmas=sigmas[sigmas < HIGHEST_SIGMA])
+    return (drafts + blurred(reference, 1)) / 2
 
 
 def _corner(scene: Scene, recipe: Outpaint) -> tuple[int, int]:
