@@ -1,33 +1,36 @@
-"""From a collage to pixels at full resolution: feathered seams, with the steps in tone across them levelled."""
+"""From a collage to pixels at full resolution: feathered seams, lines that meet, and no steps in tone."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from keepform.detail.bending import bends_of
 from keepform.detail.collage import Collage
-from keepform.detail.compiled import kernel
-from keepform.detail.resampling import Wrap, grown, resized, shape_of, wrap_cropped, wrap_padded
+from keepform.detail.compiled import helper, kernel
+from keepform.detail.resampling import grown, resized, shape_of, wrap_cropped, wrap_padded
+from keepform.detail.seams import mirrored
 from keepform.detail.threads import in_bands
-from keepform.detail.toning import FEATHER, levelling, smoothing
+from keepform.detail.toning import FEATHER, Part, levelling, smoothing
 
 FEATHER_REACH = 3  # pixels of the collage's level
 
 
 def render(collage: Collage, full: bool = True) -> np.ndarray:
-    """Floats with the channels of the source's pixels, at the canvas's size or else at the collage's own."""
-    canvas, level = collage.canvas, collage.level
+    """Floats with the channels of the source's pixels. Unless `full`, a quick look at the collage's own size."""
+    canvas, level, bends = collage.canvas, collage.level, bends_of(collage) if full else {}
     if level.kept.any():  # kept pixels cannot be feathered, so the feather has to lie outside them
         collage = replace(collage, labels=np.where(grown(level.kept, 2.1), np.int32(0), collage.labels))
-    weights = list(_weights(collage))
+    parts = list(_parts(collage, bends))
 
     def assembled(under: np.ndarray, photo: np.ndarray, pieces: np.ndarray) -> np.ndarray:
-        for piece, corner, weight in weights:
-            _add(under, photo, pieces[piece], weight, corner, level.shape, canvas.wrap)
+        for part in parts:
+            _add(under, photo, pieces[part.piece], part, level.shape)
         return under
 
-    tone = levelling(collage, weights)
+    tone = levelling(collage, parts)
     small = assembled(tone.copy(), canvas.source.at(shape_of(level.look)), collage.pieces)
     if not full:
         return small
@@ -35,37 +38,54 @@ def render(collage: Collage, full: bool = True) -> np.ndarray:
     return assembled(tone, canvas.source.pixels, collage.pieces_at(np.ones(2), canvas.shape))
 
 
-def _weights(collage: Collage) -> Iterator[tuple[int, tuple[int, int], np.ndarray]]:
-    """Each piece's share of the pixels in its bounding box, and that box's corner. Shares sum to one."""
+def _parts(collage: Collage, bends: dict[int, np.ndarray]) -> Iterator[Part]:
     reach = FEATHER_REACH + 2
     for piece, window, wrap in collage.windows(reach):
         box = wrap_padded((collage.labels[window] == piece).astype(np.float32), reach, wrap)
         weight = wrap_cropped(cv2.GaussianBlur(box, (2 * FEATHER_REACH + 1,) * 2, FEATHER), reach, wrap).copy()
         weight[collage.level.kept[window]] = piece == 0
-        yield piece, (window[0].start, window[1].start), weight
+        bend = np.zeros_like(weight)
+        if piece in bends:
+            spans = zip(window, collage.level.shape, bends[piece].shape, strict=True)
+            down, across = (_tents(np.arange(size)[span], size, nodes) for span, size, nodes in spans)
+            bend += down @ bends[piece] @ across.T
+        yield Part(piece, (window[0].start, window[1].start), weight, bend)
 
 
-def _add(
-    picture: np.ndarray,
-    photo: np.ndarray,
-    piece: np.ndarray,
-    weight: np.ndarray,
-    corner: tuple[int, int],
-    level_shape: tuple[int, int],
-    wrap: Wrap,
-) -> None:
-    """Adds a piece to the picture, under its weight enlarged from the level's size."""
+def _tents(pixels: np.ndarray, size: int, nodes: int) -> np.ndarray:
+    """Each pixel's share in each node of a grid that spans `size` pixels."""
+    return np.maximum(1 - np.abs((pixels[:, None] + 0.5) / size * (nodes - 1) - np.arange(nodes)), 0, dtype=np.float32)
+
+
+def _add(picture: np.ndarray, photo: np.ndarray, piece: np.ndarray, part: Part, level_shape: tuple[int, int]) -> None:
+    """Adds a piece to the picture, with its weight and its bend enlarged from the level's size."""
     spans = []
     for axis in (0, 1):
         place = (np.arange(picture.shape[axis]) + 0.5) * level_shape[axis] / picture.shape[axis] - 0.5
-        place = place.clip(0, level_shape[axis] - 1) - corner[axis]
-        targets = np.flatnonzero((place >= 0) & (place <= weight.shape[axis] - 1))
+        place = place.clip(0, level_shape[axis] - 1) - part.corner[axis]
+        targets = np.flatnonzero((place >= 0) & (place <= part.weight.shape[axis] - 1))
         origins = targets + piece[axis] + picture.shape[axis] * (targets < piece[2 + axis])
-        origins %= 2 * photo.shape[axis]
-        origins = np.minimum(origins, 2 * photo.shape[axis] - 1 - origins)
         spans += [targets, origins, place[targets].astype(np.float32)]
     if len(spans[0]) and len(spans[3]):
-        in_bands(_add_rows, (len(spans[0]), len(spans[3])), picture, photo, np.pad(weight, (0, 1), "edge"), *spans)
+        weight, bend = (np.pad(x, (0, 1), "edge") for x in (part.weight, part.bend * (len(picture) / level_shape[0])))
+        in_bands(_add_rows, (len(spans[0]), len(spans[3])), picture, photo, weight, bend, *spans)
+
+
+@helper
+def _between(grid: np.ndarray, y: float, x: float) -> float:
+    row, column = int(y), int(x)
+    down, across = y - np.float32(row), x - np.float32(column)
+    left = grid[row, column] + down * (grid[row + 1, column] - grid[row, column])
+    right = grid[row, column + 1] + down * (grid[row + 1, column + 1] - grid[row, column + 1])
+    return left + across * (right - left)
+
+
+@helper
+def _cubic(distance: float) -> float:
+    """Keys' kernel with a = -0.75, as in OpenCV: it keeps more of the grain than the usual -0.5."""
+    if distance <= 1:
+        return (1.25 * distance - 2.25) * distance**2 + 1
+    return -0.75 * (distance - 1) * (distance - 2) ** 2
 
 
 @kernel
@@ -75,22 +95,23 @@ def _add_rows(
     picture: np.ndarray,
     photo: np.ndarray,
     weight: np.ndarray,
+    bend: np.ndarray,
     rows: np.ndarray,
     source_rows: np.ndarray,
-    weight_rows: np.ndarray,
+    part_rows: np.ndarray,
     columns: np.ndarray,
     source_columns: np.ndarray,
-    weight_columns: np.ndarray,
+    part_columns: np.ndarray,
 ) -> None:
     for i in range(top, bottom):
-        above = int(weight_rows[i])
-        upper, lower, down = weight[above], weight[above + 1], weight_rows[i] - np.float32(above)
-        ours, theirs = picture[rows[i]], photo[source_rows[i]]
         for j in range(len(columns)):
-            before = int(weight_columns[j])
-            left = upper[before] + down * (lower[before] - upper[before])
-            right = upper[before + 1] + down * (lower[before + 1] - upper[before + 1])
-            share = left + (weight_columns[j] - np.float32(before)) * (right - left)
-            if share > 0:
-                for channel in range(photo.shape[2]):
-                    ours[columns[j], channel] += share * theirs[source_columns[j], channel]
+            share = _between(weight, part_rows[i], part_columns[j])
+            if share <= 0:
+                continue
+            lower, ours = _between(bend, part_rows[i], part_columns[j]), picture[rows[i], columns[j]]
+            first, column = math.floor(lower), mirrored(source_columns[j], photo.shape[1])
+            for row in range(first - (lower != 0), first + 1 + 2 * (lower != 0)):
+                tap = np.float32(share * _cubic(abs(row - lower)))
+                theirs = photo[mirrored(source_rows[i] + row, len(photo)), column]
+                for channel in range(len(ours)):
+                    ours[channel] += tap * theirs[channel]

@@ -1,5 +1,7 @@
 """The smooth corrections that hide a collage's seams."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 import scipy.fft
@@ -28,13 +30,22 @@ SMOOTHED_SIDE, WIDE = 200, 3.5  # seams in calm places are smoothed at this size
 CALM = 0.012
 
 
-def levelling(collage: Collage, weights: list[tuple[int, tuple[int, int], np.ndarray]]) -> np.ndarray:
+class Part(NamedTuple):
+    """A piece within its bounding box, at the collage's level."""
+
+    piece: int
+    corner: tuple[int, int]
+    weight: np.ndarray  # its share of each pixel. Shares sum to one
+    bend: np.ndarray  # how many rows further down it reads
+
+
+def levelling(collage: Collage, parts: list[Part]) -> np.ndarray:
     """The smooth correction after which the blend has its pieces' own gradients (Poisson blending)."""
     canvas, level = collage.canvas, collage.level
     photo = canvas.source.at(shape_of(level.look))
     steps = np.zeros((2, *level.shape, photo.shape[2]), np.float32)
-    for piece, (top, left), weight in weights:
-        _add_steps(steps, photo, collage.pieces[piece], weight, top, left, canvas.wrap)
+    for piece, (top, left), weight, bend in parts:
+        _add_steps(steps, photo, collage.pieces[piece], weight, bend, top, left, canvas.wrap)
     busy = resized(canvas.source.texture[..., 0], shape_of(photo))[*collage.positions()]
     _limit(steps, canvas.source.colours, cv2.dilate(np.clip((busy - 0.3) / 0.2, 0, 1), np.ones((5, 5))))
     divergence = steps[0] - np.roll(steps[0], 1, 0) + steps[1] - np.roll(steps[1], 1, 1)
@@ -97,7 +108,14 @@ def solve_poisson(right: np.ndarray, screening: float, wrap: Wrap) -> np.ndarray
 
 @kernel
 def _add_steps(
-    steps: np.ndarray, photo: np.ndarray, piece: np.ndarray, weight: np.ndarray, top: int, left: int, wrap: Wrap
+    steps: np.ndarray,
+    photo: np.ndarray,
+    piece: np.ndarray,
+    weight: np.ndarray,
+    bend: np.ndarray,
+    top: int,
+    left: int,
+    wrap: Wrap,
 ) -> None:
     """Adds the gradient that fading this piece in and out brings, which the piece itself does not have."""
     (rows, columns), (height, width) = weight.shape, steps.shape[1:3]
@@ -112,6 +130,7 @@ def _add_steps(
                 if change == 0:
                     continue
                 v, u = y + piece[0] + height * (y < piece[2]), x + piece[1] + width * (x < piece[3])
+                v += round(bend[i, j])
                 here = photo[mirrored(v, len(photo)), mirrored(u, photo.shape[1])]
                 there = photo[mirrored(v + 1 - axis, len(photo)), mirrored(u + axis, photo.shape[1])]
                 for channel in range(photo.shape[2]):
