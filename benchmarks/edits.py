@@ -9,7 +9,8 @@ from PIL import Image
 from reporting import gradient_energy, mask_of, parser_for, photos_in, save_sheet, show, show_summary
 
 import keepform
-from keepform.detail.resampling import blurred, distance_to
+from keepform.detail.resampling import blurred, distance_to, resized
+from keepform.detail.source import Source
 from keepform.evaluate import sifid, structure
 from keepform.evaluate.metrics.sifid import INCEPTION, inception_stem
 from keepform.files.masks import read_mask
@@ -28,6 +29,14 @@ def step_ratio(pixels: np.ndarray, axis: int, at: int) -> float:
     return steps[4] / max(np.delete(steps, 4).mean(), 1e-9)
 
 
+def standing_out(path: Path, top: int, left: int) -> np.ndarray:
+    """On the canvas: what stands out in the photo, whose edges a continuation is not meant to repeat."""
+    photo = read_picture(path)
+    source = Source(photo.floats(), photo.colours)
+    subject = source.survey.subject if source.survey.subject is not None else np.zeros((1, 1))
+    return np.pad(resized(subject, source.shape) > 0.5, [(top, top), (left, left)])
+
+
 def outpaint(data: Path) -> list[np.ndarray]:
     rows, pictures = [], []
     for path in photos_in(data / "scenes"):
@@ -42,6 +51,9 @@ def outpaint(data: Path) -> list[np.ndarray]:
         ]
         mirror = np.abs(band[:, :left][:, ::-1].astype(int) - band[:, left : 2 * left]).max(2) < 8
         row = {"step": max(steps), "sharpness": gradient_energy(result, beside) / gradient_energy(result, old)}
+        row["against_backdrop"] = gradient_energy(result, beside) / gradient_energy(
+            result, old & ~standing_out(path, top, left)
+        )
         rows.append(show(path.name, row | {"like_a_mirror": mirror.mean()}))
         pictures.append(result)
     show_summary("outpaint", rows, ("mean", "min", "max"))

@@ -85,7 +85,7 @@ def test_rendering_levels_a_step_in_flat_sky_and_keeps_the_grain():
     profile = picture.mean((0, 2))
     # The pieces differ by 0.16. A screened solve spreads that out as exp(-distance / reach), on top of the ramp.
     reach = TONE_REACH * np.sqrt(200 * 400)
-    assert profile[108] - profile[92] == pytest.approx(0.016 + 0.16 * (1 - np.exp(-8 / reach)), abs=0.004)
+    assert profile[130] - profile[70] == pytest.approx(0.06 + 0.16 * (1 - np.exp(-30 / reach)), abs=0.004)
     assert np.abs(np.diff(picture[:, 120:] - photo[:, 280:360], axis=0)).max() < 2e-3
 
 

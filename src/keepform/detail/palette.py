@@ -9,15 +9,20 @@ def transported(image: np.ndarray, reference: np.ndarray, rounds: int = 3) -> np
     """`image` with the histograms of `reference` along its principal axes, then along turned ones."""
     points, goals = (x.reshape(-1, x.shape[-1]).astype(np.float32) for x in (image, reference))
     goals, rng = goals[:: max(1, len(goals) // 20_000)], np.random.default_rng(0)
-    levels = (np.arange(QUANTILES) + 0.5) / QUANTILES
     axes = np.linalg.eigh(np.atleast_2d(np.cov(goals.T, bias=True)))[1]
     for _ in range(rounds):
         ours = points @ axes
-        have, want = (_quantiles(x, levels) for x in (ours[:: max(1, len(ours) // 20_000)], goals @ axes))
-        moves = [_moves(ours[:, axis], have[:, axis], want[:, axis]) for axis in range(len(axes))]
-        points = points + (np.stack(moves, 1) @ axes.T).astype(np.float32)
+        points = points + (matching_moves(ours, ours, goals @ axes) @ axes.T).astype(np.float32)
         axes = np.linalg.qr(rng.normal(size=axes.shape))[0]
     return points.reshape(image.shape)
+
+
+def matching_moves(points: np.ndarray, sample: np.ndarray, goals: np.ndarray) -> np.ndarray:
+    """How each point moves along each axis, under the maps that give `sample` the histograms of `goals`."""
+    have, want, moves = _quantiles(sample), _quantiles(goals), np.empty(points.shape[::-1], points.dtype)
+    for axis, values in enumerate(points.T):
+        moves[axis] = _moves(values, have[:, axis], want[:, axis])
+    return moves.T
 
 
 def _moves(values: np.ndarray, have: np.ndarray, want: np.ndarray) -> np.ndarray:
@@ -26,5 +31,6 @@ def _moves(values: np.ndarray, have: np.ndarray, want: np.ndarray) -> np.ndarray
     return np.interp(values, have, np.bincount(tied, want) / np.bincount(tied) - have)
 
 
-def _quantiles(points: np.ndarray, levels: np.ndarray) -> np.ndarray:
+def _quantiles(points: np.ndarray) -> np.ndarray:
+    points, levels = points[:: max(1, len(points) // 20_000)], (np.arange(QUANTILES) + 0.5) / QUANTILES
     return np.sort(points, 0)[(levels * len(points)).astype(int)]

@@ -7,11 +7,10 @@ import numpy as np
 
 from keepform.detail import matching
 from keepform.detail.compiled import kernel
-from keepform.detail.palette import transported
 from keepform.detail.resampling import Shape, blurred, grown, resized, scaled, shape_of
 from keepform.detail.source import Source
 from keepform.detail.threads import in_bands
-from keepform.progress import Progress, Step, silent
+from keepform.progress import Progress, Step
 
 PATCH = 7
 RATIO = 1.5  # between levels
@@ -28,10 +27,11 @@ class Repainter:
         self.field: np.ndarray | None = None
         self._scale = 0.0
 
-    def scales(self, first: float) -> list[float]:
+    def scales(self, first: float, last: float = 1.0) -> list[float]:
         smallest = (PATCH + 1) / min(*self.shape, self.zoom * min(self.source.shape))
         first = min(1.0, max(first, smallest))
-        return np.geomspace(first, 1, math.ceil(-math.log(first) / math.log(RATIO)) + 1).tolist()
+        last = max(first, last)
+        return np.geomspace(first, last, math.ceil(math.log(last / first) / math.log(RATIO)) + 1).tolist()
 
     def photo(self, scale: float) -> np.ndarray:
         rows, columns = scaled(self.source.shape, scale * self.zoom)
@@ -69,40 +69,20 @@ def repaint(
     content: np.ndarray,
     start: np.ndarray,
     first: float,
-    hold: float | np.ndarray,
-    where: np.ndarray | None = None,
-    progress: Progress = silent,
+    hold: np.ndarray,
+    where: np.ndarray,
+    progress: Progress,
 ) -> np.ndarray:
-    """From `start` at the scale `first` up to full size. Before each match, `hold` of the `content` is mixed back in.
-
-    A number holds the content's shapes and leaves the finest texture to the source. A map holds it exactly.
-    """
+    """From `start` at the scale `first` up to full size. Each match first mixes `hold` of `content` back in."""
     picture, scales = start, repainter.scales(first)
     for index, scale in enumerate(scales):
         progress(Step("Repainting", index, len(scales)))
         shape = scaled(repainter.shape, scale)
         level, picture = resized(content, shape), resized(picture, shape, cv2.INTER_CUBIC)
-        exact = isinstance(hold, np.ndarray)
-        share = resized(hold, shape)[..., None] if isinstance(hold, np.ndarray) else np.float32(hold)
+        share = resized(hold, shape)[..., None]
         for turn in range(1 + sum(shape[0] * shape[1] <= limit for limit in (WIDE_SEARCH_PIXELS, SEARCHED_PIXELS))):
-            target = picture + share * (level - picture if exact else blurred(level - picture, 1.2))
-            picture = repainter.project(
-                target if exact or not turn else _as_lively(target, repainter.photo(scale)),
-                scale,
-                where,
-                soft=turn == 0,
-            )
+            picture = repainter.project(picture + share * (level - picture), scale, where, soft=turn == 0)
     progress(Step("Repainting", len(scales), len(scales)))
-    return picture
-
-
-def _as_lively(picture: np.ndarray, photo: np.ndarray) -> np.ndarray:
-    """With the photo's colours and its contrast at fine scales, which every vote wears down."""
-    picture = transported(picture, photo, rounds=2)
-    for sigma in (2.5, 1.0):
-        ours, theirs = (x - blurred(x, sigma) for x in (picture, photo))
-        local = np.sqrt(blurred(np.square(ours).mean(2, keepdims=True), 6) + 1e-5)
-        picture = picture + (np.clip(theirs.std() / local, 1, 2.2) - 1) * ours
     return picture
 
 

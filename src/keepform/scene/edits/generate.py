@@ -83,6 +83,7 @@ def _best_variation(
             scored.append((variation.flaws(), variation))
         if (best := min(scored, key=lambda pair: pair[0])[1]).unchanged <= COPY:
             break
+    best.polish(scene.preset.spots)
     return best
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from keepform.detail.grain import GRAINED_PIXELS, Grain
 from keepform.detail.palette import transported
 from keepform.detail.resampling import blurred, distance_to, resized, scaled, shape_of
 from keepform.detail.source import Source, shrunk_to, side_of
@@ -31,7 +32,7 @@ def harmonize(scene: Scene, recipe: Harmonize, composite: Picture, mask: np.ndar
 
     # 1. Palette: part of the way to the picture's distribution of colours.
     toned, own = pixels.copy(), pixels[mask]
-    toned[mask] = own + 0.9 * strength * (transported(own, source.at(shrunk_to(scene.shape, 160)), rounds=5) - own)
+    toned[mask] = own + 0.7 * strength * (transported(own, source.at(shrunk_to(scene.shape, 160)), rounds=5) - own)
 
     # 2. Light and shade: the model's view of it, from low noise.
     small, seen = scene.draft_shape(scaled(shape, 1 / zoom)), opaque.with_floats(toned).like(scene.photo).floats()
@@ -46,8 +47,14 @@ def harmonize(scene: Scene, recipe: Harmonize, composite: Picture, mask: np.ndar
     for _ in range(2):
         painted = repainter.project(content, 1.0, mask[window], soft=True)
     strokes = painted - blurred(painted, grain)
-    softened = content + 1.3 * min(strength, 0.75) * (blurred(content, 0.6 * grain) - content)
-    toned[window] = softened + min(1.5, 2.2 * strength) * strokes + 0.2 * strength * blurred(painted - content, grain)
+    softened = content + 0.3 * strength * (blurred(content, 0.6 * grain) - content)
+    rough = softened + 2.6 * strength * strokes + 0.2 * strength * blurred(painted - content, grain)
+
+    # 4. Crispness: edges as hard, and strokes as strong, as the picture's.
+    scale = min(1.0, GRAINED_PIXELS**0.5 / side_of(shape_of(rough)))
+    shrunk = resized(rough, scaled(shape_of(rough), scale))
+    imposed = Grain(repainter.photo(scale)).imposed(shrunk, 4, rng, resized(mask[window], shape_of(shrunk)) > 0)
+    toned[window] = rough + min(1, 1.3 * strength) * resized(imposed - shrunk, shape_of(rough))
 
     changed = opaque.with_floats(pixels + weight * (toned - pixels)).pixels
     if composite.has_alpha:

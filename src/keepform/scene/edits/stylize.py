@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from keepform.detail.palette import transported
-from keepform.detail.resampling import blurred, extended, resized, scaled, shape_of
+from keepform.detail.resampling import extended, resized, scaled, shape_of
 from keepform.detail.source import Source, shrunk_to, side_of
-from keepform.detail.synthesis import Repainter, repaint
+from keepform.detail.styling import recoloured, styled
+from keepform.detail.synthesis import Repainter
 from keepform.files.picture import Picture
 from keepform.recipes import Stylize
 from keepform.scene import costs
 from keepform.scene.following import following
 from keepform.scene.scene import Scene
 
-STROKES = 2.0  # the content may be this many times the style's side before the strokes are enlarged with it
+STROKES = 1.4  # the content may be this many times the style's side before the strokes are enlarged with it
 
 
 def stylize(scene: Scene, recipe: Stylize, content: Picture) -> Picture:
@@ -27,27 +27,19 @@ def stylize(scene: Scene, recipe: Stylize, content: Picture) -> Picture:
     pixels = opaque.like(scene.photo).floats()
     if content.has_alpha:
         pixels = extended(pixels, content.pixels[..., -1] > 0)
-    pixels = recoloured(pixels, scene.source.at(shrunk_to(scene.shape, 160)), colours)
+    palette = scene.source.at(shrunk_to(scene.shape, 160))[..., :colours]
+    pixels[..., :colours] = recoloured(pixels[..., :colours], palette, rng)
 
     small = scene.draft_shape(scaled(shape, 1 / zoom))
     draft = following(scene, pixels, small, rng, factor=2, highest=0.5 + recipe.strength)[0]
-    first = (300 - 220 * recipe.strength) / (zoom * side_of(scene.shape))
+    first = (270 - 220 * recipe.strength) / (zoom * side_of(scene.shape))
     start = resized(pixels, scaled(shape, min(first, 1)))
     start = start + 0.5 * recipe.strength * resized(draft[..., :-1] - resized(pixels, small), shape_of(start))
     source = Source(scene.source.pixels[..., :colours].copy(), colours) if scene.photo.has_alpha else scene.source
-    repainter, hold = Repainter(source, shape, rng, zoom), 0.85 - 0.6 * recipe.strength
-    painted = repaint(repainter, pixels[..., :colours], start[..., :colours], first, hold, progress=scene.progress)
+    repainter, hold = Repainter(source, shape, rng, zoom), 0.95 - 0.5 * recipe.strength
+    painted = styled(repainter, pixels[..., :colours], start[..., :colours], first, hold, scene.progress)
     picture = replace(scene.photo, pixels=scene.photo.pixels[..., :colours]).with_floats(painted)
     if not content.has_alpha:
         return picture
     alpha = np.rint(content.floats()[..., -1:] * picture.peak).astype(picture.pixels.dtype)
     return replace(picture, pixels=np.dstack([picture.pixels * (alpha > 0), alpha]))
-
-
-def recoloured(pixels: np.ndarray, palette: np.ndarray, colours: int) -> np.ndarray:
-    """In the palette's colours. The change is smoothed a little, or it would magnify noise in flat areas."""
-    small = resized(pixels, shrunk_to(shape_of(pixels), 700))
-    change = transported(small[..., :colours], palette[..., :colours], rounds=6) - small[..., :colours]
-    result = pixels.copy()
-    result[..., :colours] += resized(blurred(change, 0.6), shape_of(pixels))
-    return result.clip(0, 1)
