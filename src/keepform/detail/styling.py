@@ -20,6 +20,18 @@ FINEST = 1 / 270  # of the side: smaller detail is the style's
 JITTER = 0.05  # a flat area would match one flat patch
 
 
+def solid(pixels: np.ndarray) -> np.ndarray:
+    """A cut-out's colours without its alpha, repeated over what is clear, which would count as a colour of its own."""
+    colours, known = pixels[..., :-1].copy(), pixels[..., -1] >= pixels[..., -1].max() / 2
+    rng = np.random.default_rng(0)
+    while not known.all():
+        shift = rng.integers(known.shape)
+        new = np.roll(known, shift, (0, 1)) & ~known
+        colours[new] = np.roll(colours, shift, (0, 1))[new]
+        known |= new
+    return colours
+
+
 def recoloured(pixels: np.ndarray, palette: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """In the palette's colours, with its own light and shade."""
     small = resized(pixels, shrunk_to(shape_of(pixels), PALETTE_SIDE))

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from keepform.detail.canvas import Canvas
+from keepform.detail.rendering import FEATHER_REACH
 from keepform.detail.resampling import blurred, grown, resized
 from keepform.detail.source import shrunk_to, side_of
 from keepform.errors import InputError
@@ -42,7 +43,8 @@ def fill(
     Nothing of `objects` is used for it. `subject` is the mask that the model is adapted to.
     """
     shape = shrunk_to(scene.shape, HOLE_SIDE)
-    doubt = doubt_of(objects) * side_of(shape) / side_of(scene.shape) + 1
+    # However small the object, the seams' feather must not reach it, or its colour would tint the fill.
+    doubt = max(doubt_of(objects) * side_of(shape) / side_of(scene.shape) + 1, FEATHER_REACH)
     shaded = np.logical_or.reduce([resized(region, shape) > 0.5 for region in shadows] + [np.zeros(shape, bool)])
     barred = grown(resized(objects, shape) > 0, doubt) | shaded
     if 1 - barred.mean() < LEAST_BACKGROUND:

@@ -8,6 +8,7 @@ from keepform.detail.grain import GRAINED_PIXELS, Grain
 from keepform.detail.palette import transported
 from keepform.detail.resampling import blurred, distance_to, resized, scaled, shape_of
 from keepform.detail.source import Source, shrunk_to, side_of
+from keepform.detail.styling import solid
 from keepform.detail.synthesis import Repainter
 from keepform.files.picture import Picture
 from keepform.objects.warps import bounds
@@ -25,7 +26,8 @@ def harmonize(scene: Scene, recipe: Harmonize, composite: Picture, mask: np.ndar
     costs.check_canvas(composite, shape, composite.name, copies=3)
     # Colours are compared in the composite's own format, without transparency.
     opaque = replace(composite, pixels=composite.pixels[..., : composite.colours])
-    source = Source(scene.photo.like(opaque).floats(), opaque.colours)
+    photo = replace(scene.photo, pixels=solid(scene.photo.pixels)) if scene.photo.has_alpha else scene.photo
+    source = Source(photo.like(opaque).floats(), opaque.colours)
     pixels, zoom = opaque.floats(), side_of(shape) / side_of(scene.shape)
     edge = max(2.0, EDGE * side_of(shape))
     weight = np.clip(1 - distance_to(mask) / edge, 0, 1)[..., None]

@@ -6,7 +6,7 @@ import numpy as np
 
 from keepform.detail.resampling import extended, resized, scaled, shape_of
 from keepform.detail.source import Source, shrunk_to, side_of
-from keepform.detail.styling import recoloured, styled
+from keepform.detail.styling import recoloured, solid, styled
 from keepform.detail.synthesis import Repainter
 from keepform.files.picture import Picture
 from keepform.recipes import Stylize
@@ -27,7 +27,8 @@ def stylize(scene: Scene, recipe: Stylize, content: Picture) -> Picture:
     pixels = opaque.like(scene.photo).floats()
     if content.has_alpha:
         pixels = extended(pixels, content.pixels[..., -1] > 0)
-    palette = scene.source.at(shrunk_to(scene.shape, 160))[..., :colours]
+    source = Source(Picture(solid(scene.photo.pixels)).floats(), colours) if scene.photo.has_alpha else scene.source
+    palette = source.at(shrunk_to(scene.shape, 160))
     pixels[..., :colours] = recoloured(pixels[..., :colours], palette, rng)
 
     small = scene.draft_shape(scaled(shape, 1 / zoom))
@@ -35,7 +36,6 @@ def stylize(scene: Scene, recipe: Stylize, content: Picture) -> Picture:
     first = (270 - 220 * recipe.strength) / (zoom * side_of(scene.shape))
     start = resized(pixels, scaled(shape, min(first, 1)))
     start = start + 0.5 * recipe.strength * resized(draft[..., :-1] - resized(pixels, small), shape_of(start))
-    source = Source(scene.source.pixels[..., :colours].copy(), colours) if scene.photo.has_alpha else scene.source
     repainter, hold = Repainter(source, shape, rng, zoom), 0.95 - 0.5 * recipe.strength
     painted = styled(repainter, pixels[..., :colours], start[..., :colours], first, hold, scene.progress)
     picture = replace(scene.photo, pixels=scene.photo.pixels[..., :colours]).with_floats(painted)

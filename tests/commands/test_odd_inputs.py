@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+import keepform
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def test_a_missed_aerial_moves_along_unless_the_mask_is_exact(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    y, x = np.mgrid[:150, :200]
+    body, aerial = (np.abs(x - 50) < 20) & (np.abs(y - 90) < 30), (np.abs(x - 50) < 3) & (y > 49) & (y <= 60)
+    photo = np.where((body | aerial)[..., None], (200, 40, 30), (150, 180, 150))
+    Image.fromarray((photo + np.random.default_rng(0).integers(-3, 4, photo.shape)).astype(np.uint8)).save("a.png")
+    Image.fromarray(body).save("mask.png")
+    command = "move a.png --mask mask.png --by 90,0 --fit-steps 2 -o b.png --force"
+    for flags, stays in (([], False), (["--exact-mask"], True)):
+        assert cli(*command.split(), *flags).status == 0
+        red = np.asarray(Image.open("b.png"))[..., 1] < 100
+        assert (red[52, 50], red[52, 140], red[90, 50], red[90, 140]) == (stays, not stays, False, True)
+        assert np.array_equal(keepform.replay("b.png"), Image.open("b.png"))
+
+
+def test_a_speck_removed_from_a_large_photo_leaves_no_tint():
+    photo = np.random.default_rng(0).normal((150, 170, 190), 2, (1200, 1600, 3)).astype(np.uint8)
+    speck = np.zeros((1200, 1600), bool)
+    speck[600:608, 800:808] = True
+    photo[speck] = 255, 0, 0
+    assert np.allclose(keepform.remove(photo, speck, fit_steps=2).pixels[speck].mean(0), (150, 170, 190), atol=2.5)
+
+
+@pytest.fixture(scope="module")
+def orange():
+    return np.random.default_rng(0).normal((220, 120, 40), 8, (60, 80, 3)).clip(0, 255).astype(np.uint8)
+
+
+def disc(radius):
+    return np.hypot(*(np.indices((60, 80)) - np.reshape((30, 40), (2, 1, 1)))) < radius
+
+
+def cut_out(pixels):
+    return np.dstack([pixels, np.full((60, 80), 255, np.uint8)]) * disc(22)[..., None]
+
+
+def test_a_cut_out_style_lends_only_the_colours_that_it_shows(orange, toy):
+    pixels = keepform.stylize(cut_out(orange), toy.pixels, fit_steps=2).pixels
+    assert np.allclose(np.percentile(pixels, [5, 95], (0, 1)), (220, 120, 40), atol=25)
+
+
+def test_harmonizing_into_a_cut_out_takes_no_colour_from_what_is_clear(orange):
+    composite = np.where(disc(10)[..., None], orange[..., ::-1], orange)
+    whole, cut = (
+        keepform.harmonize(form(orange), form(composite), disc(10), strength=1, fit_steps=2).pixels[disc(10), :3]
+        for form in (np.asarray, cut_out)
+    )
+    assert np.allclose(np.diff(cut.mean(0)), np.diff(whole.mean(0)), atol=5)  # the hue; the model decides the light
