@@ -128,6 +128,8 @@ def _render(
         result = run(scene, recipe.model_copy(update={"index": index}), inputs)
         return result.save(paths[index], force) if paths else result
 
+    if "mask" not in inputs and scene.preset.segments:
+        scene.subject  # noqa: B018  (found once for all threads, and before the fit, in case its download fails)
     scene.model(inputs["mask"].pixels[..., 0] > 0 if "mask" in inputs else None)
     if recipe.text or not scene.preset.detail:  # a large network already takes every core, and reports its own steps
         yield from map(make, range(n))

@@ -1,5 +1,7 @@
 """Where in a draft the subject stands."""
 
+import itertools
+import os
 from collections.abc import Iterator
 
 import cv2
@@ -10,14 +12,17 @@ from keepform.detail.collage import listed
 from keepform.detail.resampling import Wrap
 from keepform.detail.seams import WHOLE_ONLY
 
-# Shares of the height and width. A subject that drifts further leaves what it stands on, or takes the horizon along.
-DRIFT = (0.08, 0.17)
+E=lambda k,d: float(os.environ.get(k,d))
+# Shares of the canvas. A subject that rises further leaves what it stands on, and less only breaks the lines behind it.
+RISE, LEAST_RISE = 0.08, E('NY',0.06)
+CUT_OFF = 0.15  # a subject that covers this much of the photo's edge is cut off there, and has to stay at the edge
+SLACK = E('SL',0.05)  # how far a draft can draw the subject from the place across that its picture aims for
 
 
-def stand_subject(level: Level, wrap: Wrap, draft: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+def stand_subject(level: Level, wrap: Wrap, draft: np.ndarray, aim: float) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """The place where the draft shows the subject most plainly, then others if the canvas has room for them.
 
-    Each is a shift from the canvas to the photo, the canvas pixel at which it holds, and the pixels covered.
+    `aim` runs from 0 to 1 over the room that it has across. Each is a shift from the canvas to the photo, the canvas pixel at which it holds, and the pixels covered.
     """
     look, shape = level.look, np.array(level.shape)
     if not len(pixels := listed(look[..., -1] == WHOLE_ONLY)):
@@ -35,13 +40,19 @@ def stand_subject(level: Level, wrap: Wrap, draft: np.ndarray) -> Iterator[tuple
 
     planes = zip(np.moveaxis(draft, 2, 0), np.moveaxis(box, 2, 0).copy(), strict=False)
     error = np.sum([cv2.matchTemplate(spread(ours), theirs, cv2.TM_SQDIFF, mask=inside) for ours, theirs in planes], 0)
-    scale = error.std()
-    for axis in (0, 1):
-        if not wrap[axis] and (axis == 0 or shape[1] < 1.5 * look.shape[1]):
-            there = (np.arange(error.shape[axis]) - spill[axis] + size[axis] / 2) / shape[axis]
-            drift = there - (corner[axis] + size[axis] / 2) / look.shape[axis]
-            error = error + scale * np.expand_dims(np.square(drift / DRIFT[axis]), 1 - axis)
-    plain, covered = (error.min() + np.median(error)) / 2, np.zeros(level.shape, bool)
+    scale, plain = error.std(), (error.min() + np.median(error)) / 2
+    for axis, end in itertools.product((0, 1), (0, -1)):
+        if not wrap[axis] and (look[..., -1].take(end, axis) == WHOLE_ONLY).mean() > CUT_OFF:
+            away = np.abs(np.arange(error.shape[axis]) - end % error.shape[axis])
+            error = error + 1e4 * scale * np.expand_dims(away, 1 - axis)
+    if not wrap[0]:
+        there = (np.arange(len(error)) - spill[0] + size[0] / 2) / shape[0]
+        rise = np.abs(there - (corner[0] + size[0] / 2) / len(look))[:, None]
+        error = error + scale * (np.square(rise / RISE) + 1e3 * ((rise < LEAST_RISE) & (rise > rise.min())))
+    if not wrap[1] and shape[1] < 1.5 * look.shape[1]:
+        off = (np.arange(error.shape[1]) - aim * (error.shape[1] - 1)) / shape[1]
+        error = error + scale * np.square(off / SLACK)
+    covered = np.zeros(level.shape, bool)
     for count in range(max(1, round(covered.size / look[..., 0].size))):
         taken = cv2.matchTemplate(spread(covered), inside, cv2.TM_CCORR) > 0.5
         place = np.unravel_index(np.where(taken, np.inf, error).argmin(), error.shape)

@@ -1,17 +1,20 @@
 """Arrangements that are new: the subject stands whole, and the rest is more than the photo nudged."""
 
+import os
+
 import cv2
 import numpy as np
 
 from keepform.detail import seams
-from keepform.detail.arranging import Arrangement
+from keepform.detail.arranging import FIRST_SIDE, Arrangement
 from keepform.detail.canvas import Canvas
 from keepform.detail.palette import transported
 from keepform.detail.rendering import render
 from keepform.detail.resampling import blurred, resized, shape_of
 from keepform.detail.standing import stand_subject
 
-MOST = 0.55  # of the canvas may share one shift
+E=lambda k,d: float(os.environ.get(k,d))
+MOST = E('MO',0.5)  # of the canvas may share one shift
 CORE = 0.25  # of the canvas stays at that shift when the rest has to leave it
 TOLL = 0.1
 ROUNDS = 3
@@ -19,20 +22,26 @@ COPY = 0.82  # a picture of which more is unchanged reads as the photo itself
 
 
 class Variation(Arrangement):
-    def __init__(self, canvas: Canvas, draft: np.ndarray, rng: np.random.Generator, side: float) -> None:
+    def __init__(self, canvas: Canvas, draft: np.ndarray, rng: np.random.Generator, side: float, aim: float) -> None:
+        self._aim, self._weight = aim, min(1.0, FIRST_SIDE / side)  # areas outgrow seams as the size rises
         self._tolls: list[tuple[np.ndarray, np.ndarray]] = []
         # Drafts have too little of whatever is rare; give them the photo's proportions.
-        super().__init__(canvas, transported(draft, canvas.source.features(shape_of(draft))), rng, side)
+        super().__init__(canvas, transported(draft, canvas.source.features(shape_of(draft))), rng, side, self._weight)
         self.unchanged = self._unchanged()
 
     def flaws(self) -> float:
         """Lower is better: plain seams, content in other proportions than the photo's, stutter, and copying."""
         mix = float(np.sqrt(np.square(self._lacking()).sum(2).mean()))
-        sameness = max(0.0, self._commonest_shift()[1] - MOST) + 4 * max(0.0, self.unchanged - 0.7)
-        return 3 * super().flaws() + 12 * mix + 0.5 * sameness + 40 * max(0.0, self.unchanged - COPY)
+        shift, share = self._commonest_shift()
+        sameness = max(0.0, share - MOST) + 4 * max(0.0, self.unchanged - 0.7)
+        if self.canvas.subject is None and not self.canvas.wrap[1]:  # a landscape's largest piece takes the aim
+            width = self.level.look.shape[1]
+            across = (shift[1] - (width - self.level.shape[1]) / 2) / width
+            sameness += E('AI',5) * abs(across - E('SP',.6) * (0.5 - self._aim))
+        return 3 * super().flaws() + E('MX',18) * mix + E('SA',1) * sameness + 40 * max(0.0, self.unchanged - COPY)
 
     def _pin(self) -> None:
-        for shift, centre, pixels in stand_subject(self.level, self.canvas.wrap, self.guide[..., :-2]):
+        for shift, centre, pixels in stand_subject(self.level, self.canvas.wrap, self.guide[..., :-2], self._aim):
             self.collage.labels[*pixels.T] = self._add_shift(shift, centre, seams.WHOLE_ONLY)
             self.free[*pixels.T] = False
 
@@ -66,7 +75,9 @@ class Variation(Arrangement):
 
     def _commonest_shift(self) -> tuple[np.ndarray, float]:
         """The shift that covers the most canvas, and its share. A canvas smaller than the photo may be a crop of it."""
-        areas = np.bincount(self.collage.labels.ravel(), minlength=len(self.collage.pieces)) / self.free.size
+        slope = np.linalg.norm(self.level.squinted.look[..., -5:-3], axis=2)
+        telling = (1 + E('TE',1) * slope / slope.mean() * (self.level.look[..., -1] == 0))[*self.collage.positions()]
+        areas = np.bincount(self.collage.labels.ravel(), telling.ravel(), len(self.collage.pieces)) / telling.sum()
         shifts = self.collage.pieces[np.argsort(-areas, kind="stable")[:6], :2]
         shares = [float(areas @ self._near(shift)) for shift in shifts]
         return shifts[np.argmax(shares)], max(shares) * min(1, 2 * self.free.size / self.level.look[..., 0].size)
@@ -80,7 +91,7 @@ class Variation(Arrangement):
         rank = np.argsort(np.argsort(-worth, axis=None)).reshape(worth.shape) / worth.size
         if self.free.all():  # or the whole picture would just move to another shift
             self.free &= ~(there & (rank < CORE * 0.8))
-        return TOLL * np.clip((rank - CORE) / 0.25, 0, 1, dtype=np.float32)
+        return self._weight * TOLL * np.clip((rank - CORE) / 0.25, 0, 1, dtype=np.float32)
 
     def _toll(self, piece: int, pixels: np.ndarray) -> np.ndarray | float:
         total = np.zeros(len(pixels), np.float32)

@@ -62,6 +62,13 @@ def find_shadow(source: Source, mask: np.ndarray) -> np.ndarray:
     return grown(ndimage.binary_fill_holes(found | subject) & ~subject | grown(underside, 1), 2 + width / 40) & ~subject
 
 
+def with_surroundings(source: Source, mask: np.ndarray) -> np.ndarray:
+    """At a small size: the object, its contact shadow, and room for a seam's feather and for what the mask missed."""
+    shadow = find_shadow(source, mask)
+    away = distance_to(resized(mask, shape_of(shadow)) > 0.1)
+    return shadow & (away < SIDE / 16) | (away <= 4)
+
+
 def lift_shadow(source: Source, mask: np.ndarray, region: np.ndarray) -> Shadow:
     """How much darker the region is than the ground around it. It goes on under the object's edge, to leave no gap."""
     shape = shrunk_to(source.shape, SIDE)

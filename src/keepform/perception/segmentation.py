@@ -81,7 +81,7 @@ class Segmenter:
         if box is not None:
             prompt["input_boxes"] = self._tensor(np.clip(np.reshape(box, (2, 2)), 0, self.photo.size)).view(1, 1, 4)
         if not prompt:
-            logits = self._main_subject()
+            logits = self._most_prominent()
         elif box is None and len(points) == 1 and not len(exclude):
             # One click can mean a part or the whole, and people mean the whole.
             options, scores = self._predict(several=True, **prompt)
@@ -93,9 +93,16 @@ class Segmenter:
             logits = self._filling(box, prompt["input_boxes"])
         else:
             logits = self._predict(several=False, **prompt)[0][0]
-        if not (mask := cv2.resize(_cleaned(logits), self.photo.size, interpolation=cv2.INTER_CUBIC) > 0).any():
+        if not (mask := self._enlarged(logits)).any():
             raise InputError(f"No object was found there in {self.photo.name}. Try another --point, or a --box.")
         return mask
+
+    def main_subject(self) -> np.ndarray:
+        """As `select` with no prompt, but it may be empty."""
+        return self._enlarged(self._most_prominent())
+
+    def _enlarged(self, logits: np.ndarray) -> np.ndarray:
+        return cv2.resize(_cleaned(logits), self.photo.size, interpolation=cv2.INTER_CUBIC) > 0
 
     def _filling(self, box: Box, corners: Tensor) -> np.ndarray:
         """A box alone often draws a part, such as a saucer. Of several readings, takes a sure one that fills it."""
@@ -112,7 +119,7 @@ class Segmenter:
         spilt = (options > 0).sum((1, 2)) - inside
         return options[np.argmax(np.maximum(inside - spilt, 0) * scores * _stability(options))]
 
-    def _main_subject(self) -> np.ndarray:
+    def _most_prominent(self) -> np.ndarray:
         """The best of all that a spread of clicks and boxes select."""
         source = Source(np.asarray(self.photo.rgb().resize((256, 256)), np.float32) / 255, 3)
         clicks = places_to_try(source) * self.photo.size

@@ -40,6 +40,11 @@ class Preset:
     candidates: int  # drafts drawn for each picture, of which the one that the photo can best build is kept
 
     @property
+    def segments(self) -> bool:
+        """Whether a pretrained segmenter finds the subject of a variation, rather than a guess."""
+        return self.name == "quality"
+
+    @property
     def spots(self) -> int:
         """How many plain seams of the kept picture are tried with better pieces."""
         return self.candidates**2 // 3

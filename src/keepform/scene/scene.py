@@ -16,12 +16,16 @@ from keepform.devices import pick_device
 from keepform.errors import InputError
 from keepform.files.masks import mask_picture
 from keepform.files.picture import Picture
+from keepform.objects.shadows import with_surroundings
+from keepform.perception.segmentation import Segmenter
 from keepform.progress import Progress, silent
 from keepform.recipes import Fitting
 from keepform.scene import costs
 from keepform.scene.fitting import fitted
 from keepform.scene.model import Model, draft_shape
 from keepform.scene.presets import PRESETS
+
+SUBJECTS = 0.035, 0.6  # the shares of a photo that its subject can cover
 
 ModelSource = str | os.PathLike[str] | Model
 
@@ -60,6 +64,15 @@ class Scene:
     @cached_property
     def source(self) -> Source:
         return Source(self.photo.floats(), self.photo.colours)
+
+    @cached_property
+    def subject(self) -> np.ndarray | None:
+        """What variations keep whole, with a margin and at a small size; None in a landscape or a texture."""
+        if not self.preset.segments:
+            return self.source.survey.subject
+        found = Segmenter(self.photo, device=str(self.device)).main_subject()
+        spans = found[:, : 1 + self.shape[1] // 25].any() and found[:, -1 - self.shape[1] // 25 :].any()
+        return with_surroundings(self.source, found) if SUBJECTS[0] < found.mean() < SUBJECTS[1] and not spans else None
 
     def draft_shape(self, canvas: Shape | None = None) -> Shape:
         return draft_shape(self.preset, self.shape, canvas)

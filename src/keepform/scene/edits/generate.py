@@ -7,10 +7,12 @@ import numpy as np
 from keepform.detail.canvas import Canvas
 from keepform.detail.refining import refine
 from keepform.detail.rendering import render
-from keepform.detail.resampling import Shape, Wrap, grown, resized
-from keepform.detail.source import shrunk_to, side_of
+from keepform.detail.resampling import Shape, Wrap
+from keepform.detail.source import side_of
 from keepform.detail.variation import COPY, Variation
 from keepform.files.picture import Picture
+from keepform.objects.remnants import completed
+from keepform.objects.shadows import with_surroundings
 from keepform.perception.text_image import TextScore
 from keepform.progress import Step
 from keepform.recipes import Generate
@@ -18,8 +20,9 @@ from keepform.scene import costs
 from keepform.scene.model import Model
 from keepform.scene.scene import Scene
 from keepform.scene.text import worded
+from keepform.scene.training import GOLDEN
 
-ROUNDS = 4  # of candidates, while the best is still a copy of the photo
+MOST_CANDIDATES = 18  # are drawn while the best is still a copy of the photo
 
 
 def canvas_shape(scene: Scene, recipe: Generate) -> Shape:
@@ -44,7 +47,7 @@ def generate(
     rng = np.random.default_rng([recipe.seed, recipe.index])
     wrap = recipe.tile in ("both", "y"), recipe.tile in ("both", "x")
     if scene.preset.detail:
-        subject = scene.source.survey.subject if mask is None else _with_margin(mask)
+        subject = scene.subject if mask is None else with_surroundings(scene.source, completed(scene.source, mask))
         canvas = Canvas(scene.source, shape, wrap, subject=subject)
         pixels = render(refine(_best_variation(scene, model, canvas, recipe, rng).collage))
     else:
@@ -65,21 +68,18 @@ def text_score(scene: Scene, recipe: Generate) -> TextScore | None:
 _text_score = lru_cache(1)(TextScore)
 
 
-def _with_margin(mask: np.ndarray) -> np.ndarray:
-    """Room for a seam's feather, and for what the mask missed."""
-    return grown(resized(mask, shrunk_to((mask.shape[0], mask.shape[1]), 128)) > 0.1, 3)
-
-
 def _best_variation(
     scene: Scene, model: Model, canvas: Canvas, recipe: Generate, rng: np.random.Generator
 ) -> Variation:
     # Flaws average out over a large canvas, so there a choice costs more and gains less.
     growth = (side_of(canvas.shape) / side_of(scene.shape)) ** 2
     count, shape = max(1, round(scene.preset.candidates / max(1, growth / 2))), scene.draft_shape(canvas.shape)
+    # Left to their flaws, all pictures would stand the subject in the one easiest place.
+    aim = (np.random.default_rng(recipe.seed).random() + recipe.index * GOLDEN) % 1
     scored: list[tuple[float, Variation]] = []
-    for _ in range(ROUNDS):
+    for _ in range(max(1, MOST_CANDIDATES // scene.preset.candidates)):
         for draft in model.draft(shape, rng, count, wrap=canvas.wrap, ancestral=recipe.sampler == "ancestral"):
-            variation = Variation(canvas, draft, rng, scene.preset.collage_side)
+            variation = Variation(canvas, draft, rng, scene.preset.collage_side, aim)
             scored.append((variation.flaws(), variation))
         if (best := min(scored, key=lambda pair: pair[0])[1]).unchanged <= COPY:
             break
