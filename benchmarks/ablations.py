@@ -24,7 +24,6 @@ PRESETS = {
     "fast": FAST,
     "kernels 3 and 5 only": replace(FAST, architecture=replace(FAST.architecture, kernels=(3, 5))),
     "with the foreground loss": replace(FAST, sobel_weight=QUALITY.sobel_weight, vgg_weight=QUALITY.vgg_weight),
-    "quality": QUALITY,
 }
 
 

@@ -67,3 +67,10 @@ def test_the_survey_finds_a_subject_and_none_in_a_texture(toy):
     assert (resized(subject, (120, 160))[toy.mask] > 0.5).all()
     assert subject.mean() < 0.25
     assert Source(toy.pixels[55:, 90:] / np.float32(255), 3).survey.subject is None
+
+
+def test_a_scaled_object_gets_no_bright_rim():
+    grey = np.full((400, 400, 3), 0.6, np.float32)
+    picture = grey.copy()
+    cut_out(grey, RADIUS < 60).paste(picture, Warp(Placement((0, 0), 1.2).matrix(RADIUS < 60)))
+    assert np.abs(picture - grey).max() < 0.004

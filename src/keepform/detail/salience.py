@@ -66,26 +66,37 @@ def _subject(rarity: np.ndarray, enclosure: np.ndarray, slender: np.ndarray) -> 
     extent = ndimage.binary_fill_holes(grown(ndimage.binary_propagation(core, mask=core | attached), 1))
     if extent.any(0).mean() > 0.9:
         return None  # a horizon
-    subjects = (_closed(option, slender) for option in [*_fenced(extent, enclosure), extent])
+    subjects = (_closed(option, slender) for option in [*_fenced(extent, enclosure, slender), extent])
     return next((subject for subject in subjects if subject.mean() < LARGEST_SUBJECT), None)
 
 
-def _fenced(extent: np.ndarray, enclosure: np.ndarray) -> Iterator[np.ndarray]:
+def _fenced(extent: np.ndarray, enclosure: np.ndarray, slender: np.ndarray) -> Iterator[np.ndarray]:
     """Wider extents. A dark side or a white bowl does not stand out, but a plain backdrop clearly ends at it."""
     outer = np.ones_like(extent)
     outer[3 * RIM : -3 * RIM, 3 * RIM : -3 * RIM] = False
     fenced = ndimage.binary_opening(enclosure > max(0.15, 3 * float(np.median(enclosure[outer]))))
-    fenced &= ~outer | grown(extent, 6)
-    for reach in (28, 12):
-        joined = ndimage.binary_propagation(extent, mask=extent | fenced & grown(extent, reach))
-        wider = ndimage.binary_fill_holes(grown(joined & ~extent, 1) | extent)
-        added, beyond = wider & ~grown(extent, 1), grown(wider, 3) & ~wider
-        if added.any() and wider.any(0).mean() < 0.9 and np.quantile(enclosure[beyond], 0.6) < 0.42 * np.median(enclosure[added]):
-            yield wider
+    joined = ndimage.binary_propagation(extent, mask=extent | fenced & grown(extent, 28)) & ~extent
+    wider = ndimage.binary_fill_holes(grown(joined, 1) | extent)
+    added, beyond = wider & ~grown(extent, 1), grown(wider, 3) & ~wider
+    if not added.any() or not beyond.any():
+        return
+    low, middle, high = np.quantile(enclosure[added], (0.25, 0.5, 0.75))
+    if high - low > 0.6 * middle:
+        return  # a glow, which fades
+    if np.quantile(enclosure[beyond], 0.6) < 0.45 * middle and wider.any(0).mean() < 0.85:
+        yield wider
+    # A handle or a spout, with what lies between.
+    joined &= ~outer
+    thin = ndimage.binary_propagation(slender & joined, mask=slender & grown(joined, 2))
+    parts, _ = ndimage.label(thin)
+    thin &= (np.bincount(parts.ravel()) >= 40)[parts]
+    yield extent | grown(thin, 1) | joined & grown(thin, 8)
 
 
 def _closed(extent: np.ndarray, slender: np.ndarray) -> np.ndarray:
-    hull = cv2.fillConvexPoly(np.zeros(extent.shape, np.uint8), cv2.convexHull(cv2.findNonZero(extent.view(np.uint8))), 1)
+    hull = cv2.fillConvexPoly(
+        np.zeros(extent.shape, np.uint8), cv2.convexHull(cv2.findNonZero(extent.view(np.uint8))), 1
+    )
     subject = hull.view(bool) & ~grown(~grown(extent, BRIDGED), BRIDGED - 1) | extent
     # Whatever thin thing it holds a part of comes along, up and down, or that would have to be cut.
     upright = np.array([[0, 1, 0]] * 3, bool)

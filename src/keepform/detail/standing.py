@@ -1,7 +1,6 @@
 """Where in a draft the subject stands."""
 
 import itertools
-import os
 from collections.abc import Iterator
 
 import cv2
@@ -12,17 +11,19 @@ from keepform.detail.collage import listed
 from keepform.detail.resampling import Wrap
 from keepform.detail.seams import WHOLE_ONLY
 
-E=lambda k,d: float(os.environ.get(k,d))
 # Shares of the canvas. A subject that rises further leaves what it stands on, and less only breaks the lines behind it.
-RISE, LEAST_RISE = 0.08, E('NY',0.06)
+RISE, LEAST_RISE = 0.08, 0.06
 CUT_OFF = 0.15  # a subject that covers this much of the photo's edge is cut off there, and has to stay at the edge
-SLACK = E('SL',0.05)  # how far a draft can draw the subject from the place across that its picture aims for
+SLACK = 0.05  # how far a draft can draw the subject from the place across that its picture aims for
 
 
-def stand_subject(level: Level, wrap: Wrap, draft: np.ndarray, aim: float) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+def stand_subject(
+    level: Level, wrap: Wrap, draft: np.ndarray, aim: float
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """The place where the draft shows the subject most plainly, then others if the canvas has room for them.
 
-    `aim` runs from 0 to 1 over the room that it has across. Each is a shift from the canvas to the photo, the canvas pixel at which it holds, and the pixels covered.
+    Each is a shift from the canvas to the photo, the canvas pixel at which it holds, and the pixels covered.
+    `aim` runs from 0 to 1 over the room that the subject has across.
     """
     look, shape = level.look, np.array(level.shape)
     if not len(pixels := listed(look[..., -1] == WHOLE_ONLY)):

@@ -1,7 +1,5 @@
 """Arrangements that are new: the subject stands whole, and the rest is more than the photo nudged."""
 
-import os
-
 import cv2
 import numpy as np
 
@@ -13,10 +11,10 @@ from keepform.detail.rendering import render
 from keepform.detail.resampling import blurred, resized, shape_of
 from keepform.detail.standing import stand_subject
 
-E=lambda k,d: float(os.environ.get(k,d))
-MOST = E('MO',0.5)  # of the canvas may share one shift
+MOST = 0.5  # of the canvas may share one shift
 CORE = 0.25  # of the canvas stays at that shift when the rest has to leave it
-TOLL = 0.1
+TOLL, OFF_HORIZON = 0.1, 1.5
+SPREAD = 0.6  # of the width: the range of shifts that pictures aim for
 ROUNDS = 3
 COPY = 0.82  # a picture of which more is unchanged reads as the photo itself
 
@@ -37,8 +35,8 @@ class Variation(Arrangement):
         if self.canvas.subject is None and not self.canvas.wrap[1]:  # a landscape's largest piece takes the aim
             width = self.level.look.shape[1]
             across = (shift[1] - (width - self.level.shape[1]) / 2) / width
-            sameness += E('AI',5) * abs(across - E('SP',.6) * (0.5 - self._aim))
-        return 3 * super().flaws() + E('MX',18) * mix + E('SA',1) * sameness + 40 * max(0.0, self.unchanged - COPY)
+            sameness += 5 * abs(across - SPREAD * (0.5 - self._aim))
+        return 3 * super().flaws() + 18 * mix + sameness + 40 * max(0.0, self.unchanged - COPY)
 
     def _pin(self) -> None:
         for shift, centre, pixels in stand_subject(self.level, self.canvas.wrap, self.guide[..., :-2], self._aim):
@@ -74,9 +72,9 @@ class Variation(Arrangement):
         return np.abs(self.collage.pieces[:, :2] - shift).max(1) < self._nudge
 
     def _commonest_shift(self) -> tuple[np.ndarray, float]:
-        """The shift that covers the most canvas, and its share. A canvas smaller than the photo may be a crop of it."""
+        """The shift that shows the most, edges counting extra, and its share. A small canvas may just be a crop."""
         slope = np.linalg.norm(self.level.squinted.look[..., -5:-3], axis=2)
-        telling = (1 + E('TE',1) * slope / slope.mean() * (self.level.look[..., -1] == 0))[*self.collage.positions()]
+        telling = (1 + slope / slope.mean() * (self.level.look[..., -1] == 0))[*self.collage.positions()]
         areas = np.bincount(self.collage.labels.ravel(), telling.ravel(), len(self.collage.pieces)) / telling.sum()
         shifts = self.collage.pieces[np.argsort(-areas, kind="stable")[:6], :2]
         shares = [float(areas @ self._near(shift)) for shift in shifts]
@@ -94,10 +92,14 @@ class Variation(Arrangement):
         return self._weight * TOLL * np.clip((rank - CORE) / 0.25, 0, 1, dtype=np.float32)
 
     def _toll(self, piece: int, pixels: np.ndarray) -> np.ndarray | float:
-        total = np.zeros(len(pixels), np.float32)
+        total, old = np.zeros(len(pixels), np.float32), self.collage.labels[*pixels.T]
+        if self.collage.pieces[0, 4] and not self.canvas.wrap[0]:  # the subject says where the horizon runs
+            horizon, shifts = self.level.look[:, 0, -3], self.collage.pieces[:, 0]
+            ours, new, known = (horizon.take(pixels[:, 0] + shifts[k], mode="clip") for k in (0, piece, old))
+            total += OFF_HORIZON * self._weight * (np.abs(new - ours) - np.abs(known - ours))
         for shift, toll in self._tolls:
             liable = self._near(shift).astype(np.float32)
-            total += toll[*pixels.T] * (liable[piece] - liable[self.collage.labels[*pixels.T]])
+            total += toll[*pixels.T] * (liable[piece] - liable[old])
         return total
 
     def _unchanged(self) -> float:

@@ -22,6 +22,7 @@ class Cutout:
 
     def paste(self, picture: np.ndarray, warp: Warp) -> None:
         layer, target = warp.pull(self.layer, self.window, shape_of(picture))
+        layer = layer / np.maximum(layer[..., -1:], 1)  # cubic sampling overshoots, which would light up the rim
         matte = layer[..., -1:].clip(0, 1)
         under = picture[target]
         under *= 1 - matte

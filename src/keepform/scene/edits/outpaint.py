@@ -5,13 +5,13 @@ import numpy as np
 
 from keepform.detail.canvas import Canvas
 from keepform.detail.extension import Extension
-from keepform.detail.resampling import Shape, blurred, distance_to, grown, resized, shape_of
+from keepform.detail.resampling import Shape, blurred, distance_to, resized, shape_of
 from keepform.detail.source import side_of
 from keepform.diffusion.guides import KeepRegion
 from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.objects.remnants import completed
-from keepform.objects.shadows import find_shadow
+from keepform.objects.shadows import find_shadow, with_surroundings
 from keepform.recipes import Outpaint
 from keepform.scene import costs
 from keepform.scene.filling import built
@@ -45,8 +45,7 @@ def _reserved(scene: Scene, mask: np.ndarray | None) -> np.ndarray:
         guess = scene.source.survey.subject
         return np.zeros((1, 1), bool) if guess is None or guess.mean() > LARGEST_GUESS else guess
     whole = completed(scene.source, mask)
-    shadow = find_shadow(scene.source, whole)
-    if (reserved := shadow | grown(resized(whole, shape_of(shadow)) > 0, 3)).mean() > 0.95:
+    if (reserved := find_shadow(scene.source, whole) | with_surroundings(scene.source, whole)).mean() > 0.95:
         raise InputError("The mask covers nearly all of the photo, which leaves nothing to continue. Is it inverted?")
     return reserved
 
