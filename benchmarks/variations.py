@@ -26,6 +26,7 @@ def seconds(*command: object, cache: str | None = None) -> float:
 def main() -> None:
     parser = parser_for(__doc__, "variations")
     parser.add_argument("--sets", nargs="+", default=["scenes", "subjects"])
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="these photos, without their suffix")
     parser.add_argument("--preset", default="fast")
     parser.add_argument("--masked", action="store_true", help="give each photo its mask")
     parser.add_argument("--cached", action="store_true", help="use the usual model cache, and so time no fit")
@@ -35,7 +36,8 @@ def main() -> None:
     options = parser.parse_args()
     for name in options.sets:
         rows, pairs, images = [], [], []
-        for index, photo in enumerate(photos_in(options.data / name)):
+        photos = [photo for photo in photos_in(options.data / name) if photo.stem in (options.only or [photo.stem])]
+        for index, photo in enumerate(photos):
             folder = options.output / name / photo.stem
             flags = ["--preset", options.preset, "--force", *(["--mask", mask_of(photo)] * options.masked)]
             with tempfile.TemporaryDirectory() as scratch:
