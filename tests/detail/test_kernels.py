@@ -48,7 +48,7 @@ def test_an_expansion_is_the_best_of_all_subsets(seed):
 
     best = min(energy(taken) for size in range(8) for taken in itertools.combinations(range(7), size))
     collage.offer(2, everything[:7], guide)
-    assert energy(()) == pytest.approx(best, rel=1e-5)
+    assert energy(()) == pytest.approx(best, abs=0.1)  # prices are rounded to 1/40
 
 
 def test_patchmatch_finds_a_shift_on_any_number_of_threads(monkeypatch):

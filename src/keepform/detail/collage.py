@@ -17,12 +17,19 @@ from keepform.detail.maxflow import min_cut
 from keepform.detail.resampling import Shape, Wrap
 
 NO_GUIDE = np.zeros((0, 0, 0), np.float32)
+STEPS = 40  # to a unit of cost. Finer differences take the solver nearly twice as long, and show nowhere
 
 
 def listed(mask: np.ndarray) -> np.ndarray:
     """The (row, column) of each true pixel, in reading order."""
     points = cv2.findNonZero(np.ascontiguousarray(mask).view(np.uint8))
     return np.zeros((0, 2), np.int32) if points is None else points.reshape(-1, 2)[:, ::-1].copy()
+
+
+def _rounded(capacity: np.ndarray, excess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In whole steps. Each pixel's rounding is passed on to the next, so that faint prices still add up."""
+    totals = np.rint(np.cumsum(STEPS * excess, dtype=float))
+    return np.rint(STEPS * capacity), np.diff(totals, prepend=0).astype(np.float32)
 
 
 @dataclass
@@ -81,7 +88,7 @@ class Collage:
         self._numbers[place] = np.arange(len(pixels))
         seams.link_switches(*state, int(piece), pixels, self._numbers, neighbours, capacity, excess)
         self._numbers[place] = -1
-        taken = pixels[min_cut(neighbours, capacity, excess)]
+        taken = pixels[min_cut(neighbours, *_rounded(capacity, excess))]
         self.labels[taken[:, 0], taken[:, 1]] = piece
         return len(taken)
 

@@ -55,8 +55,8 @@ FAST = Preset(
     architecture=Architecture(width=48, depth=4, stride=2, mixer=1, features=64),
     draft_side=52,
     detail=True,
-    steps=500,
-    mask_steps=100,
+    steps=400,
+    mask_steps=75,
     batch=2,
     crop=(0.88, 0.7),
     square_crops=False,
@@ -68,7 +68,7 @@ FAST = Preset(
     schedule="high",
     levels=8,
     collage_side=56,
-    candidates=6,
+    candidates=5,
 )
 QUALITY = Preset(
     name="quality",

@@ -22,7 +22,7 @@ from keepform.scene.scene import Scene
 from keepform.scene.text import worded
 from keepform.scene.training import GOLDEN
 
-MOST_CANDIDATES = 18  # are drawn while the best is still a copy of the photo
+MOST_CANDIDATES = 16  # are drawn while the best is still a copy of the photo
 
 
 def canvas_shape(scene: Scene, recipe: Generate) -> Shape:

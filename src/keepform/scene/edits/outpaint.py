@@ -33,7 +33,7 @@ def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> 
     reserved, rng = _reserved(scene, mask), np.random.default_rng(recipe.seed)
     drafts = _drafts(scene, kept, (top, left), reserved, rng)
     canvas = Canvas(scene.source, shape, kept=kept, origin=(top, left), reserved=reserved, gravity=1.2)
-    side, spots = 1.3 * scene.preset.collage_side, 5 * scene.preset.spots
+    side, spots = 1.3 * scene.preset.collage_side, 7 * scene.preset.spots
     picture = scene.photo.with_floats(built(scene, canvas, drafts, rng, side, FIDELITY, spots, Extension))
     picture.pixels[window] = scene.photo.pixels
     return picture
@@ -77,7 +77,7 @@ def _drafts(
 
     guide = KeepRegion(model.tensor(reference), (model.tensor(inside[..., None]) + 1) / 2)
     start, sigmas = model.tensor(blurred(reference, 1.5)), sigmas_of(scene.preset)
-    count = max(1, scene.preset.candidates // 3)
+    count = max(1, round(scene.preset.candidates / 3))
     drafts = model.draft(shape, rng, count, guides=[guide], start=start, sigmas=sigmas[sigmas < HIGHEST_SIGMA])
     return (drafts + blurred(reference, 1)) / 2
 
