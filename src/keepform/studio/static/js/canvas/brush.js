@@ -11,7 +11,9 @@ export function paintStrokes(context, strokes, colour) {
   for (const stroke of strokes) {
     context.globalCompositeOperation = stroke.erase ? "destination-out" : "source-over";
     Object.assign(context, { strokeStyle: stroke.colour ?? colour, lineWidth: stroke.size });
-    context.stroke(new Path2D(`M${stroke.points[0]}L${stroke.points.join(" ")}`));
+    // A canvas drops lines of no length, so a click would paint nothing.
+    const [x, y] = stroke.points[0];
+    context.stroke(new Path2D(`M${x - 0.05},${y}L${stroke.points.join(" ")}`));
   }
   context.restore();
 }
