@@ -54,17 +54,14 @@ class Arrangement:
         self._improve()
 
     def flaws(self) -> float:
-        """Plain seams and stutter. Squares let one broken edge outweigh a long faint seam."""
-        visible = replace(self.collage, level=self.level.squinted).costs(listed(self.free))
-        return float(np.square(np.minimum(visible, 1)).sum()) / side_of(self.level.shape) + STUTTER * self._stutter()
+        """Plain seams and stutter."""
+        return float(self._eyesores()[self.free].sum()) / side_of(self.level.shape) + STUTTER * self._stutter()
 
     def polish(self, spots: int) -> None:
         """Tries the plainest seams in turn with the pieces that best match a wide window around each."""
         tried = np.zeros(self.level.shape, np.float32)
         for _ in range(spots):
-            plain = np.zeros(self.level.shape, np.float32)
-            plain[self.free] = replace(self.collage, level=self.level.squinted).costs(listed(self.free))
-            plain = blurred(np.minimum(plain, 1) ** 2, 1.5) * self.free / (1 + tried) ** 2
+            plain = blurred(self._eyesores(), 1.5) * self.free / (1 + tried) ** 2
             spot = np.array(np.unravel_index(plain.argmax(), plain.shape))
             cv2.circle(mark := np.zeros_like(tried), spot[::-1].tolist(), 4, 1, -1)
             tried += mark
@@ -72,13 +69,22 @@ class Arrangement:
             self._offer([self._add_shift(shift, spot) for shift in patches_for(self.collage, spot, radius, 3)])
         self._offer(np.unique(self.collage.labels))
 
+    def _eyesores(self) -> np.ndarray:
+        """What each pixel adds to the flaws. Squares let one broken edge outweigh a long faint seam."""
+        return np.square(np.minimum(self._seam_costs(), 1))
+
+    def _seam_costs(self) -> np.ndarray:
+        costs = np.zeros(self.level.shape, np.float32)
+        costs[self.free] = replace(self.collage, level=self.level.squinted).costs(listed(self.free))
+        return costs
+
     def _stutter(self) -> float:
         """How much of the picture is some telling detail shown yet again."""
         look = self.level.look
         uses = np.zeros(shape_of(look), np.float32)
         np.add.at(uses, tuple(self.collage.positions()), 1)
         extra = np.maximum(uses - 1 - self.free.size / uses.size, 0)
-        return float((extra * np.linalg.norm(self.level.squinted.look[..., -5:-3], axis=2)).sum()) / self.free.size
+        return float((extra * self.level.slope).sum()) / self.free.size
 
     def _pin(self) -> None:
         """Settles the pixels that are not free."""

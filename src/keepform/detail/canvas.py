@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from keepform.detail.resampling import NO_WRAP, Shape, Wrap, blurred, resized
+from keepform.detail.resampling import NO_WRAP, Shape, Wrap, blurred, resized, shape_of
 from keepform.detail.seams import IN_PLACE, NEVER, WHOLE_ONLY
 from keepform.detail.source import Source, side_of
 
@@ -25,6 +25,7 @@ class Level:
     scale: np.ndarray  # of rows and of columns: rounding makes them differ a little
     look: np.ndarray  # the source's features, height in the photo, business, two slopes, horizon, then as `seams` says
     kept: np.ndarray
+    gist: np.ndarray  # as `seams` says
 
     @cached_property
     def weightless(self) -> "Level":
@@ -40,6 +41,11 @@ class Level:
         look[..., :-3] = blurred(look[..., :-3], 1.2)
         look[..., -2] = look[..., -2].clip(0, 0.3) * (look[..., -1] == 0) + 0.1 * (look[..., -1] > 0)
         return replace(self, look=look)
+
+    @cached_property
+    def slope(self) -> np.ndarray:
+        """How strong an edge each pixel of the photo is, fine texture aside."""
+        return np.linalg.norm(self.squinted.look[..., -5:-3], axis=2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +68,8 @@ class Canvas:
         if photo_shape not in self._levels:
             scale, shape = np.divide(photo_shape, self.source.shape), self.level_shape(photo_shape)
             kept = np.zeros(shape, bool) if self.kept is None else resized(self.kept, shape) > 0.999
-            self._levels[photo_shape] = Level(shape, scale, self._look(photo_shape), kept)
+            look = self._look(photo_shape)
+            self._levels[photo_shape] = Level(shape, scale, look, kept, self._gist(look))
         return self._levels[photo_shape]
 
     def level_shape(self, photo_shape: Shape) -> Shape:
@@ -73,7 +80,7 @@ class Canvas:
         """The height in the photo that each canvas pixel would best come from: skies stay up, and floors down."""
         down = (np.arange(shape[0]) + 0.5) / shape[0]
         if self.kept is not None:
-            down = ((down * self.shape[0] - self.origin[0]) / self.source.shape[0]).clip(0.07, 0.93)
+            down = ((down * self.shape[0] - self.origin[0]) / self.source.shape[0]).clip(self._rim, 1 - self._rim)
         return self._height(down, shape)
 
     def _height(self, down: np.ndarray, shape: Shape) -> np.ndarray:
@@ -87,6 +94,15 @@ class Canvas:
         tallness = self.shape[0] / self.source.shape[0] if self.kept is None else 1
         return 0 if self.wrap[0] else self.gravity * HEIGHT / max(1, tallness) ** 2
 
+    @property
+    def _rim(self) -> float:
+        """What lies above or below the kept photo would best come from this far inside the source."""
+        return 0.07
+
+    def _gist(self, look: np.ndarray) -> np.ndarray:
+        """No cues: squared ones would hold a variation too close to the photo."""
+        return np.zeros((*shape_of(look), 0), np.float32)
+
     def _look(self, shape: Shape) -> np.ndarray:
         features = self.source.features(shape)
         height = self._height((np.arange(shape[0]) + 0.5) / shape[0], shape)
@@ -97,7 +113,7 @@ class Canvas:
         # An edge that runs through most of a row is a horizon, where even a small step shows.
         across = np.median(blurred(slopes[1], 1 + side_of(shape) / 100), 1, keepdims=True)
         horizon = np.broadcast_to(HORIZON * side_of(shape) * across, shape)
-        rarity = np.clip(resized(self.source.survey.rarity, shape) - 0.08, 0, 0.5)
+        rarity = np.clip(resized(self.source.rarity, shape) - 0.08, 0, 0.5)
         subject, reserved, barred = (_touched(mask, shape) for mask in (self.subject, self.reserved, self.barred))
         cutting = (
             ANY_CUT + RARE_CUT * rarity + SLENDER_CUT * resized(self.source.slenderness, shape) + SUBJECT_CUT * subject

@@ -70,7 +70,9 @@ class Collage:
 
     def costs(self, pixels: np.ndarray, guide: np.ndarray = NO_GUIDE) -> np.ndarray:
         costs = np.empty(len(pixels), np.float32)
-        seams.price_pixels(self.labels, self.pieces, self.canvas.wrap, self.level.look, guide, pixels, costs)
+        seams.price_pixels(
+            self.labels, self.pieces, self.canvas.wrap, self.level.look, self.level.gist, guide, pixels, costs
+        )
         return costs
 
     def offer(self, piece: int, pixels: np.ndarray, guide: np.ndarray = NO_GUIDE, tolls: np.ndarray | float = 0) -> int:
@@ -86,7 +88,7 @@ class Collage:
         place = pixels[:, 0], pixels[:, 1]
         neighbours, capacity = np.full((len(pixels), 4), -1, np.int32), np.zeros((len(pixels), 4), np.float32)
         self._numbers[place] = np.arange(len(pixels))
-        seams.link_switches(*state, int(piece), pixels, self._numbers, neighbours, capacity, excess)
+        seams.link_switches(*state, self.level.gist, int(piece), pixels, self._numbers, neighbours, capacity, excess)
         self._numbers[place] = -1
         taken = pixels[min_cut(neighbours, *_rounded(capacity, excess))]
         self.labels[taken[:, 0], taken[:, 1]] = piece

@@ -13,7 +13,7 @@ from keepform.detail.compiled import helper, kernel
 from keepform.detail.resampling import grown, resized, shape_of, wrap_cropped, wrap_padded
 from keepform.detail.seams import mirrored
 from keepform.detail.threads import in_bands
-from keepform.detail.toning import FEATHER, Part, levelling, smoothing
+from keepform.detail.toning import FEATHER, Part, levelling, smoothing, unbanding
 
 FEATHER_REACH = 3  # pixels of the collage's level
 
@@ -34,7 +34,8 @@ def render(collage: Collage, full: bool = True) -> np.ndarray:
     small = assembled(tone.copy(), canvas.source.at(shape_of(level.look)), collage.pieces)
     if not full:
         return small
-    tone = resized(tone + smoothing(collage, small), canvas.shape)
+    smooth = smoothing(collage, small)
+    tone = resized(tone + smooth + unbanding(collage, small + smooth), canvas.shape)
     return assembled(tone, canvas.source.pixels, collage.pieces_at(np.ones(2), canvas.shape))
 
 

@@ -4,7 +4,8 @@
 column, right). The firsts are 0 unless the canvas repeats, where they say where the piece begins before it runs over
 the edge. `look` is the photo as seams see it. Its last two channels are the price of cutting there, and the right
 that a piece needs to show that pixel: none, WHOLE_ONLY for the pieces that carry the subject, IN_PLACE for the one
-that keeps the photo where it is, or NEVER.
+that keeps the photo where it is, or NEVER. `gist` has no channels, or cues whose difference across a seam counts
+squared, so that one broken outline outweighs a long seam in texture, and then how much that matters there.
 """
 
 import math
@@ -15,6 +16,7 @@ from keepform.detail.compiled import helper, kernel, wide
 from keepform.detail.resampling import Wrap
 
 BARRED = 20.0  # for each pixel that comes from outside the photo, or from a part that must not be used
+GLARING = 4.0  # the most that a difference in gist costs: well below BARRED
 WHOLE_ONLY, IN_PLACE, NEVER = 1, 2, 3
 STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))
 
@@ -36,17 +38,26 @@ def _locate(pieces: np.ndarray, piece: int, y: int, x: int, labels: np.ndarray) 
 
 
 @helper
-def _mismatch(look: np.ndarray, pieces: np.ndarray, labels: np.ndarray, a: int, b: int, y: int, x: int) -> float:
-    """How plainly pieces a and b differ at a pixel. A metric, as expansion moves require."""
+def _mismatch(
+    look: np.ndarray, gist: np.ndarray, pieces: np.ndarray, labels: np.ndarray, a: int, b: int, y: int, x: int
+) -> float:
+    """How plainly pieces a and b differ at a pixel.
+
+    Without `gist` this is a metric, so an expansion finds the best move. With it, a move is still never for the worse.
+    """
     if a == b:
         return 0.0
     (v, u), (t, s) = _locate(pieces, a, y, x, labels), _locate(pieces, b, y, x, labels)
     rows, columns, channels = look.shape
-    ours, theirs = look[mirrored(v, rows), mirrored(u, columns)], look[mirrored(t, rows), mirrored(s, columns)]
-    total = np.float32(0)
+    v, u, t, s = mirrored(v, rows), mirrored(u, columns), mirrored(t, rows), mirrored(s, columns)
+    ours, theirs, total, glaring = look[v, u], look[t, s], np.float32(0), np.float32(0)
+    if gist.shape[2]:
+        for channel in range(gist.shape[2] - 1):
+            glaring += (gist[v, u, channel] - gist[t, s, channel]) * (gist[v, u, channel] - gist[t, s, channel])
+        glaring *= max(gist[v, u, -1], gist[t, s, -1])
     for channel in range(channels - 2):
         total += (ours[channel] - theirs[channel]) * (ours[channel] - theirs[channel])
-    return math.sqrt(total) + ours[channels - 2] + theirs[channels - 2]
+    return math.sqrt(total) + ours[channels - 2] + theirs[channels - 2] + min(glaring, GLARING)
 
 
 @helper
@@ -104,6 +115,7 @@ def link_switches(
     pieces: np.ndarray,
     wrap: Wrap,
     look: np.ndarray,
+    gist: np.ndarray,
     alpha: int,
     pixels: np.ndarray,
     numbers: np.ndarray,
@@ -118,7 +130,7 @@ def link_switches(
     for node in range(len(pixels)):
         y, x = wide(pixels[node, 0]), wide(pixels[node, 1])
         ours = wide(labels[y, x])
-        change = _mismatch(look, pieces, labels, ours, alpha, y, x)
+        change = _mismatch(look, gist, pieces, labels, ours, alpha, y, x)
         for way in range(4):
             row, column = _beside(labels, wrap, y, x, way)
             theirs, other = wide(labels[row, column]), numbers[row, column]
@@ -130,14 +142,14 @@ def link_switches(
                 capacity[other, way ^ 1] += change
                 continue
             # The seam's price as it stands, and if only this pixel switches.
-            stay = _mismatch(look, pieces, labels, ours, theirs, y, x)
-            stay += _mismatch(look, pieces, labels, ours, theirs, row, column)
-            switch = _mismatch(look, pieces, labels, alpha, theirs, y, x)
-            switch += _mismatch(look, pieces, labels, alpha, theirs, row, column)
+            stay = _mismatch(look, gist, pieces, labels, ours, theirs, y, x)
+            stay += _mismatch(look, gist, pieces, labels, ours, theirs, row, column)
+            switch = _mismatch(look, gist, pieces, labels, alpha, theirs, y, x)
+            switch += _mismatch(look, gist, pieces, labels, alpha, theirs, row, column)
             if other < 0:
                 excess[node] += switch - stay
             elif way % 2:  # once for each pair
-                reverse = change + _mismatch(look, pieces, labels, ours, alpha, row, column)
+                reverse = change + _mismatch(look, gist, pieces, labels, ours, alpha, row, column)
                 excess[node] += switch - stay
                 excess[other] -= switch
                 capacity[node, way] = max(reverse + switch - stay, 0.0)
@@ -149,6 +161,7 @@ def price_pixels(
     pieces: np.ndarray,
     wrap: Wrap,
     look: np.ndarray,
+    gist: np.ndarray,
     guide: np.ndarray,
     pixels: np.ndarray,
     costs: np.ndarray,
@@ -161,4 +174,4 @@ def price_pixels(
         for way in range(4):
             row, column = _beside(labels, wrap, y, x, way)
             if labels[row, column] != ours:
-                costs[index] += _mismatch(look, pieces, labels, ours, wide(labels[row, column]), y, x)
+                costs[index] += _mismatch(look, gist, pieces, labels, ours, wide(labels[row, column]), y, x)

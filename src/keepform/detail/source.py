@@ -62,6 +62,10 @@ class Source:
         )
 
     @cached_property
+    def rarity(self) -> np.ndarray:
+        return self.survey.rarity
+
+    @cached_property
     def survey(self) -> Survey:
         shape = shrunk_to(self.shape, SURVEY_SIDE)
         return Survey(self.features(shape), self.colours, resized(self.slenderness, shape))

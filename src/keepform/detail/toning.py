@@ -1,5 +1,6 @@
 """The smooth corrections that hide a collage's seams."""
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -78,6 +79,32 @@ def smoothing(collage: Collage, picture: np.ndarray) -> np.ndarray:
     if level.kept.any():
         change *= np.minimum(distance_to(level.kept) * shape[0] / level.shape[0] / 2, 1)[..., None]
     return change
+
+
+def unbanding(collage: Collage, picture: np.ndarray) -> np.ndarray:
+    """Above and below a kept photo, strips of a graded sky stack up into bands. Evens out the rows where it is calm."""
+    level, source, change = collage.level, collage.canvas.source, np.zeros_like(picture)
+    rows, side = np.flatnonzero(level.kept.any(1)), math.sqrt(level.kept.sum())
+    if len(rows) in (0, len(picture)):
+        return change
+    busy = resized(source.texture[..., 0], shape_of(level.look))[*collage.positions()]
+    calm = np.clip((0.31 - blurred(busy, side / 100)) / 0.03, 0, 1)[..., None]
+    for outwards in (np.s_[rows[0] :: -1], np.s_[rows[-1] :]):
+        change[outwards] = _evening(picture[outwards], calm[outwards], side)
+    change[..., source.colours :] = 0
+    return change
+
+
+def _evening(picture: np.ndarray, calm: np.ndarray, side: float) -> np.ndarray:
+    """What takes out the changes from row to row that run far across, and leaves the first rows as they are."""
+
+    def mean(down: float) -> np.ndarray:
+        sums = cv2.GaussianBlur(np.dstack([picture * calm, calm]), (0, 0), side / 10, None, down, cv2.BORDER_REPLICATE)
+        return sums[..., :-1] / (sums[..., -1:] + 1e-4)
+
+    change, away = mean(side / 8) - mean(0.3), np.arange(len(picture))[:, None, None]
+    change -= change[0] * np.exp(-4 * away / side)
+    return change * np.clip((away - 1) / 4, 0, 1) * blurred(calm, side / 60)
 
 
 def _limit(steps: np.ndarray, colours: int, busy: np.ndarray) -> None:

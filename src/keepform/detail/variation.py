@@ -73,8 +73,8 @@ class Variation(Arrangement):
 
     def _commonest_shift(self) -> tuple[np.ndarray, float]:
         """The shift that shows the most, edges counting extra, and its share. A small canvas may just be a crop."""
-        slope = np.linalg.norm(self.level.squinted.look[..., -5:-3], axis=2)
-        telling = (1 + slope / slope.mean() * (self.level.look[..., -1] == 0))[*self.collage.positions()]
+        edges = self.level.slope / max(self.level.slope.mean(), 1e-9)
+        telling = (1 + edges * (self.level.look[..., -1] == 0))[*self.collage.positions()]
         areas = np.bincount(self.collage.labels.ravel(), telling.ravel(), len(self.collage.pieces)) / telling.sum()
         shifts = self.collage.pieces[np.argsort(-areas, kind="stable")[:6], :2]
         shares = [float(areas @ self._near(shift)) for shift in shifts]

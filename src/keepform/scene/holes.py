@@ -84,7 +84,7 @@ def _backgrounds(scene: Scene, model: Model, bridge: Bridge, rng: np.random.Gene
     drafts = model.draft(
         shape,
         rng,
-        max(1, round(scene.preset.candidates / 3)),
+        scene.preset.fills,
         layout=layout_of(np.zeros(shape))[:, *bridge.origins(shape)],
         start=model.tensor(start),
         sigmas=sigmas[sigmas <= HIGHEST_SIGMA],

@@ -45,6 +45,11 @@ class Preset:
         return self.name == "quality"
 
     @property
+    def fills(self) -> int:
+        """Drafts for a hole, where the surroundings leave less to choose."""
+        return max(1, round(self.candidates / 3))
+
+    @property
     def spots(self) -> int:
         """How many plain seams of the kept picture are tried with better pieces."""
         return self.candidates**2 // 3

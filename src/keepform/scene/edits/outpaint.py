@@ -1,11 +1,14 @@
 """Continuing the photo over a larger canvas (Eq. 4)."""
 
+import itertools
+
 import cv2
 import numpy as np
 
-from keepform.detail.canvas import Canvas
-from keepform.detail.extension import Extension
-from keepform.detail.resampling import Shape, blurred, distance_to, resized, shape_of
+from keepform.detail.outpainting.extension import Extension
+from keepform.detail.outpainting.stock import Stock
+from keepform.detail.outpainting.surround import Surround
+from keepform.detail.resampling import blurred, distance_to, extended, resized, scaled, shape_of
 from keepform.detail.source import side_of
 from keepform.diffusion.guides import KeepRegion
 from keepform.errors import InputError
@@ -18,10 +21,13 @@ from keepform.scene.filling import built
 from keepform.scene.scene import Scene
 from keepform.scene.training import sigmas_of
 
-FIDELITY = 0.6
+FIDELITY = 0.4
 HIGHEST_SIGMA = 2.5
-REACH = 0.5  # of the photo's side
 LARGEST_GUESS = 0.28  # of the photo: reserving a larger guess at the subject leaves too little to build from
+# Drafts take turns with these: how much of the margin at the sides they follow, and over how many sides of the photo
+# what touches its edge then gives way to what is usual at that height.
+PLANS = (0.5, 1.2), (1.0, 1.2), (0.25, 2.0), (0.5, 0.5)
+NOTHING = np.zeros((1, 1), bool)
 
 
 def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> Picture:
@@ -30,56 +36,64 @@ def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> 
     costs.check_network(scene.preset, scene.draft_shape(shape), scene.device, training=False)
     window, kept = np.s_[top : top + scene.shape[0], left : left + scene.shape[1]], np.zeros(shape, bool)
     kept[window] = True
-    reserved, rng = _reserved(scene, mask), np.random.default_rng(recipe.seed)
-    drafts = _drafts(scene, kept, (top, left), reserved, rng)
-    canvas = Canvas(scene.source, shape, kept=kept, origin=(top, left), reserved=reserved, gravity=1.2)
-    side, spots = 1.3 * scene.preset.collage_side, 7 * scene.preset.spots
-    picture = scene.photo.with_floats(built(scene, canvas, drafts, rng, side, FIDELITY, spots, Extension))
+    canvas, rng = Surround.of(_stock(scene, mask), kept, (top, left)), np.random.default_rng(recipe.seed)
+    side = 1.3 * scene.preset.collage_side * side_of(canvas.source.shape) / side_of(scene.shape)
+    drafts = _drafts(scene, canvas, resized(kept, scene.draft_shape(shape)), rng)
+    picture = scene.photo.with_floats(
+        built(scene, canvas, drafts, rng, side, FIDELITY, 7 * scene.preset.spots, Extension)
+    )
     picture.pixels[window] = scene.photo.pixels
     return picture
 
 
-def _reserved(scene: Scene, mask: np.ndarray | None) -> np.ndarray:
-    """What must not be repeated, at a small size: the subject and its shadow."""
+def _stock(scene: Scene, mask: np.ndarray | None) -> Stock:
+    """The photo to build from, and what in it must not be repeated: the subject and its shadow."""
     if mask is None:
-        guess = scene.source.survey.subject
-        return np.zeros((1, 1), bool) if guess is None or guess.mean() > LARGEST_GUESS else guess
+        guess = NOTHING if scene.source.survey.subject is None else scene.source.survey.subject
+        small = guess.mean() <= LARGEST_GUESS
+        return Stock(scene.source, guess if small else NOTHING, NOTHING if small else guess)
     whole = completed(scene.source, mask)
     if (reserved := find_shadow(scene.source, whole) | with_surroundings(scene.source, whole)).mean() > 0.95:
         raise InputError("The mask covers nearly all of the photo, which leaves nothing to continue. Is it inverted?")
-    return reserved
+    return Stock(scene.source, reserved, NOTHING)
 
 
-def _drafts(
-    scene: Scene, kept: np.ndarray, corner: Shape, reserved: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
+def _drafts(scene: Scene, canvas: Surround, inside: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Far from the photo the network has never seen so much room, so it starts from the photo's edges, drawn out."""
-    model, shape, features = (
-        scene.model(),
-        scene.draft_shape(shape_of(kept)),
-        scene.source.features(scene.draft_shape()),
-    )
-    scale = np.divide(shape, kept.shape)
-    zoom = np.divide(scene.shape, shape_of(features)) * scale
-    down, across = corner * scale + (zoom - 1) / 2
-
-    def on_canvas(image: np.ndarray) -> np.ndarray:
-        onto, planes = np.array([[zoom[1], 0, across], [0, zoom[0], down]]), np.moveaxis(image, 2, 0)
-        return np.dstack(
-            [cv2.warpAffine(plane, onto, shape[::-1], borderMode=cv2.BORDER_REPLICATE) for plane in planes]
+    model, sigmas, drafts = scene.model(), sigmas_of(scene.preset), []
+    away = distance_to(inside >= inside.max() / 2)[..., None] / side_of(scene.draft_shape())
+    for share, reach in itertools.islice(itertools.cycle(PLANS), scene.preset.fills + 1):
+        reference = _drawn_out(canvas, share, np.exp(-away / reach))
+        guide = KeepRegion(model.tensor(reference), (model.tensor(inside[..., None]) + 1) / 2)
+        start = model.tensor(blurred(reference, 1.5))
+        draft = model.draft(
+            shape_of(inside), rng, 1, guides=[guide], start=start, sigmas=sigmas[sigmas < HIGHEST_SIGMA]
         )
+        drafts.append((draft[0] + blurred(reference, 1)) / 2)
+    return np.array(drafts)
 
-    # What happens to touch an edge soon gives way to what is usual at that height.
-    hidden, inside = resized(reserved, shape_of(features)) > 0.5, resized(kept, shape)
-    usual = np.array([np.median(row[~gap | gap.all()], 0) for row, gap in zip(features, hidden, strict=True)])
-    near = np.exp(-distance_to(inside >= inside.max() / 2) / (REACH * side_of(shape_of(features))))[..., None]
-    reference = near * on_canvas(features) + (1 - near) * on_canvas(usual[:, None].repeat(features.shape[1], 1))
 
-    guide = KeepRegion(model.tensor(reference), (model.tensor(inside[..., None]) + 1) / 2)
-    start, sigmas = model.tensor(blurred(reference, 1.5)), sigmas_of(scene.preset)
-    count = max(1, round(scene.preset.candidates / 3))
-    drafts = model.draft(shape, rng, count, guides=[guide], start=start, sigmas=sigmas[sigmas < HIGHEST_SIGMA])
-    return (drafts + blurred(reference, 1)) / 2
+def _drawn_out(canvas: Surround, share: float, near: np.ndarray) -> np.ndarray:
+    """The photo and `share` of its side margins, their edges repeated. Where `near` is 0, each row's usual colour."""
+    stock, shape = canvas.source, shape_of(near)
+    scale = np.divide(shape, canvas.shape)
+    height, width = scaled(stock.shape, float(scale.mean()))
+    features = stock.features((max(height, 3), max(width, 3)))
+    zoom = np.divide(stock.shape, shape_of(features)) * scale
+    rows, columns = stock.window(shape_of(features))
+    hidden = resized(stock.reserved, shape_of(features)) > 0.5
+    backdrop = extended(features, ~hidden)
+    usual = np.median(backdrop[rows], 1, keepdims=True)
+    backdrop[rows, columns] = features[rows, columns]
+
+    def on_canvas(image: np.ndarray, corner: tuple[int, int]) -> np.ndarray:
+        down, across = canvas.origin * scale + corner * zoom + (zoom - 1) / 2
+        onto, planes = np.array([[zoom[1], 0, across], [0, zoom[0], down]]), np.moveaxis(image, 2, 0)
+        return np.dstack([cv2.warpAffine(x, onto, shape[::-1], borderMode=cv2.BORDER_REPLICATE) for x in planes])
+
+    cut = round((1 - share) * columns.start)
+    edges = on_canvas(backdrop[rows, cut : -cut or None], (rows.start, cut))
+    return near * edges + (1 - near) * on_canvas(usual, (rows.start, 0))
 
 
 def _corner(scene: Scene, recipe: Outpaint) -> tuple[int, int]:

@@ -1,0 +1,1 @@
+"""The detail pass beyond the photo's frame."""

@@ -1,0 +1,60 @@
+"""What a continuation is built from: the photo in its margin."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage
+
+from keepform.detail.outpainting.margins import with_margin
+from keepform.detail.resampling import Shape, resized, scaled, shape_of
+from keepform.detail.source import TEXTURE_SIDE, Source, side_of, texture_of
+
+MARGIN = (0.1, 0.22)  # of the photo's side. Less above and below, since few things look right upside down
+FRAME = 0.02  # of the photo's side: the thickest line round a photo that is taken for no part of the scene
+
+
+class Stock(Source):
+    """`reserved` is never to be shown again, and `guessed` had better not be. Both are masks of any size."""
+
+    def __init__(self, photo: Source, reserved: np.ndarray, guessed: np.ndarray) -> None:
+        side, frame = side_of(photo.shape), _frame(photo)
+        rows, columns = (min(round(share * side), size // 2) for share, size in zip(MARGIN, photo.shape, strict=True))
+        masks = [(resized(mask, photo.shape) > 0.001).view(np.uint8)[..., None] for mask in (reserved, guessed)]
+        unframed = [layer[frame : -frame or None, frame : -frame or None] for layer in (photo.pixels, *masks)]
+        pixels, *masks = with_margin(unframed, (rows + frame, columns + frame))
+        super().__init__(pixels, photo.colours)
+        self.photo, self.margin = photo, (rows, columns)
+        self.reserved, self.guessed = (mask[..., 0].view(bool) for mask in masks)
+
+    def window(self, shape: Shape) -> tuple[slice, slice]:
+        """Where the photo itself lies, when the stock has this shape."""
+        rows, columns = np.maximum(np.rint(np.multiply(self.margin, shape) / self.shape), 1).astype(int)
+        return np.s_[rows : shape[0] - rows, columns : shape[1] - columns]
+
+    def reflections(self) -> np.ndarray:
+        """The subject's images in the margin. A guessed one that joins its original is a cut thing's other half."""
+        made_up = np.ones(self.shape, bool)
+        made_up[self.window(self.shape)] = False
+        parts, _ = ndimage.label(self.guessed)
+        return made_up & (self.reserved | self.guessed & ~np.isin(parts, np.unique(parts[~made_up])))
+
+    @cached_property
+    def texture(self) -> np.ndarray:
+        """At the scale at which the network learnt the photo's."""
+        return texture_of(self.at(scaled(self.shape, min(1, TEXTURE_SIDE / side_of(self.photo.shape)))), self.colours)
+
+    @cached_property
+    def rarity(self) -> np.ndarray:
+        rarity = self.photo.rarity
+        widths = np.rint(np.multiply(self.margin, shape_of(rarity)) / self.photo.shape).astype(int)
+        return np.pad(rarity, widths[:, None], "symmetric")
+
+
+def _frame(photo: Source) -> int:
+    """How many pixels along the edge are a scanner's or an editor's line: a step that runs the length of a side."""
+    deepest, frame = min(round(FRAME * side_of(photo.shape)), min(photo.shape) // 8), 0
+    for turn in range(4):
+        edge = np.rot90(photo.pixels, turn)[: 2 * deepest + 2, :, : photo.colours].mean(2)
+        steps = np.abs(np.median(np.diff(edge, axis=0), 1))
+        frame = max(frame, np.flatnonzero(steps[:deepest] > 0.012 + 3 * steps[deepest:].max()).max(initial=-1) + 1)
+    return int(frame)

@@ -1,0 +1,54 @@
+"""The canvas round a kept photo, and how the stock looks to its seams."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from keepform.detail.canvas import SUBJECT_CUT, Canvas, Level
+from keepform.detail.outpainting.prices import Prices
+from keepform.detail.outpainting.stock import Stock
+from keepform.detail.resampling import Shape, blurred, resized, shape_of
+from keepform.detail.source import side_of
+
+GRAVITY = 1.4
+GIST, GIST_SIDE = 5.0, 90  # its weight, and the size at which it is blurred by a pixel
+BETWEEN_CALM = 0.15  # what is left of a step between two calm places, which levelling hides
+
+
+@dataclass(frozen=True, eq=False)
+class Surround(Canvas):
+    source: Stock
+    _prices: dict[Shape, Prices] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, stock: Stock, kept: np.ndarray, corner: Shape) -> "Surround":
+        """`corner` is the row and column at which the photo itself begins."""
+        origin = corner[0] - stock.margin[0], corner[1] - stock.margin[1]
+        shape, barred = shape_of(kept), stock.reflections()
+        return cls(stock, shape, kept=kept, origin=origin, barred=barred, reserved=stock.reserved, gravity=GRAVITY)
+
+    def prices(self, level: Level) -> Prices:
+        if (shape := shape_of(level.look)) not in self._prices:
+            self._prices[shape] = Prices(level, self.source.window(shape), self._twin(shape))
+        return self._prices[shape]
+
+    @property
+    def _rim(self) -> float:
+        margin = self.source.margin[0] / self.source.shape[0]
+        return margin + super()._rim * (1 - 2 * margin)
+
+    def _twin(self, shape: Shape) -> np.ndarray:
+        """A guess at the subject takes in backdrop too, which is free to use."""
+        return resized(self.source.guessed, shape) * np.clip((resized(self.source.rarity, shape) - 0.06) / 0.12, 0, 1)
+
+    def _look(self, shape: Shape) -> np.ndarray:
+        look = super()._look(shape)
+        look[..., -2] += SUBJECT_CUT * self._twin(shape)  # if it does come again, then whole
+        return look
+
+    def _gist(self, look: np.ndarray) -> np.ndarray:
+        colours = np.sqrt(look[..., :-8].clip(0) + 0.02)
+        cues = np.dstack([GIST * colours, GIST / 2 * look[..., -6], look[..., -8]])
+        gist = blurred(cues, max(1.0, side_of(shape_of(look)) / GIST_SIDE))
+        gist[..., -1] = np.clip((gist[..., -1] - 0.25) / 0.05, BETWEEN_CALM, 1)
+        return gist
