@@ -11,6 +11,7 @@ from keepform.detail import matching, seams
 from keepform.detail.canvas import Canvas
 from keepform.detail.collage import Collage, listed
 from keepform.detail.patching import patches_for
+from keepform.detail.refining import refine
 from keepform.detail.resampling import blurred, grown, resized, scaled, shape_of, wrap_padded
 from keepform.detail.source import side_of
 
@@ -68,6 +69,9 @@ class Arrangement:
             radius = self.rng.uniform(0.04, 0.16) * side_of(shape_of(self.level.look))
             self._offer([self._add_shift(shift, spot) for shift in patches_for(self.collage, spot, radius, 3)])
         self._offer(np.unique(self.collage.labels))
+
+    def refined(self) -> Collage:
+        return refine(self.collage)
 
     def _eyesores(self) -> np.ndarray:
         """What each pixel adds to the flaws. Squares let one broken edge outweigh a long faint seam."""

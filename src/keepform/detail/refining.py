@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import cv2
@@ -15,7 +16,11 @@ LAST_SIDE = 600  # seams are placed up to this size; above it, their feather cov
 BAND = 3  # pixels that a seam can move at each level
 
 
-def refine(collage: Collage) -> Collage:
+Toll = Callable[[Collage, int, np.ndarray], np.ndarray | float]
+"""What it costs each listed pixel of a collage to switch to a piece, seams aside."""
+
+
+def refine(collage: Collage, toll: Toll = lambda *_: 0) -> Collage:
     """Doubles the size level by level, aligning the pieces and moving their seams."""
     first, full = side_of(shape_of(collage.level.look)), collage.canvas.source.shape
     growth = min(LAST_SIDE, side_of(full)) / first
@@ -26,7 +31,7 @@ def refine(collage: Collage) -> Collage:
         labels[level.kept] = 0
         collage = Collage(collage.canvas, level, labels, collage.pieces_at(level.scale, level.shape))
         _align(collage)
-        _move_seams(collage, 2 * BAND if step == 1 else BAND)
+        _move_seams(collage, 2 * BAND if step == 1 else BAND, toll)
     return collage
 
 
@@ -56,9 +61,10 @@ def _plainness(costs: np.ndarray) -> float:
     return float((costs * (0.2 + np.minimum(costs, 3))).sum())
 
 
-def _move_seams(collage: Collage, band: int) -> None:
+def _move_seams(collage: Collage, band: int, toll: Toll) -> None:
     for piece, window, wrap in collage.windows(band):
         inside = collage.labels[window] == piece
         near = cv2.dilate(wrap_padded(inside.view(np.uint8), band, wrap), np.ones((2 * band + 1,) * 2, np.uint8))
         offered = listed(wrap_cropped(near, band, wrap).view(bool) & ~inside & ~collage.level.kept[window])
-        collage.offer(piece, offered + np.array([window[0].start, window[1].start], np.int32))
+        offered += np.array([window[0].start, window[1].start], np.int32)
+        collage.offer(piece, offered, tolls=toll(collage, piece, offered))

@@ -16,7 +16,8 @@ from keepform.detail.compiled import helper, kernel, wide
 from keepform.detail.resampling import Wrap
 
 BARRED = 20.0  # for each pixel that comes from outside the photo, or from a part that must not be used
-GLARING = 4.0  # the most that a difference in gist costs: well below BARRED
+CHANCE, GLARING = 0.25, 6.0  # the squared difference in gist that any two cuts of a texture have, and the most that counts
+STUTTER, PERIOD = 1.5, 12  # with a gist, pieces whose shifts are closer than this pay for showing a thing twice in a row
 WHOLE_ONLY, IN_PLACE, NEVER = 1, 2, 3
 STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))
 
@@ -54,10 +55,12 @@ def _mismatch(
     if gist.shape[2]:
         for channel in range(gist.shape[2] - 1):
             glaring += (gist[v, u, channel] - gist[t, s, channel]) * (gist[v, u, channel] - gist[t, s, channel])
-        glaring *= max(gist[v, u, -1], gist[t, s, -1])
+        weight = max(gist[v, u, -1], gist[t, s, -1])
+        stutter = STUTTER * max(0.0, 1 - math.hypot(v - t, u - s) / PERIOD)
+        glaring = min(weight * max(glaring - CHANCE, 0), GLARING) + min(weight, 1) * stutter
     for channel in range(channels - 2):
         total += (ours[channel] - theirs[channel]) * (ours[channel] - theirs[channel])
-    return math.sqrt(total) + ours[channels - 2] + theirs[channels - 2] + min(glaring, GLARING)
+    return math.sqrt(total) + ours[channels - 2] + theirs[channels - 2] + glaring
 
 
 @helper

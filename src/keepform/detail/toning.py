@@ -102,7 +102,7 @@ def _evening(picture: np.ndarray, calm: np.ndarray, side: float) -> np.ndarray:
         sums = cv2.GaussianBlur(np.dstack([picture * calm, calm]), (0, 0), side / 10, None, down, cv2.BORDER_REPLICATE)
         return sums[..., :-1] / (sums[..., -1:] + 1e-4)
 
-    change, away = mean(side / 8) - mean(0.3), np.arange(len(picture))[:, None, None]
+    change, away = mean(side / 8) - mean(side / 90), np.arange(len(picture))[:, None, None]
     change -= change[0] * np.exp(-4 * away / side)
     return change * np.clip((away - 1) / 4, 0, 1) * blurred(calm, side / 60)
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from keepform.detail.arranging import Arrangement
 from keepform.detail.canvas import Canvas
-from keepform.detail.refining import refine
 from keepform.detail.rendering import render
 from keepform.detail.threads import CORES
 from keepform.progress import Step
@@ -36,6 +35,6 @@ def built(
             scene.progress(Step("Rendering", len(arrangements), len(drafts) + 1))
     best = min(arrangements, key=kind.flaws)
     best.polish(spots)
-    pixels = render(refine(best.collage))
+    pixels = render(best.refined())
     scene.progress(Step("Rendering", len(drafts) + 1, len(drafts) + 1))
     return pixels

@@ -13,7 +13,7 @@ from keepform.detail.source import side_of
 SIDE = 128  # lines are followed at this size, and the next lengths are in its pixels
 DEPTH, ALONG = 3.0, 2.5  # how far into the photo, and along its edge, a line's slant is read
 RUN = 9.0  # how far a line runs on before it turns
-FAINT, STEEPEST = 0.006, 1.2  # the least slope in tone that counts as a line, and the most slant that is followed
+FAINT, STEEP = 0.006, 1.7  # lines with less slope in tone, or with more slant, are simply mirrored
 # Both spoil the symmetry: the slant given to texture, and how much more than its own width a margin shows.
 SKEW, SQUEEZE = 0.15, 0.35
 ROWS = 4096  # remapped at a time, since OpenCV takes fewer than 32,767
@@ -59,7 +59,7 @@ def _drift(pixels: np.ndarray, reach: int, scale: float) -> np.ndarray:
     for run in RUN * np.tanh(np.arange(reach) / RUN):
         # Further out, neighbouring lines must agree on a slant, or they would cross.
         xx, xy, yy = blurred(tensor, ALONG + 0.9 * run)[0].T
-        slant = np.clip(-xy / (yy + 0.05 * xx + FAINT**2), -STEEPEST, STEEPEST)
+        slant = -xy / (yy + FAINT**2) / (1 + np.square(xx / (yy + FAINT**2) / STEEP**2))
         straight = np.clip((np.hypot(yy - xx, 2 * xy) / (xx + yy + 1e-9) - 0.2) / 0.35, 0, 1)
         slant = straight * slant + (1 - straight) * SKEW
         columns.append(2 * run * np.interp(rows, np.maximum.accumulate(rows - run * slant), slant))

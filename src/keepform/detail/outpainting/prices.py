@@ -4,30 +4,30 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from keepform.detail.canvas import BUSINESS, Level
+from keepform.detail.outpainting.stock import Stock
 from keepform.detail.resampling import blurred, distance_to, shape_of
 
 # For colours that its row of the photo lacks, for being calmer than that row or from far above or below it, and for
 # missing or doubling a horizon.
 FOREIGN, DULL, FAR, OFF_HORIZON = 0.6, 0.18, 0.24, 0.36
 EDGE = 0.05  # of the photo's height: the rows that say what lies above it, or below
-BEYOND = 3  # how much firmer those rows are: a mountain in the sky is worse than one too many beside it
+BEYOND = 20  # there the price of a foreign colour grows squared: a mountain in the sky is worse than one too many beside it
 ALIKE = 0.06
 # In the margin: at its far side, at its top or bottom, and in texture, where symmetry shows and a seam would not.
-DEEP, UPTURNED, SYMMETRIC = 0.06, 0.5, 0.36
+DEEP, UPTURNED, SYMMETRIC = 0.06, 0.5, 0.5
 OUTLINE = 0.1  # a slope of the gist at which there is more than texture to carry on
-# For a copy, as against the margin where it meets the photo: of that margin, of a landmark, and of the guessed subject.
-REFLECTED, LANDMARK, TWIN = 0.36, 0.6, 0.36
+# For a copy of the margin, of a landmark, and of the guessed subject.
+REFLECTED, LANDMARK, TWIN = 0.36, 1.0, 0.36
 
 
 class Prices:
-    """`window` is the photo within the level's stock; `twin` says from 0 to 1 what is its guessed subject."""
+    """`twin` says from 0 to 1 what is the guessed subject. The margin does not pay `copying` where it meets the photo."""
 
-    def __init__(self, level: Level, window: tuple[slice, slice], twin: np.ndarray) -> None:
-        real = np.zeros(shape_of(level.look), bool)
-        real[window] = True
+    def __init__(self, stock: Stock, level: Level, twin: np.ndarray) -> None:
+        real, window = stock.real(shape_of(twin)), stock.window(shape_of(twin))
         self.landmarks = _landmarks(level.look)
-        self.copying = (REFLECTED * ~real + LANDMARK * self.landmarks + TWIN * twin).astype(np.float32)
-        self.by_row = _by_row(level.look, real, window[0]) + _in_margin(level, real, window)
+        self.copying = (REFLECTED * ~real + LANDMARK * self.landmarks).astype(np.float32)
+        self.by_row = _by_row(level.look, real, window[0]) + _in_margin(level, real, window) + TWIN * twin
 
 
 def _by_row(look: np.ndarray, real: np.ndarray, rows: slice) -> np.ndarray:
@@ -45,7 +45,9 @@ def _by_row(look: np.ndarray, real: np.ndarray, rows: slice) -> np.ndarray:
         calmer = business[band][there].mean() - business
         further = np.abs(heights - heights[band].mean()) - EDGE
         off_horizon = np.abs(look[..., -3] - look[band, 0, -3].mean()) - ALIKE
-        faults = np.dstack([(BEYOND if beyond else 1) * unlike, calmer, further, off_horizon])
+        if beyond:
+            unlike *= 1 + BEYOND * np.maximum(unlike, 0)
+        faults = np.dstack([unlike, calmer, further, off_horizon])
         prices.append(np.maximum(faults, 0) @ (FOREIGN, DULL, FAR, OFF_HORIZON))
     return np.array(prices, np.float32)
 

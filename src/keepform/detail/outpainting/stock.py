@@ -6,11 +6,12 @@ import numpy as np
 from scipy import ndimage
 
 from keepform.detail.outpainting.margins import with_margin
-from keepform.detail.resampling import Shape, resized, scaled, shape_of
-from keepform.detail.source import TEXTURE_SIDE, Source, side_of, texture_of
+from keepform.detail.resampling import Shape, grown, resized, scaled, shape_of
+from keepform.detail.source import TEXTURE_SIDE, Source, shrunk_to, side_of, texture_of
 
 MARGIN = (0.1, 0.22)  # of the photo's side. Less above and below, since few things look right upside down
 FRAME = 0.02  # of the photo's side: the thickest line round a photo that is taken for no part of the scene
+NEAR = 0.03  # of the side: a guess at the subject that comes this near the frame may be cut by it
 
 
 class Stock(Source):
@@ -31,12 +32,17 @@ class Stock(Source):
         rows, columns = np.maximum(np.rint(np.multiply(self.margin, shape) / self.shape), 1).astype(int)
         return np.s_[rows : shape[0] - rows, columns : shape[1] - columns]
 
+    def real(self, shape: Shape) -> np.ndarray:
+        mask = np.zeros(shape, bool)
+        mask[self.window(shape)] = True
+        return mask
+
     def reflections(self) -> np.ndarray:
         """The subject's images in the margin. A guessed one that joins its original is a cut thing's other half."""
-        made_up = np.ones(self.shape, bool)
-        made_up[self.window(self.shape)] = False
-        parts, _ = ndimage.label(self.guessed)
-        return made_up & (self.reserved | self.guessed & ~np.isin(parts, np.unique(parts[~made_up])))
+        shape = shrunk_to(self.shape, TEXTURE_SIDE)
+        real, (reserved, guessed) = self.real(shape), (resized(x, shape) > 0 for x in (self.reserved, self.guessed))
+        joined = ndimage.binary_propagation(guessed & real, mask=grown(guessed, NEAR * side_of(shape)))
+        return ~real & (reserved | guessed & ~joined)
 
     @cached_property
     def texture(self) -> np.ndarray:

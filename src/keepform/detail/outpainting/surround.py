@@ -7,12 +7,13 @@ import numpy as np
 from keepform.detail.canvas import SUBJECT_CUT, Canvas, Level
 from keepform.detail.outpainting.prices import Prices
 from keepform.detail.outpainting.stock import Stock
-from keepform.detail.resampling import Shape, blurred, resized, shape_of
+from keepform.detail.resampling import Shape, blurred, distance_to, resized, shape_of
 from keepform.detail.source import side_of
 
 GRAVITY = 1.4
 GIST, GIST_SIDE = 5.0, 90  # its weight, and the size at which it is blurred by a pixel
 BETWEEN_CALM = 0.15  # what is left of a step between two calm places, which levelling hides
+AT_FRAME = 1.5  # how much more a step counts at the photo's frame, which it would give away
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,7 @@ class Surround(Canvas):
 
     def prices(self, level: Level) -> Prices:
         if (shape := shape_of(level.look)) not in self._prices:
-            self._prices[shape] = Prices(level, self.source.window(shape), self._twin(shape))
+            self._prices[shape] = Prices(self.source, level, self._twin(shape))
         return self._prices[shape]
 
     @property
@@ -49,6 +50,7 @@ class Surround(Canvas):
     def _gist(self, look: np.ndarray) -> np.ndarray:
         colours = np.sqrt(look[..., :-8].clip(0) + 0.02)
         cues = np.dstack([GIST * colours, GIST / 2 * look[..., -6], look[..., -8]])
-        gist = blurred(cues, max(1.0, side_of(shape_of(look)) / GIST_SIDE))
-        gist[..., -1] = np.clip((gist[..., -1] - 0.25) / 0.05, BETWEEN_CALM, 1)
+        size, real = max(1.0, side_of(shape_of(look)) / GIST_SIDE), self.source.real(shape_of(look))
+        gist, at_frame = blurred(cues, size), np.exp(-(distance_to(real) + distance_to(~real)) / (4 * size))
+        gist[..., -1] = np.clip((gist[..., -1] - 0.25) / 0.05, BETWEEN_CALM, 1) * (1 + AT_FRAME * at_frame)
         return gist
