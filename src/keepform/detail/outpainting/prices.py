@@ -1,11 +1,12 @@
 """What each pixel of the stock costs in the new part of the picture, besides the draft and the seams."""
 
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import KDTree
 
 from keepform.detail.canvas import BUSINESS, Level
 from keepform.detail.outpainting.stock import Stock
-from keepform.detail.resampling import blurred, distance_to, shape_of
+from keepform.detail.resampling import blurred, distance_to, grown, shape_of
 
 # For colours that its row of the photo lacks, for being calmer than that row or from far above or below it, and for
 # missing or doubling a horizon.
@@ -17,7 +18,8 @@ ALIKE = 0.06
 DEEP, UPTURNED, SYMMETRIC = 0.06, 0.5, 0.5
 OUTLINE = 0.1  # a slope of the gist at which there is more than texture to carry on
 # For a copy of the margin, of a landmark, and of the guessed subject.
-REFLECTED, LANDMARK, TWIN = 0.36, 1.0, 0.36
+REFLECTED, LANDMARK, TWIN = 0.36, 1.5, 0.36
+LARGEST_MARK = 90  # pixels, with its surroundings. Pricing parts of a larger thing would only get it cut up
 
 
 class Prices:
@@ -62,10 +64,11 @@ def _in_margin(level: Level, real: np.ndarray, window: tuple[slice, slice]) -> n
 
 
 def _landmarks(look: np.ndarray) -> np.ndarray:
-    """From 0 to 1: marks that stand out far more than is usual at their height, and would be known again."""
+    """From 0 to 1: lone marks that stand out far more than is usual at their height, and would be known again."""
     colours, marks = look[..., :-8], np.zeros(shape_of(look), np.float32)
     for size in (0.8, 2):
         contrast = np.linalg.norm(blurred(colours, size) - blurred(colours, 3 * size), axis=2)
         usual = blurred(np.quantile(contrast, 0.7, axis=1, keepdims=True), 2) + 0.004
         marks = np.maximum(marks, np.clip(contrast / usual / 2 - 1.25, 0, 1))
-    return marks
+    parts, _ = ndimage.label(grown(marks > 0.1, 2.5))
+    return marks * (np.bincount(parts.ravel()) <= LARGEST_MARK)[parts]
