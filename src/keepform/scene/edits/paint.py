@@ -5,6 +5,7 @@ import numpy as np
 from scipy import ndimage
 
 from keepform.detail.canvas import Canvas
+from keepform.detail.pasting import retoned
 from keepform.detail.resampling import Shape, blurred, grown, resized, scaled, shape_of
 from keepform.detail.source import shrunk_to, side_of
 from keepform.detail.synthesis import Repainter, repaint
@@ -54,6 +55,7 @@ def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Picture:
     start = resized(pixels, shape_of(draft)) * 0.7 + 0.3 * draft[..., :-1]
     hold = np.maximum(1 - 2 * weight, 0.08 * recipe.strength)
     painted = repaint(Repainter(scene.source, shape, rng), pixels, start, first, hold, region, scene.progress)
+    painted = retoned(scene.source, pixels, changed, painted)
     return scene.photo.with_floats(pixels + weight[..., None] * (painted - pixels))
 
 
