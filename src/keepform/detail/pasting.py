@@ -11,7 +11,7 @@ SIDE = 224  # tone is worked out at this size
 CALM = 0.3  # texture energy, of the square root so that shade does not pass for calm
 COPIED = 0.012  # how closely a pasted piece matches the photo
 LARGEST_STEP = 0.4  # between two calm places: a larger one is two things meeting
-ALIKE = 0.12
+FAINT, ALIKE = 0.015, 0.12
 JOIN = 8  # pixels: a seam itself is not calm, so this is how far its two sides are sought
 
 
@@ -25,7 +25,9 @@ def retoned(source: Source, edit: np.ndarray, changed: np.ndarray, painted: np.n
     if not (known := known & calm & ~strokes & (np.abs(gap).max(2) < LARGEST_STEP)).any():
         return painted
     change = blurred(extended(gap * known[..., None], known | strokes), 1)
-    change *= blurred(grown(calm, 4), 1)[..., None]
+    # A faint change is left out: it would only bring back a seam within a piece, which repainting has mended.
+    needed = np.clip(blurred(np.abs(change).max(2), JOIN) / FAINT - 1, 0, 1)
+    change *= (needed * blurred(grown(calm, 4), 1))[..., None]
     # Calm ends a few pixels short of an outline, so colour says what else belongs to it.
     full, result = shape_of(edit), painted.copy()
     unlike = np.square(painted[..., :colours] - resized(extended(after, calm), full)).mean(2, keepdims=True)
