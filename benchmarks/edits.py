@@ -29,6 +29,26 @@ def step_ratio(pixels: np.ndarray, axis: int, at: int) -> float:
     return steps[4] / max(np.delete(steps, 4).mean(), 1e-9)
 
 
+def sides_of(result: np.ndarray, left: int, top: int) -> list[np.ndarray]:
+    """The rows beside the photo, twice: each way round, so that its border is at column `left`."""
+    return [result[top:-top, ::way].astype(np.float32) for way in (1, -1)]
+
+
+def cut_ratio(rows: np.ndarray, left: int) -> float:
+    """The plainest short upright edge just outside the border, over the plainest just inside.
+
+    The step of one line misses a seam that is feathered, or that lies a few pixels out.
+    """
+    steps = np.linalg.norm(cv2.blur(rows[:, 4:] - rows[:, :-4], (1, 21)), axis=2).max(0)
+    return steps[left - 22 : left - 3].max() / steps[left : left + 19].max()
+
+
+def symmetry(rows: np.ndarray, left: int) -> float:
+    """The correlation of the new part's detail with the photo's, reflected in the border: 1 for a mirror."""
+    detail = rows - blurred(rows, 4)
+    return np.corrcoef(detail[:, :left][:, ::-1].ravel(), detail[:, left : 2 * left].ravel())[0, 1]
+
+
 def standing_out(path: Path, top: int, left: int) -> np.ndarray:
     """On the canvas: what stands out in the photo, whose edges a continuation is not meant to repeat."""
     photo = read_picture(path)
@@ -49,12 +69,13 @@ def outpaint(data: Path) -> list[np.ndarray]:
         steps = [step_ratio(band, 1, x) for x in (left, left + width)] + [
             step_ratio(column, 0, y) for y in (top, top + height)
         ]
-        mirror = np.abs(band[:, :left][:, ::-1].astype(int) - band[:, left : 2 * left]).max(2) < 8
         row = {"step": max(steps), "sharpness": gradient_energy(result, beside) / gradient_energy(result, old)}
         row["against_backdrop"] = gradient_energy(result, beside) / gradient_energy(
             result, old & ~standing_out(path, top, left)
         )
-        rows.append(show(path.name, row | {"like_a_mirror": mirror.mean()}))
+        for measure in (cut_ratio, symmetry):
+            row[measure.__name__] = max(measure(side, left) for side in sides_of(result, left, top))
+        rows.append(show(path.name, row))
         pictures.append(result)
     show_summary("outpaint", rows, ("mean", "min", "max"))
     return pictures

@@ -31,6 +31,29 @@ def test_outpainting_keeps_the_photo_the_horizon_and_one_subject(toy):
     assert max(np.abs(sky[:, x] - sky[:, x - 1]).mean() for x in (110, 270)) < 1
 
 
+def test_a_hill_that_the_frame_cuts_has_no_cliff(toy):
+    hill = (Y < 52) & (Y > 22 + 0.6 * X)
+    photo = np.where(hill[..., None], toy.pixels[100:101, ::-1] // 2, toy.pixels)
+    pixels = keepform.outpaint(photo, (330, 120), at=(170, 0), mask=toy.mask, fit_steps=toy.steps).pixels
+    skyline = blue(pixels).sum(0)
+    assert np.abs(skyline[2:] - skyline[:-2]).max() <= 8
+    assert skyline[165] < skyline[175] - 3  # it goes on rising, where a mirror would fall
+
+
+def test_a_masked_subject_at_the_edge_is_not_reflected(toy):
+    photo, mask = toy.pixels[:, 33:], toy.mask[:, 33:]
+    pixels = keepform.outpaint(photo, (167, 120), at=(40, 0), mask=mask, fit_steps=toy.steps).pixels
+    assert red(pixels).sum() == red(photo).sum()
+
+
+def test_pasted_sky_takes_the_tone_around_it_and_a_stroke_keeps_its_own(toy):
+    edit = toy.pixels.copy()
+    edit[20:42, 20:60], edit[8:30, 100:140] = toy.pixels[:22, 20:60], toy.pixels[48, 0]
+    gap = np.abs(keepform.paint(toy.pixels, edit, fit_steps=toy.steps).pixels.astype(int) - toy.pixels)[..., 0]
+    assert gap[26:36, 30:50].mean() < 4  # it was 20
+    assert gap[14:24, 110:130].mean() > 15
+
+
 def test_a_sketch_sets_the_layout_and_the_photo_supplies_the_grain(toy):
     sketch = np.where((Y < 80)[..., None], (130, 170, 235), (190, 170, 120)).astype(np.uint8)
     pixels = keepform.paint(toy.pixels, sketch[::2, ::2], fit_steps=toy.steps).pixels

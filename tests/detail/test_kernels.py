@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -49,6 +50,21 @@ def test_an_expansion_is_the_best_of_all_subsets(seed):
     best = min(energy(taken) for size in range(8) for taken in itertools.combinations(range(7), size))
     collage.offer(2, everything[:7], guide)
     assert energy(()) == pytest.approx(best, abs=0.1)  # prices are rounded to 1/40
+
+
+@given(seeds)
+def test_with_a_gist_an_expansion_never_raises_the_cost(seed):
+    rng = np.random.default_rng(seed)
+    canvas = Canvas(Source(rng.random((24, 24, 3), np.float32), 3), (6, 6))
+    level = replace(canvas.level((24, 24)), gist=2 * rng.random((24, 24, 3), np.float32))
+    pieces = np.pad(rng.integers(0, 18, (4, 2), np.int32), ((0, 0), (0, 3)))
+    collage, everything = Collage(canvas, level, rng.integers(0, 4, (6, 6), np.int32), pieces), listed(~level.kept)
+    costs = [collage.costs(everything).sum()]
+    for piece in range(4):
+        collage.offer(piece, everything[:24])
+        costs.append(collage.costs(everything).sum())
+    assert np.diff(costs).max() < 0.3  # prices are rounded to 1/40
+    assert costs[-1] < 0.8 * costs[0]
 
 
 def test_patchmatch_finds_a_shift_on_any_number_of_threads(monkeypatch):

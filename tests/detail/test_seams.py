@@ -6,14 +6,20 @@ from keepform.detail.arranging import Arrangement
 from keepform.detail.bending import bends_of
 from keepform.detail.canvas import Canvas
 from keepform.detail.collage import Collage
-from keepform.detail.extension import Extension
+from keepform.detail.outpainting.extension import Extension
+from keepform.detail.outpainting.stock import Stock
+from keepform.detail.outpainting.surround import Surround
 from keepform.detail.patching import patches_for
 from keepform.detail.rendering import render
 from keepform.detail.seams import IN_PLACE, WHOLE_ONLY
 from keepform.detail.source import Source
-from keepform.detail.toning import smoothing
+from keepform.detail.toning import smoothing, unbanding
 
 Y, X = np.mgrid[:120, :160]
+
+
+def surround_of(source, kept, corner):
+    return Surround.of(Stock(source, np.zeros((1, 1)), np.zeros((1, 1))), kept, corner)
 
 
 def source_of(grey, grain=0.003):
@@ -103,11 +109,39 @@ def test_a_thin_band_of_sky_extended_upwards_holds_no_ground(seed):
     ground = np.array([0.4, 0.45, 0.3]) + rng.normal(0, 0.08, (120, 160, 1))
     source = Source(np.where(sky[..., None], (0.6, 0.7, 0.9), ground).clip(0, 1).astype(np.float32), 3)
     kept = np.pad(np.ones_like(sky), [(60, 0), (0, 0)])
-    canvas = Canvas(source, kept.shape, kept=kept, origin=(60, 0), gravity=1.2)
+    plain, surround = Canvas(source, kept.shape, kept=kept, origin=(60, 0)), surround_of(source, kept, (60, 0))
     # A draft that wavers between sky and ground.
     draft = sum(np.pad(source.features(X.shape), [(60, 0), (0, 0), (0, 0)], way) for way in ("edge", "reflect")) / 2
 
-    def ground_above(kind):
+    def ground_above(kind, canvas):
         return (render(kind(canvas, draft, rng, 70, 0.6).collage)[:60, :, 2] < 0.75).mean()
 
-    assert ground_above(Extension) < 0.01 < 0.2 < ground_above(Arrangement)
+    assert ground_above(Extension, surround) < 0.01 < 0.2 < ground_above(Arrangement, plain)
+
+
+def test_a_mark_on_the_floor_stays_hidden_while_seams_are_refined():
+    y, x = np.mgrid[:300, :400]
+    rng = np.random.default_rng(0)
+    grey = 0.6 + ndimage.gaussian_filter(rng.normal(0, 0.1, y.shape), 1) - 0.4 * (np.hypot(y - 260, x - 200) < 6)
+    source, kept = source_of(grey), np.pad(np.ones(y.shape, bool), [(0, 200), (200, 200)])
+    draft = np.broadcast_to(source.features((30, 40)).mean((0, 1)), (50, 80, 2))
+    extension = Extension(surround_of(source, kept, (0, 200)), draft, rng, 90, 0.4)
+    extension.polish(20)
+    assert ndimage.label(ndimage.gaussian_filter(render(extension.refined())[..., 0], 2) < 0.4)[1] == 1
+
+
+def test_bands_above_the_photo_are_evened_out_and_calm_over_busy_rows_is_left_alone():
+    busy = (Y >= 60) * np.random.default_rng(0).normal(0, 0.2, Y.shape)
+    source, kept = source_of(0.4 + Y / 300 + busy), np.pad(np.ones_like(X, bool), [(60, 0), (0, 0)])
+    canvas, rows = Canvas(source, kept.shape, kept=kept, origin=(60, 0)), np.arange(180)[:, None].repeat(160, 1)
+
+    def above(labels, shifts):
+        pieces = np.int32([[shift, 0, 0, 0, 0] for shift in (-60, *shifts)])
+        collage = Collage(canvas, canvas.level(X.shape), np.int32(labels * ~kept), pieces)
+        picture = source.pixels[*collage.positions()]
+        return picture[:50], (picture + unbanding(collage, picture))[:50]
+
+    before, after = above(1 + rows // 20, (0, -20, -40))
+    assert after.mean(1).std() < before.mean(1).std() / 2
+    before, after = above(1 + (rows > 45), (0, 40))
+    assert np.abs(after - before).max() < 0.1

@@ -50,7 +50,8 @@ def _levelled(edit: np.ndarray, unchanged: np.ndarray, pasted: np.ndarray) -> tu
 
 
 def _calm(image: np.ndarray) -> np.ndarray:
-    return ndimage.binary_opening(texture_of(np.sqrt(image.clip(0) + 0.02), image.shape[2])[..., 0] < CALM, np.ones((3, 3)))
+    energy = texture_of(np.sqrt(image.clip(0) + 0.02), image.shape[2])[..., 0]
+    return ndimage.binary_opening(energy < CALM, np.ones((3, 3)))
 
 
 def _step(image: np.ndarray, part: np.ndarray, around: np.ndarray) -> np.ndarray:

@@ -43,6 +43,11 @@ def grown(mask: np.ndarray, radius: float) -> np.ndarray:
     return distance_to(mask) <= radius
 
 
+def hull_of(mask: np.ndarray) -> np.ndarray:
+    corners = cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8)))
+    return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), corners, 1).view(bool)
+
+
 def distance_to(mask: np.ndarray) -> np.ndarray:
     return cv2.distanceTransform(np.uint8(1) - mask, cv2.DIST_L2, cv2.DIST_MASK_5)
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from keepform.detail.resampling import blurred, grown, shape_of
+from keepform.detail.resampling import blurred, grown, hull_of, shape_of
 
 RIM = 4  # pixels of the survey that are taken to be backdrop
 STANDS_OUT = 1.85  # a subject is this many times rarer than its surroundings
@@ -94,10 +94,7 @@ def _fenced(extent: np.ndarray, enclosure: np.ndarray, slender: np.ndarray) -> I
 
 
 def _closed(extent: np.ndarray, slender: np.ndarray) -> np.ndarray:
-    hull = cv2.fillConvexPoly(
-        np.zeros(extent.shape, np.uint8), cv2.convexHull(cv2.findNonZero(extent.view(np.uint8))), 1
-    )
-    subject = hull.view(bool) & ~grown(~grown(extent, BRIDGED), BRIDGED - 1) | extent
+    subject = hull_of(extent) & ~grown(~grown(extent, BRIDGED), BRIDGED - 1) | extent
     # Whatever thin thing it holds a part of comes along, up and down, or that would have to be cut.
     upright = np.array([[0, 1, 0]] * 3, bool)
     return subject | grown(ndimage.binary_propagation(subject & slender, upright, mask=slender), 1)

@@ -16,8 +16,9 @@ from keepform.detail.compiled import helper, kernel, wide
 from keepform.detail.resampling import Wrap
 
 BARRED = 20.0  # for each pixel that comes from outside the photo, or from a part that must not be used
-CHANCE, GLARING = 0.25, 6.0  # the squared difference in gist that any two cuts of a texture have, and the most that counts
-STUTTER, PERIOD = 1.5, 12  # with a gist, pieces whose shifts are closer than this pay for showing a thing twice in a row
+# The squared difference in gist that any two cuts of a texture have, and the most that counts: well short of BARRED.
+CHANCE, GLARING = 0.25, 6.0
+STUTTER, PERIOD = 1.5, 12  # with a gist, pieces whose shifts are closer than this pay for the teeth that they make
 WHOLE_ONLY, IN_PLACE, NEVER = 1, 2, 3
 STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))
 

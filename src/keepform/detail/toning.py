@@ -98,11 +98,13 @@ def unbanding(collage: Collage, picture: np.ndarray) -> np.ndarray:
 def _evening(picture: np.ndarray, calm: np.ndarray, side: float) -> np.ndarray:
     """What takes out the changes from row to row that run far across, and leaves the first rows as they are."""
 
-    def mean(down: float) -> np.ndarray:
-        sums = cv2.GaussianBlur(np.dstack([picture * calm, calm]), (0, 0), side / 10, None, down, cv2.BORDER_REPLICATE)
-        return sums[..., :-1] / (sums[..., -1:] + 1e-4)
+    def mean(image: np.ndarray, down: float, doubt: float) -> np.ndarray:
+        sums = cv2.GaussianBlur(np.dstack([image * calm, calm]), (0, 0), side / 10, None, down, cv2.BORDER_REPLICATE)
+        return sums[..., :-1] / (sums[..., -1:] + doubt)
 
-    change, away = mean(side / 8) - mean(side / 90), np.arange(len(picture))[:, None, None]
+    # In a row with little calm, the doubt makes the change small rather than wild.
+    change = mean(mean(picture, side / 8, 1e-6) - picture, side / 90, 0.05)
+    away = np.arange(len(picture))[:, None, None]
     change -= change[0] * np.exp(-4 * away / side)
     return change * np.clip((away - 1) / 4, 0, 1) * blurred(calm, side / 60)
 

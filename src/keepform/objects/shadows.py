@@ -62,11 +62,11 @@ def find_shadow(source: Source, mask: np.ndarray) -> np.ndarray:
     return grown(ndimage.binary_fill_holes(found | subject) & ~subject | grown(underside, 1), 2 + width / 40) & ~subject
 
 
-def with_surroundings(source: Source, mask: np.ndarray) -> np.ndarray:
-    """At a small size: the object, its contact shadow, and room for a seam's feather and for what the mask missed."""
+def with_surroundings(source: Source, mask: np.ndarray, shadow_reach: float = 1 / 16) -> np.ndarray:
+    """At a small size: the object, its shadow up to a share of the side, and room for a feather and a missed part."""
     shadow = find_shadow(source, mask)
     away = distance_to(resized(mask, shape_of(shadow)) > 0.1)
-    return shadow & (away < SIDE / 16) | (away <= 4)
+    return shadow & (away < SIDE * shadow_reach) | (away <= 4)
 
 
 def lift_shadow(source: Source, mask: np.ndarray, region: np.ndarray) -> Shadow:

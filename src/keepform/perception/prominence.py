@@ -5,7 +5,7 @@ import itertools
 import cv2
 import numpy as np
 
-from keepform.detail.resampling import blurred, grown, resized, shape_of
+from keepform.detail.resampling import blurred, grown, hull_of, resized, shape_of
 from keepform.detail.source import Source
 
 PEAKS = 4
@@ -45,7 +45,7 @@ def main_subject(source: Source, logits: np.ndarray, sureness: np.ndarray) -> np
     # A whole object is less compact than its body, and a little larger.
     wholes = ((masks & masks[best]).sum((1, 2)) > 0.95 * areas[best]) & (areas < 1.3 * areas[best])
     best = np.argmax(areas * (wholes & (sureness >= 0.9 * sureness[best]) & (merits >= 0.7 * merits[best])))
-    chosen, hull = logits[best], _hull(masks[best])
+    chosen, hull = logits[best], hull_of(masks[best])
     for index in np.flatnonzero((sureness > 0.6) & masks.any((1, 2))):
         new = masks[index] & (chosen <= 0)
         if new.sum() > masks[index].sum() / 2 and hull[new].mean() > HELD:
@@ -67,14 +67,9 @@ def _prominence(source: Source, masks: np.ndarray) -> np.ndarray:
     merits = np.zeros(len(masks))
     for index, mask in enumerate(masks):
         if (outline := mask & grown(~mask, 1)).any():
-            compact, outlined = mask.sum() / _hull(mask).sum(), min(edges[outline].mean() / 0.93, 1)
+            compact, outlined = mask.sum() / hull_of(mask).sum(), min(edges[outline].mean() / 0.93, 1)
             merits[index] = np.sqrt(weight[mask].sum()) * compact**0.6 * outlined**7 * np.exp(-5 * mask[rim].mean())
     return merits
-
-
-def _hull(mask: np.ndarray) -> np.ndarray:
-    corners = cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8)))
-    return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), corners, 1).view(bool)
 
 
 def _middle(shape: tuple[int, ...], tightness: float) -> np.ndarray:

@@ -10,9 +10,9 @@ from keepform.detail.resampling import blurred, distance_to, grown, shape_of
 
 # For colours that its row of the photo lacks, for being calmer than that row or from far above or below it, and for
 # missing or doubling a horizon.
-FOREIGN, DULL, FAR, OFF_HORIZON = 0.6, 0.18, 0.24, 0.36
+FOREIGN, DULL, FAR, OFF_HORIZON = 0.6, 0.25, 0.24, 0.36
 EDGE = 0.05  # of the photo's height: the rows that say what lies above it, or below
-BEYOND = 20  # there the price of a foreign colour grows squared: a mountain in the sky is worse than one too many beside it
+BEYOND = 20  # there a foreign colour costs its square too: nothing is worse than a mountain in the sky
 ALIKE = 0.06
 # In the margin: at its far side, at its top or bottom, and in texture, where symmetry shows and a seam would not.
 DEEP, UPTURNED, SYMMETRIC = 0.06, 0.5, 0.5
@@ -23,16 +23,16 @@ LARGEST_MARK = 90  # pixels, with its surroundings. Pricing parts of a larger th
 
 
 class Prices:
-    """`twin` says from 0 to 1 what is the guessed subject. The margin does not pay `copying` where it meets the photo."""
+    """`twin` says from 0 to 1 what is the guessed subject. The photo's own piece does not pay `copying`."""
 
     def __init__(self, stock: Stock, level: Level, twin: np.ndarray) -> None:
         real, window = stock.real(shape_of(twin)), stock.window(shape_of(twin))
         self.landmarks = _landmarks(level.look)
         self.copying = (REFLECTED * ~real + LANDMARK * self.landmarks).astype(np.float32)
-        self.by_row = _by_row(level.look, real, window[0]) + _in_margin(level, real, window) + TWIN * twin
+        self.by_row = _by_row(level.look, real, twin > 0.5, window[0]) + _in_margin(level, real, window) + TWIN * twin
 
 
-def _by_row(look: np.ndarray, real: np.ndarray, rows: slice) -> np.ndarray:
+def _by_row(look: np.ndarray, real: np.ndarray, subject: np.ndarray, rows: slice) -> np.ndarray:
     """What each pixel costs above the photo, beside each of its rows, and below it."""
     colours, usable, height = look[..., :-7], real & (look[..., -1] == 0), rows.stop - rows.start
     business = blurred(look[..., -6], 1) / BUSINESS
@@ -44,7 +44,8 @@ def _by_row(look: np.ndarray, real: np.ndarray, rows: slice) -> np.ndarray:
         # Not the very nearest colour, so that a speck excuses nothing.
         rank = min(there.sum(), max(5, beyond * there.sum() // 10))
         unlike = KDTree(colours[band][there]).query(colours, [rank], eps=0.5)[0][..., 0] - ALIKE
-        calmer = business[band][there].mean() - business
+        backdrop = there & ~subject[band]
+        calmer = business[band][backdrop if backdrop.any() else there].mean() - business
         further = np.abs(heights - heights[band].mean()) - EDGE
         off_horizon = np.abs(look[..., -3] - look[band, 0, -3].mean()) - ALIKE
         if beyond:

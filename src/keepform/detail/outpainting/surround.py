@@ -39,8 +39,8 @@ class Surround(Canvas):
         return margin + super()._rim * (1 - 2 * margin)
 
     def _twin(self, shape: Shape) -> np.ndarray:
-        """A guess at the subject takes in backdrop too, which is free to use."""
-        return resized(self.source.guessed, shape) * np.clip((resized(self.source.rarity, shape) - 0.06) / 0.12, 0, 1)
+        """A guess at the subject takes in backdrop too, which should stay cheap."""
+        return resized(self.source.guessed, shape) * np.clip((resized(self.source.rarity, shape) - 0.03) / 0.12, 0.3, 1)
 
     def _look(self, shape: Shape) -> np.ndarray:
         look = super()._look(shape)

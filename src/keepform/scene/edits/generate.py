@@ -5,7 +5,6 @@ from functools import lru_cache
 import numpy as np
 
 from keepform.detail.canvas import Canvas
-from keepform.detail.refining import refine
 from keepform.detail.rendering import render
 from keepform.detail.resampling import Shape, Wrap
 from keepform.detail.source import side_of
@@ -49,7 +48,7 @@ def generate(
     if scene.preset.detail:
         subject = scene.subject if mask is None else with_surroundings(scene.source, completed(scene.source, mask))
         canvas = Canvas(scene.source, shape, wrap, subject=subject)
-        pixels = render(refine(_best_variation(scene, model, canvas, recipe, rng).collage))
+        pixels = render(_best_variation(scene, model, canvas, recipe, rng).refined())
     else:
         pixels = _straight_from_network(scene, model, shape, wrap, recipe, rng)
     if score and recipe.strength:

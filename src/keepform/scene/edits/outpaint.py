@@ -14,7 +14,7 @@ from keepform.diffusion.guides import KeepRegion
 from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.objects.remnants import completed
-from keepform.objects.shadows import find_shadow, with_surroundings
+from keepform.objects.shadows import with_surroundings
 from keepform.recipes import Outpaint
 from keepform.scene import costs
 from keepform.scene.filling import built
@@ -52,8 +52,8 @@ def _stock(scene: Scene, mask: np.ndarray | None) -> Stock:
         guess = NOTHING if scene.source.survey.subject is None else scene.source.survey.subject
         small = guess.mean() <= LARGEST_GUESS
         return Stock(scene.source, guess if small else NOTHING, NOTHING if small else guess)
-    whole = completed(scene.source, mask)
-    if (reserved := find_shadow(scene.source, whole) | with_surroundings(scene.source, whole)).mean() > 0.95:
+    reserved = with_surroundings(scene.source, completed(scene.source, mask), shadow_reach=np.inf)
+    if reserved.mean() > 0.95:
         raise InputError("The mask covers nearly all of the photo, which leaves nothing to continue. Is it inverted?")
     return Stock(scene.source, reserved, NOTHING)
 
