@@ -7,6 +7,8 @@ from scipy import ndimage
 from skimage import data
 
 import keepform
+from keepform.detail.pasting import retoned
+from keepform.detail.source import Source
 from keepform.perception.features import ImageEncoder
 from keepform.perception.hub import TEXT_MODEL
 
@@ -46,12 +48,33 @@ def test_a_masked_subject_at_the_edge_is_not_reflected(toy):
     assert red(pixels).sum() == red(photo).sum()
 
 
-def test_pasted_sky_takes_the_tone_around_it_and_a_stroke_keeps_its_own(toy):
-    edit = toy.pixels.copy()
-    edit[20:42, 20:60], edit[8:30, 100:140] = toy.pixels[:22, 20:60], toy.pixels[48, 0]
-    gap = np.abs(keepform.paint(toy.pixels, edit, fit_steps=toy.steps).pixels.astype(int) - toy.pixels)[..., 0]
-    assert gap[26:36, 30:50].mean() < 4  # it was 20
-    assert gap[14:24, 110:130].mean() > 15
+@pytest.fixture(scope="module")
+def kite(toy):
+    """The toy's photo, with a striped kite and a pale moon in its sky."""
+    photo = toy.pixels.copy()
+    photo[26:38:2, 30:50], photo[np.hypot(Y - 18, X - 140) < 12] = 60, (170, 195, 240)
+    return photo
+
+
+def test_sky_pasted_over_a_kite_takes_the_tone_around_it_short_of_full_strength(toy, kite):
+    edit = kite.copy()
+    edit[20:44, 20:60] = kite[:24, 70:110]  # darker by 20
+
+    def gap(**options):
+        pixels = keepform.paint(kite, edit, fit_steps=toy.steps, **options).pixels
+        return np.abs(pixels.astype(int) - toy.pixels)[26:38, 30:50, 0].mean()
+
+    assert gap() < 4 < 10 < gap(strength=1)
+
+
+@pytest.mark.parametrize("change", ["stroke", "plain sky", "moon", "moon in some sky"])
+def test_an_edit_whose_point_is_its_tone_keeps_it(kite, change):
+    photo, changed = kite / np.float32(255), np.hypot(Y - 18, X - 90) < (17 if change == "moon in some sky" else 12)
+    pasted = {"stroke": photo[48, 0], "plain sky": np.roll(photo, -18, 0)}.get(change, np.roll(photo, -50, 1))
+    edit = np.where(changed[..., None], pasted, photo)
+    kept = retoned(Source(photo, 3), edit, changed, (0, 0), edit)
+    assert np.abs(edit - photo)[14:22, 86:94].max(2).min() > 0.06
+    assert np.abs(kept - edit)[14:22, 86:94].max() < 0.01
 
 
 def test_a_sketch_sets_the_layout_and_the_photo_supplies_the_grain(toy):

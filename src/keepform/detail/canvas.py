@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -62,6 +63,7 @@ class Canvas:
     subject: np.ndarray | None = None  # of the photo: appears whole or not at all
     gravity: float = 1.0  # how firmly content keeps to its height in the photo
     lines: tuple[float, ...] = (0.0,)  # the angles, in radians, at which lines leave what is kept
+    beyond_frame: ClassVar[bool] = False  # whether it reaches out past the kept photo
     _levels: dict[Shape, Level] = field(default_factory=dict)
 
     def level(self, photo_shape: Shape) -> Level:

@@ -4,23 +4,28 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from keepform.detail.resampling import blurred, distance_to, extended, grown, resized, scaled, shape_of
+from keepform.detail.resampling import Shape, blurred, distance_to, extended, grown, resized, scaled, shape_of
 from keepform.detail.source import Source, shrunk_to, texture_of
 
 SIDE = 224  # tone is worked out at this size
-CALM = 0.3  # texture energy, of the square root so that shade does not pass for calm
+CALM, THING = 0.3, 0.36  # texture energy
+LOOSE = 0.4  # the share of a piece's outline that was cut through calm
 COPIED = 0.012  # how closely a pasted piece matches the photo
-LARGEST_STEP = 0.4  # between two calm places: a larger one is two things meeting
+LARGEST_STEP = 0.4  # of tone that is levelled
 FAINT, ALIKE = 0.015, 0.12
 JOIN = 8  # pixels: a seam itself is not calm, so this is how far its two sides are sought
 
 
-def retoned(source: Source, edit: np.ndarray, changed: np.ndarray, painted: np.ndarray) -> np.ndarray:
-    """`painted`, with its calm parts in the tone of their surroundings. Strokes of a brush keep their colour."""
+def retoned(source: Source, edit: np.ndarray, changed: np.ndarray, corner: Shape, painted: np.ndarray) -> np.ndarray:
+    """`painted`, with pasted backdrop in the tone around it. `corner` is the photo's, on the edit's canvas."""
     shape, colours = shrunk_to(shape_of(edit), SIDE), source.colours
     before, after, share = resized(edit, shape), resized(painted, shape)[..., :colours], resized(changed, shape)
-    pasted = _pasted(source.at(scaled(source.shape, shape[0] / len(edit))), before, share > 0.999)
-    wanted, known = _levelled(before[..., :colours], ~grown(share > 0, 1), pasted)
+    scale = shape[0] / len(edit)
+    photo = source.at(scaled(source.shape, scale))
+    pasted, backdrop = _loose_pieces(photo, before, share > 0.999, np.rint(np.multiply(corner, scale)).astype(int))
+    if not pasted.any():
+        return painted
+    wanted, known = _levelled(before[..., :colours], ~grown(share > 0, 1), backdrop)
     calm, gap, strokes = _calm(after), wanted - after, grown((share > 0.999) & ~pasted, 2 * JOIN) & ~pasted
     if not (known := known & calm & ~strokes & (np.abs(gap).max(2) < LARGEST_STEP)).any():
         return painted
@@ -50,8 +55,12 @@ def _levelled(edit: np.ndarray, unchanged: np.ndarray, pasted: np.ndarray) -> tu
 
 
 def _calm(image: np.ndarray) -> np.ndarray:
-    energy = texture_of(np.sqrt(image.clip(0) + 0.02), image.shape[2])[..., 0]
-    return ndimage.binary_opening(energy < CALM, np.ones((3, 3)))
+    return ndimage.binary_opening(_energy(image) < CALM, np.ones((3, 3)))
+
+
+def _energy(image: np.ndarray) -> np.ndarray:
+    """Of the square root, so that shade does not pass for calm."""
+    return texture_of(np.sqrt(image.clip(0) + 0.02), image.shape[2])[..., 0]
 
 
 def _step(image: np.ndarray, part: np.ndarray, around: np.ndarray) -> np.ndarray:
@@ -61,16 +70,38 @@ def _step(image: np.ndarray, part: np.ndarray, around: np.ndarray) -> np.ndarray
     return extended(step, grown(shore, JOIN) & part & grown(~part, 1.5) & (np.abs(step).max(2) < LARGEST_STEP))
 
 
-def _pasted(photo: np.ndarray, edit: np.ndarray, changed: np.ndarray) -> np.ndarray:
-    """The changes whose middle is found in the photo, more closely than a flat colour would be."""
+def _loose_pieces(
+    photo: np.ndarray, edit: np.ndarray, changed: np.ndarray, corner: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pieces whose tone is an accident, cut loosely to move a thing or to cover one, and the backdrop in them.
+
+    A piece cut along its outline is an object, and where plain is pasted on plain the tone is the whole edit.
+    """
     (parts, count), depth = ndimage.label(changed), distance_to(~np.pad(changed, 1))[1:-1, 1:-1]
-    found = np.zeros(count + 1, bool)
-    for index in range(1, count + 1):
-        y, x = np.unravel_index((depth * (parts == index)).argmax(), depth.shape)
-        if (half := min(int(depth[y, x] * 0.6), 16, (min(shape_of(photo)) - 1) // 2)) > 1:
-            middle = edit[y - half : y + half + 1, x - half : x + half + 1]
-            mean = middle.mean((0, 1))  # taken off both, since the sums are made in single precision
-            error = np.sqrt(max(cv2.matchTemplate(photo - mean, middle - mean, cv2.TM_SQDIFF).min(), 0) / middle.size)
-            contrast = middle.std((0, 1)).mean()
-            found[index] = error < min(contrast, COPIED + 0.3 * contrast)
-    return found[parts]
+    calm, things = _calm(photo), _energy(photo) > THING
+
+    def at(mask: np.ndarray, places: np.ndarray) -> np.ndarray:
+        return mask[*places.clip(0, np.subtract(mask.shape, 1)).T]
+
+    found, plain = np.zeros_like(changed), np.zeros_like(changed)
+    for part in (parts == index for index in range(1, count + 1)):
+        if (shift := _shift_to_origin(photo, edit, depth * part)) is not None:
+            rim, inside = np.argwhere(part & (depth < 1.5)), np.argwhere(part & (depth > 2))
+            holds = max(at(things, inside + shift).mean(), at(things, inside - corner).mean())
+            found |= part & (at(calm, rim + shift).mean() > LOOSE and holds > 0.05)
+            plain[part] = at(calm, np.argwhere(part) + shift)
+    return found, ndimage.binary_propagation(found & plain & (depth < 1.5), mask=plain)
+
+
+def _shift_to_origin(photo: np.ndarray, edit: np.ndarray, depth: np.ndarray) -> np.ndarray | None:
+    """From a change to where its middle is found in the photo, if more closely than a flat colour would be."""
+    y, x = np.unravel_index(depth.argmax(), depth.shape)
+    if (half := min(int(depth[y, x] * 0.6), 16, (min(shape_of(photo)) - 1) // 2)) < 2:
+        return None
+    middle = edit[y - half : y + half + 1, x - half : x + half + 1]
+    mean = middle.mean((0, 1))  # taken off both, since the sums are made in single precision
+    errors = cv2.matchTemplate(photo - mean, middle - mean, cv2.TM_SQDIFF)
+    error, contrast = np.sqrt(max(errors.min(), 0) / middle.size), middle.std((0, 1)).mean()
+    if error >= min(contrast, COPIED + 0.3 * contrast):
+        return None
+    return np.subtract(np.unravel_index(errors.argmin(), errors.shape), (y - half, x - half))

@@ -35,7 +35,9 @@ def render(collage: Collage, full: bool = True) -> np.ndarray:
     if not full:
         return small
     smooth = smoothing(collage, small)
-    tone = resized(tone + smooth + unbanding(collage, small + smooth), canvas.shape)
+    if canvas.beyond_frame:
+        smooth += unbanding(collage, small + smooth)
+    tone = resized(tone + smooth, canvas.shape)
     return assembled(tone, canvas.source.pixels, collage.pieces_at(np.ones(2), canvas.shape))
 
 

@@ -52,7 +52,7 @@ def _mismatch(
     (v, u), (t, s) = _locate(pieces, a, y, x, labels), _locate(pieces, b, y, x, labels)
     rows, columns, channels = look.shape
     v, u, t, s = mirrored(v, rows), mirrored(u, columns), mirrored(t, rows), mirrored(s, columns)
-    ours, theirs, total, glaring = look[v, u], look[t, s], np.float32(0), np.float32(0)
+    ours, theirs, total, glaring = look[v, u], look[t, s], np.float32(0), 0.0
     if gist.shape[2]:
         for channel in range(gist.shape[2] - 1):
             glaring += (gist[v, u, channel] - gist[t, s, channel]) * (gist[v, u, channel] - gist[t, s, channel])

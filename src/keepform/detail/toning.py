@@ -50,7 +50,8 @@ def levelling(collage: Collage, parts: list[Part]) -> np.ndarray:
     busy = resized(canvas.source.texture[..., 0], shape_of(photo))[*collage.positions()]
     _limit(steps, canvas.source.colours, cv2.dilate(np.clip((busy - 0.3) / 0.2, 0, 1), np.ones((5, 5))))
     divergence = steps[0] - np.roll(steps[0], 1, 0) + steps[1] - np.roll(steps[1], 1, 1)
-    reach = TONE_REACH * (2 if level.kept.any() else 1)  # against kept pixels, the other side makes the whole change
+    # Against kept pixels the other side makes the whole change, but over a long way steps add up to a drift.
+    reach = TONE_REACH * (1.2 if canvas.beyond_frame else 2 if level.kept.any() else 1)
     tone = solve_poisson(divergence, (reach * side_of(shape_of(photo))) ** -2, canvas.wrap)
     tone[..., canvas.source.colours :] = 0  # alpha has no tone
     if level.kept.any():

@@ -6,8 +6,9 @@ reflection runs along the lines, so that they leave the photo straight and only 
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
-from keepform.detail.resampling import Shape, blurred, resized, shape_of
+from keepform.detail.resampling import blurred, resized, shape_of
 from keepform.detail.source import side_of
 
 SIDE = 128  # lines are followed at this size, and the next lengths are in its pixels
@@ -19,11 +20,11 @@ SKEW, SQUEEZE = 0.15, 0.35
 ROWS = 4096  # remapped at a time, since OpenCV takes fewer than 32,767
 
 
-def with_margin(layers: list[np.ndarray], widths: Shape) -> list[np.ndarray]:
-    """Each H x W x C layer with `widths` more rows and columns on each side. The first says how lines run."""
+def with_margin(layers: list[np.ndarray], widths: ArrayLike) -> list[np.ndarray]:
+    """Each H x W x C layer with more rows and columns, `widths` as for `np.pad`. The first says how lines run."""
     scale = min(1.0, SIDE / side_of(shape_of(layers[0])))
-    for width in widths[::-1]:
-        before, after = (_beyond([layer[:, ::way] for layer in layers], width, scale) for way in (1, -1))
+    for pair in np.broadcast_to(widths, (2, 2))[::-1].tolist():
+        before, after = (_beyond([layer[:, ::way] for layer in layers], pair[way < 0], scale) for way in (1, -1))
         parts = zip(before, layers, after, strict=True)
         layers = [np.concatenate([left[:, ::-1], layer, right], 1).swapaxes(0, 1) for left, layer, right in parts]
     return [np.ascontiguousarray(layer) for layer in layers]

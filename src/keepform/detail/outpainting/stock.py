@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from keepform.detail.outpainting.margins import with_margin
@@ -15,14 +16,17 @@ NEAR = 0.03  # of the side: a guess at the subject that comes this near the fram
 
 
 class Stock(Source):
-    """`reserved` is never to be shown again, and `guessed` had better not be. Both are masks of any size."""
+    """`reserved` is never to be shown again, and `guessed` had better not be. Both are masks of any size.
 
-    def __init__(self, photo: Source, reserved: np.ndarray, guessed: np.ndarray) -> None:
-        side, frame = side_of(photo.shape), _frame(photo)
+    On the sides that are `opened`, given as for `np.pad`, a line round the photo is left out. On the others it runs on.
+    """
+
+    def __init__(self, photo: Source, reserved: np.ndarray, guessed: np.ndarray, opened: ArrayLike = True) -> None:
+        side, frame = side_of(photo.shape), _frame(photo) * np.asarray(opened)
         rows, columns = (min(round(share * side), size // 2) for share, size in zip(MARGIN, photo.shape, strict=True))
         masks = [(resized(mask, photo.shape) > 0.001).view(np.uint8)[..., None] for mask in (reserved, guessed)]
-        unframed = [layer[frame : -frame or None, frame : -frame or None] for layer in (photo.pixels, *masks)]
-        pixels, *masks = with_margin(unframed, (rows + frame, columns + frame))
+        unframed = [layer[*(slice(a, -b or None) for a, b in frame)] for layer in (photo.pixels, *masks)]
+        pixels, *masks = with_margin(unframed, np.add(frame, [[rows], [columns]]))
         super().__init__(pixels, photo.colours)
         self.photo, self.margin = photo, (rows, columns)
         self.reserved, self.guessed = (mask[..., 0].view(bool) for mask in masks)
@@ -56,11 +60,11 @@ class Stock(Source):
         return np.pad(rarity, widths[:, None], "symmetric")
 
 
-def _frame(photo: Source) -> int:
-    """How many pixels along the edge are a scanner's or an editor's line: a step that runs the length of a side."""
-    deepest, frame = min(round(FRAME * side_of(photo.shape)), min(photo.shape) // 8), 0
-    for turn in range(4):
+def _frame(photo: Source) -> np.ndarray:
+    """As for `np.pad`: the width of a scanner's or an editor's line, which is a step along a whole side."""
+    deepest, widths = min(round(FRAME * side_of(photo.shape)), min(photo.shape) // 8), []
+    for turn in (0, 2, 3, 1):
         edge = np.rot90(photo.pixels, turn)[: 2 * deepest + 2, :, : photo.colours].mean(2)
         steps = np.abs(np.median(np.diff(edge, axis=0), 1))
-        frame = max(frame, np.flatnonzero(steps[:deepest] > 0.012 + 3 * steps[deepest:].max()).max(initial=-1) + 1)
-    return int(frame)
+        widths.append(np.flatnonzero(steps[:deepest] > 0.012 + 3 * steps[deepest:].max()).max(initial=-1) + 1)
+    return np.reshape(widths, (2, 2))

@@ -19,6 +19,7 @@ AT_FRAME = 1.5  # how much more a step counts at the photo's frame, which it wou
 @dataclass(frozen=True, eq=False)
 class Surround(Canvas):
     source: Stock
+    beyond_frame = True
     _prices: dict[Shape, Prices] = field(default_factory=dict)
 
     @classmethod

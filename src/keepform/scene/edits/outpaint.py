@@ -36,8 +36,10 @@ def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> 
     costs.check_network(scene.preset, scene.draft_shape(shape), scene.device, training=False)
     window, kept = np.s_[top : top + scene.shape[0], left : left + scene.shape[1]], np.zeros(shape, bool)
     kept[window] = True
-    canvas, rng = Surround.of(_stock(scene, mask), kept, (top, left)), np.random.default_rng(recipe.seed)
-    side = 1.3 * scene.preset.collage_side * side_of(canvas.source.shape) / side_of(scene.shape)
+    opened = ~np.array([kept[[0, -1]].any(1), kept[:, [0, -1]].any(0)])
+    stock = Stock(scene.source, *_unrepeated(scene, mask), opened)
+    canvas, rng = Surround.of(stock, kept, (top, left)), np.random.default_rng(recipe.seed)
+    side = 1.3 * scene.preset.collage_side * side_of(stock.shape) / side_of(scene.shape)
     drafts = _drafts(scene, canvas, resized(kept, scene.draft_shape(shape)), rng)
     picture = scene.photo.with_floats(
         built(scene, canvas, drafts, rng, side, FIDELITY, 7 * scene.preset.spots, Extension)
@@ -46,16 +48,15 @@ def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> 
     return picture
 
 
-def _stock(scene: Scene, mask: np.ndarray | None) -> Stock:
-    """The photo to build from, and what in it must not be repeated: the subject and its shadow."""
+def _unrepeated(scene: Scene, mask: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """What must not be repeated, and what had better not be: the subject and its shadow."""
     if mask is None:
         guess = NOTHING if scene.source.survey.subject is None else scene.source.survey.subject
-        small = guess.mean() <= LARGEST_GUESS
-        return Stock(scene.source, guess if small else NOTHING, NOTHING if small else guess)
+        return (guess, NOTHING) if guess.mean() <= LARGEST_GUESS else (NOTHING, guess)
     reserved = with_surroundings(scene.source, completed(scene.source, mask), shadow_reach=np.inf)
     if reserved.mean() > 0.95:
         raise InputError("The mask covers nearly all of the photo, which leaves nothing to continue. Is it inverted?")
-    return Stock(scene.source, reserved, NOTHING)
+    return reserved, NOTHING
 
 
 def _drafts(scene: Scene, canvas: Surround, inside: np.ndarray, rng: np.random.Generator) -> np.ndarray:

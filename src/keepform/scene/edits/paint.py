@@ -55,7 +55,8 @@ def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Picture:
     start = resized(pixels, shape_of(draft)) * 0.7 + 0.3 * draft[..., :-1]
     hold = np.maximum(1 - 2 * weight, 0.08 * recipe.strength)
     painted = repaint(Repainter(scene.source, shape, rng), pixels, start, first, hold, region, scene.progress)
-    painted = retoned(scene.source, pixels, changed, painted)
+    freedom = min(1.0, (1 - recipe.strength) / 0.4)  # at full strength, even a piece's tone is followed
+    painted += freedom * (retoned(scene.source, pixels, changed, corner, painted) - painted)
     return scene.photo.with_floats(pixels + weight[..., None] * (painted - pixels))
 
 
