@@ -109,7 +109,8 @@ def test_a_thin_band_of_sky_extended_upwards_holds_no_ground(seed):
     ground = np.array([0.4, 0.45, 0.3]) + rng.normal(0, 0.08, (120, 160, 1))
     source = Source(np.where(sky[..., None], (0.6, 0.7, 0.9), ground).clip(0, 1).astype(np.float32), 3)
     kept = np.pad(np.ones_like(sky), [(60, 0), (0, 0)])
-    plain, surround = Canvas(source, kept.shape, kept=kept, origin=(60, 0)), surround_of(source, kept, (60, 0))
+    plain = Canvas(source, kept.shape, kept=kept, origin=(60, 0), gravity=1.2)
+    surround = surround_of(source, kept, (60, 0))
     # A draft that wavers between sky and ground.
     draft = sum(np.pad(source.features(X.shape), [(60, 0), (0, 0), (0, 0)], way) for way in ("edge", "reflect")) / 2
 

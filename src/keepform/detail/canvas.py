@@ -8,7 +8,7 @@ from typing import ClassVar
 import cv2
 import numpy as np
 
-from keepform.detail.resampling import NO_WRAP, Shape, Wrap, blurred, resized, shape_of
+from keepform.detail.resampling import NO_WRAP, Shape, Wrap, blurred, resized, shape_of, touched
 from keepform.detail.seams import IN_PLACE, NEVER, WHOLE_ONLY
 from keepform.detail.source import Source, side_of
 
@@ -126,4 +126,4 @@ class Canvas:
 
 
 def _touched(mask: np.ndarray | None, shape: Shape) -> np.ndarray:
-    return np.zeros(shape, bool) if mask is None else resized(mask, shape) > 0.001
+    return np.zeros(shape, bool) if mask is None else touched(mask, shape)

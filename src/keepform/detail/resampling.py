@@ -43,6 +43,11 @@ def grown(mask: np.ndarray, radius: float) -> np.ndarray:
     return distance_to(mask) <= radius
 
 
+def touched(mask: np.ndarray, shape: Shape) -> np.ndarray:
+    """The pixels at another size that hold any of the mask."""
+    return resized(mask, shape) > 0.001
+
+
 def hull_of(mask: np.ndarray) -> np.ndarray:
     corners = cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8)))
     return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), corners, 1).view(bool)

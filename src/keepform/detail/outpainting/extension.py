@@ -33,8 +33,8 @@ class Extension(Arrangement):
         """Seams that moved for their own sake would uncover again whatever small pieces are there to hide."""
 
         def toll(collage: Collage, piece: int, pixels: np.ndarray) -> np.ndarray:
-            change = self._price(collage, pixels, piece) - self._price(collage, pixels, collage.labels[*pixels.T])
-            return change * len(self.level.look) / len(collage.level.look)  # areas outgrow seams
+            # Areas outgrow seams as the size rises.
+            return self._dearer(collage, piece, pixels) * len(self.level.look) / len(collage.level.look)
 
         return refine(self.collage, toll)
 
@@ -82,13 +82,17 @@ class Extension(Arrangement):
         own = np.where(pieces == 0, -self._shore[*pixels.T], self._prices.copying[origins])
         return self._prices.by_row[self._rows[pixels[:, 0]], *origins] + own
 
+    def _dearer(self, collage: Collage, piece: int, pixels: np.ndarray) -> np.ndarray:
+        """How much more the pixels would pay from `piece` than they do now."""
+        return self._price(collage, pixels, piece) - self._price(collage, pixels, collage.labels[*pixels.T])
+
     def _toll(self, piece: int, pixels: np.ndarray) -> np.ndarray:
         collage, shape, owners = self.collage, shape_of(self._telling), self.collage.labels[*pixels.T]
         shown = np.ravel_multi_index(self._origins(collage, listed(self.free), collage.labels[self.free]), shape)
         uses = np.bincount(shown, minlength=self._telling.size).reshape(shape)
         new, old = self._origins(collage, pixels, piece), self._origins(collage, pixels, owners)
         repeats = self._telling[new] * (uses[new] + 1) - self._telling[old] * uses[old]
-        return self._price(collage, pixels, piece) - self._price(collage, pixels, owners) + REPEAT * repeats
+        return self._dearer(collage, piece, pixels) + REPEAT * repeats
 
     def _origins(self, collage: Collage, pixels: np.ndarray, pieces: np.ndarray | int) -> tuple[np.ndarray, ...]:
         """Where in the stock the pixels come from, at the arrangement's own size."""

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from keepform.detail.outpainting.margins import with_margin
-from keepform.detail.resampling import Shape, grown, resized, scaled, shape_of
+from keepform.detail.resampling import Shape, grown, resized, scaled, shape_of, touched
 from keepform.detail.source import TEXTURE_SIDE, Source, shrunk_to, side_of, texture_of
 
 MARGIN = (0.1, 0.22)  # of the photo's side. Less above and below, since few things look right upside down
@@ -24,7 +24,7 @@ class Stock(Source):
     def __init__(self, photo: Source, reserved: np.ndarray, guessed: np.ndarray, opened: ArrayLike = True) -> None:
         side, frame = side_of(photo.shape), _frame(photo) * np.asarray(opened)
         rows, columns = (min(round(share * side), size // 2) for share, size in zip(MARGIN, photo.shape, strict=True))
-        masks = [(resized(mask, photo.shape) > 0.001).view(np.uint8)[..., None] for mask in (reserved, guessed)]
+        masks = [touched(mask, photo.shape).view(np.uint8)[..., None] for mask in (reserved, guessed)]
         unframed = [layer[*(slice(a, -b or None) for a, b in frame)] for layer in (photo.pixels, *masks)]
         pixels, *masks = with_margin(unframed, np.add(frame, [[rows], [columns]]))
         super().__init__(pixels, photo.colours)

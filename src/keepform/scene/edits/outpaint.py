@@ -1,6 +1,7 @@
 """Continuing the photo over a larger canvas (Eq. 4)."""
 
 import itertools
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -63,8 +64,7 @@ def _drafts(scene: Scene, canvas: Surround, inside: np.ndarray, rng: np.random.G
     """Far from the photo the network has never seen so much room, so it starts from the photo's edges, drawn out."""
     model, sigmas, drafts = scene.model(), sigmas_of(scene.preset), []
     away = distance_to(inside >= inside.max() / 2)[..., None] / side_of(scene.draft_shape())
-    for share, reach in itertools.islice(itertools.cycle(PLANS), scene.preset.fills + 1):
-        reference = _drawn_out(canvas, share, np.exp(-away / reach))
+    for reference in itertools.islice(_drawn_out(canvas, away), scene.preset.fills + 1):
         guide = KeepRegion(model.tensor(reference), (model.tensor(inside[..., None]) + 1) / 2)
         start = model.tensor(blurred(reference, 1.5))
         draft = model.draft(
@@ -74,9 +74,9 @@ def _drafts(scene: Scene, canvas: Surround, inside: np.ndarray, rng: np.random.G
     return np.array(drafts)
 
 
-def _drawn_out(canvas: Surround, share: float, near: np.ndarray) -> np.ndarray:
-    """The photo and `share` of its side margins, their edges repeated. Where `near` is 0, each row's usual colour."""
-    stock, shape = canvas.source, shape_of(near)
+def _drawn_out(canvas: Surround, away: np.ndarray) -> Iterator[np.ndarray]:
+    """For each of `PLANS` in turn: the photo's edges, repeated, and further `away` each row's usual colour."""
+    stock, shape = canvas.source, shape_of(away)
     scale = np.divide(shape, canvas.shape)
     height, width = scaled(stock.shape, float(scale.mean()))
     features = stock.features((max(height, 3), max(width, 3)))
@@ -92,9 +92,10 @@ def _drawn_out(canvas: Surround, share: float, near: np.ndarray) -> np.ndarray:
         onto, planes = np.array([[zoom[1], 0, across], [0, zoom[0], down]]), np.moveaxis(image, 2, 0)
         return np.dstack([cv2.warpAffine(x, onto, shape[::-1], borderMode=cv2.BORDER_REPLICATE) for x in planes])
 
-    cut = round((1 - share) * columns.start)
-    edges = on_canvas(backdrop[rows, cut : -cut or None], (rows.start, cut))
-    return near * edges + (1 - near) * on_canvas(usual, (rows.start, 0))
+    far = on_canvas(usual, (rows.start, 0))
+    for share, reach in itertools.cycle(PLANS):
+        cut, near = round((1 - share) * columns.start), np.exp(-away / reach)
+        yield near * on_canvas(backdrop[rows, cut : -cut or None], (rows.start, cut)) + (1 - near) * far
 
 
 def _corner(scene: Scene, recipe: Outpaint) -> tuple[int, int]:
