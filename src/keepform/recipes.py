@@ -82,10 +82,11 @@ class Move(Recipe):
 
 
 class Remove(Recipe):
-    """Inputs: "mask"; optionally "shadow"."""
+    """Inputs: "mask", unless `clear` is set; optionally "shadow"."""
 
     shadow: bool = True
     complete: bool = False
+    clear: bool = False  # fill the photo's transparent parts
 
 
 class Reshape(Recipe):
