@@ -1,8 +1,10 @@
 """Files written by earlier releases, which must go on opening. Never regenerate them; add one for each new format."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
 
 import keepform
@@ -16,7 +18,24 @@ def test_a_format_1_model_drafts_what_it_drafted():
     assert np.abs(255 * draft - np.asarray(Image.open(STORED / "model-1-draft.png"))).max() < 2
 
 
-def test_a_format_1_recipe_replays():
-    again, stored = keepform.replay(STORED / "recipe-1.png"), np.asarray(Image.open(STORED / "recipe-1.png"))
+@pytest.mark.parametrize("name", ["recipe-1.png", "recipe-2.png"])
+def test_a_stored_move_replays_into_the_present_format(name):
+    again, stored = keepform.replay(STORED / name), np.asarray(Image.open(STORED / name))
     assert np.abs(again.pixels.astype(int) - stored).mean() < 2
     assert again.pixels[24, 44].tolist() == [220, 40, 40]
+    assert (again.record.format, b"photo.png" in again.png()) == (2, False)
+
+
+def test_a_format_2_recipe_finds_its_other_input():
+    again, stored = keepform.replay(STORED / "place-2.png"), np.asarray(Image.open(STORED / "place-2.png"))
+    assert np.abs(again.pixels.astype(int) - stored).mean() < 2
+    assert again.pixels[34, 50, 2] > 150 > again.pixels[34, 50, 0]
+
+
+def test_a_format_1_recipe_names_the_photo_it_lacks(tmp_path):
+    shutil.copy(STORED / "recipe-1.png", tmp_path)
+    with pytest.raises(keepform.InputError, match=r"the photo photo\.png, which is not near it.*--photo"):
+        keepform.replay(tmp_path / "recipe-1.png")
+    Image.new("RGB", (64, 48)).save(tmp_path / "photo.png")
+    with pytest.raises(keepform.InputError, match=r"photo\.png has other pixels"):
+        keepform.replay(tmp_path / "recipe-1.png")

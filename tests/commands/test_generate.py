@@ -98,7 +98,7 @@ def test_results_keep_the_profile_and_give_nothing_away(toy, tmp_path, cli):
     image = Image.open(folder / "a.png")
     assert (image.size, image.info["icc_profile"], dict(image.getexif())) == ((160, 120), profile, {})
     assert b"secret-client" not in (folder / "a.png").read_bytes()
-    assert json.loads(image.text["keepform"])["inputs"]["photo"]["name"] == "toy é.png"
+    assert "toy " not in image.text["keepform"]
 
 
 def test_replay_finds_the_photo_or_asks_for_it(toy, toy_files, cli):
@@ -108,19 +108,21 @@ def test_replay_finds_the_photo_or_asks_for_it(toy, toy_files, cli):
     assert cli("replay", "out/toy-seed0-1.png", "-o", "again.png").status == 0
     assert Path("again.png").read_bytes() == Path("out/toy-seed0-1.png").read_bytes()
     Path("toy.png").rename("renamed.png")
-    assert "toy.png, which is not beside it. Give it with --photo" in cli("replay", "again.png").err
-    Image.fromarray(toy.pixels[::-1]).save("toy.png")
-    assert "has other pixels" in cli("replay", "again.png").err
-    assert np.array_equal(keepform.replay("again.png", photo="renamed.png"), Image.open("again.png"))
+    assert cli("replay", "again.png", "-o", "third.png").status == 0
+    assert Path("third.png").read_bytes() == Path("again.png").read_bytes()
 
 
 @pytest.mark.parametrize(
     ("change", "problem"),
     [
-        ({"format": 2}, "newer keepform"),
+        ({"format": 3}, "newer keepform"),
         ({"operation": "os"}, "lacks"),
         ({"settings": {"seed": -1}}, "damaged"),
-        ({"inputs": {}}, "damaged"),
+        ({"format": 1}, "damaged"),
+        ({"format": "2"}, "damaged"),
+        ({"sealed": None}, "damaged"),
+        ({"sealed": {"role": "photo", "size": [160, 120], "data": "?"}}, "damaged"),
+        ({"sealed": {"role": "photo", "size": [160, 120], "data": "AAAA"}}, "damaged"),
         ({"settings": 3}, "damaged"),
     ],
 )

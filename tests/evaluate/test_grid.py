@@ -44,9 +44,11 @@ def test_a_stopped_run_resumes_to_the_pictures_of_single_calls(benchmark, option
     assert (report["samples"], report["missing"], report.settings["Backbone"]) == (8, 0, "tiny")
     assert 0 < report["edge_psnr"] < 100
     assert json.loads(Image.open(grid / "tin" / "edges.png").text["keepform"])["settings"]["prompt"].startswith("this")
+    assert not any(b"00.png" in path.read_bytes() for path in grid.glob("*/*.png"))
     pipeline = SubjectPipeline(options["backbone"], options["adapters"], device="cpu")
     alone = pipeline.generate(benchmark / "tin" / "00.png", "a red can", size=(32, 32), steps=1, seed=6)
     assert np.array_equal(Image.open(grid / "tin" / "01_1.png"), alone.picture.pixels)
+    assert (grid / "tin" / "01_1.png").read_bytes() == alone.result().png()
 
 
 def test_a_grid_is_never_mixed_from_two_sources(benchmark, grid, options, tmp_path):

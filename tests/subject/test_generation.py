@@ -1,4 +1,6 @@
 import json
+import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 from safetensors.torch import load_file, save_file
 
+import keepform
 from keepform.errors import InputError
 from keepform.files.reading import read_picture
 from keepform.perception.edges import canny
@@ -198,14 +201,20 @@ def test_the_command_saves_both_files_with_recipes_that_replay(cli, tiny, traine
     inputs = {"photo": read_picture(photo_file)}
     for name in ("a.png", "a-edges.png"):
         recipe = recipe_of(tmp_path / name)
-        assert recipe["inputs"] == {"photo": {"name": "photo.png", "sha256": inputs["photo"].digest}}
-        assert "/" not in json.dumps(recipe)
-        assert replay(recipe["settings"], inputs, device="cpu", **models).digest == read_picture(tmp_path / name).digest
+        for private in ("photo.png", inputs["photo"].digest, "tiny-klein", "my-adapters"):
+            assert private.encode() not in (tmp_path / name).read_bytes()
+        again = keepform.replay(tmp_path / name, device="cpu", **models)
+        assert again.png() == (tmp_path / name).read_bytes()
+    for given_models, remedy in [
+        ({"adapters": models["adapters"]}, "named tiny-klein.*--backbone"),
+        ({"backbone": models["backbone"]}, "named my-adapters.*--adapters"),
+    ]:
+        with pytest.raises(InputError, match=remedy):
+            keepform.replay(tmp_path / "a.png", **given_models)
 
     settings = recipe["settings"]
     for changed, given_models, remedy in [
-        (settings, {"adapters": models["adapters"]}, "tiny-klein.*--backbone"),
-        (settings, {"backbone": models["backbone"]}, "my-adapters.*--adapters"),
+        (settings, {"adapters": models["adapters"]}, "a backbone folder. Give it with --backbone"),
         (settings | {"adapter_sha256": {"edges": "0"}}, models, "not the ones"),
         (settings | {"seed": "3"}, models, "seed is missing or damaged"),
     ]:
@@ -217,4 +226,31 @@ def test_the_command_saves_both_files_with_recipes_that_replay(cli, tiny, traine
     assert "a-edges.png already exists" in cli(*command, "-o", tmp_path / "a.png").err
     assert cli(*command, "-o", tmp_path / "a.png", "--edges", tmp_path / "a-edges.png", "--force").status == 0
     assert (tmp_path / "a-edges.png").read_bytes() == mine
-    assert set(recipe_of(tmp_path / "a.png")["inputs"]) == {"photo", "edges"}
+    assert b"a-edges" not in (tmp_path / "a.png").read_bytes()
+    (tmp_path / "a-edges.png").unlink()
+    with pytest.raises(InputError, match=r"the edge map a-edges\.png, which is not near it.*--input"):
+        keepform.replay(tmp_path / "a.png", **models)
+
+
+def test_with_no_photo_the_edge_map_is_the_key_and_words_alone_need_none(bare, tiny, tmp_path):
+    Image.fromarray(canny(PHOTO)).save(tmp_path / "my-map.png")
+    for name, edges, role in (("a.png", tmp_path / "my-map.png", "edges"), ("b.png", None, None)):
+        path = bare.generate(None, PROMPT, edges=edges, size=(64, 64), steps=1).save(tmp_path / name)[0]
+        assert recipe_of(path).get("sealed", {}).get("role") == role
+        assert not any(private in path.read_bytes() for private in (b"my-map", b"tiny-klein"))
+        assert keepform.replay(path, backbone=tiny("klein"), device="cpu").png() == path.read_bytes()
+
+
+@pytest.mark.parametrize("format", [1, 2])
+def test_stored_recipes_replay_into_the_present_format(tiny, format):
+    """Never regenerate these files."""
+    stored = Path(__file__).parents[1] / "stored" / f"subject-recipe-{format}.png"
+    with pytest.raises(InputError, match="named tiny-klein"):
+        keepform.replay(stored)
+    with warnings.catch_warnings(action="ignore"):  # another processor rounds otherwise
+        again = keepform.replay(stored, backbone=tiny("klein"), device="cpu")
+    fresh = SubjectPipeline(tiny("klein"), device="cpu").generate(
+        stored.with_name("photo.png"), "on a rock", size=(32, 32), steps=1, seed=3
+    )
+    assert again.png() == fresh.result().png()
+    assert (again.record.format, b"photo.png" in again.png()) == (2, False)

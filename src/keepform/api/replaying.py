@@ -1,19 +1,23 @@
 """`replay`: making a result again from the recipe in its PNG."""
 
 import inspect
-import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from keepform.api.common import Output, check_pictures_writable, destination, is_folder, photos_of
+from keepform.api.common import Output, check_pictures_writable, destination, photos_of
 from keepform.errors import InputError
 from keepform.files.cache import ModelCache
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.progress import Progress, Step, silent
 from keepform.recipes import RECIPES, Fitting, is_mask
-from keepform.results import Record, Reference, Result, has_record, read_record
+from keepform.results import Result
+from keepform.results.inputs import Inputs
+from keepform.results.reading import Stored, has_record, read_record
+from keepform.results.record import Reference
+from keepform.results.search import Search
 from keepform.scene.operations import edit_named, run
 from keepform.scene.scene import ModelSource, Scene
 
@@ -34,39 +38,43 @@ def replay(
 ) -> Result | list[Result]:
     """Makes a PNG result again. A folder of results gives a list.
 
-    The photo and other inputs are looked for by name beside the image, one and two folders up, and in the working
-    folder, and are checked by their pixels' hash. `photo`, `inputs`, `model` and `text_model` say where else they
-    are. `backbone` and `adapters` are for results of `keepform.subject`.
+    The photo and other inputs are looked for beside the image, one and two folders up, and in the working folder,
+    and are recognised by their pixels. `photo`, `inputs`, `model` and `text_model` say where else they are.
+    `backbone` and `adapters` are for results of `keepform.subject`.
     """
     images = {name: Path(str(path)) for name, path in photos_of(image, output, {}).items()}
-    plans = []
+    sources, plans = Inputs(photo, inputs, progress), []
     for path in images.values():
         if "" not in images and not has_record(path):
             progress(Step(f"Skipping {path}, which carries no recipe."))
             continue
-        record = read_record(path)
-        if text_model and "text_model" in record.settings:
-            record.settings["text_model"] = text_model
+        stored, before = read_record(path), read_picture(path)
         target = None if output is None else destination(output, f"{path.stem}-replay.png")
-        check_pictures_writable([target] if target else [], read_picture(path), None, force)
-        _find_inputs(record, path, photo, inputs)
-        plans.append((path, record, target))
+        check_pictures_writable([target] if target else [], before, None, force)
+        private, _ = sources.of(stored)  # found again below, so that a folder's photos are not all held at once
+        plans.append((stored, target, private.result or before.digest))
     if not plans:
         raise InputError(f"No picture in {image} carries a keepform recipe. Only PNG results do.")
     results = []
-    for path, record, target in plans:
-        found = _find_inputs(record, path, photo, inputs)
-        if record.operation == "subject":
+    for stored, target, digest in plans:
+        private, found = sources.of(stored)
+        settings = stored.record.settings | private.settings
+        if text_model and "text_model" in settings:
+            settings["text_model"] = text_model
+        if stored.record.operation == "subject":
             from keepform import subject
+            from keepform.subject.results import recorded
 
             again = subject.replay(
-                record.settings, found, backbone=backbone, adapters=adapters, device=device, progress=progress
+                settings, found, backbone=backbone, adapters=adapters, device=device, progress=progress
             )
-            result = Result(again, record)
+            result = recorded(again, settings, found)
         else:
-            result = _replay_edit(record, path, found, model, device, progress)
-        if record.result not in (None, result.picture.digest):
-            remark = f"The replay of {path} differs from it, as it can on a GPU, or on another machine or release."
+            result = _replay_edit(stored, settings, found, private.model, model, device, progress)
+        if result.picture.digest != digest:
+            remark = (
+                f"The replay of {stored.path} differs from it, as it can on a GPU, or on another machine or release."
+            )
             if progress is silent:
                 warnings.warn(remark, stacklevel=2)
             progress(Step(remark))
@@ -75,17 +83,19 @@ def replay(
 
 
 def _replay_edit(
-    record: Record,
-    path: Path,
+    stored: Stored,
+    settings: dict[str, Any],
     found: dict[str, Picture],
+    made_with: Reference | None,
     model: ModelSource | None,
     device: str | None,
     progress: Progress,
 ) -> Result:
+    path, record = stored.path, stored.record
     if record.operation not in RECIPES:
         raise InputError(f"{path} was made by {record.operation!r}, which this keepform lacks. Upgrade to replay it.")
     try:
-        recipe, fitting = RECIPES[record.operation].checked(**record.settings), Fitting.checked(**record.fitting)
+        recipe, fitting = RECIPES[record.operation].checked(**settings), Fitting.checked(**record.fitting)
         photo = found.pop("photo")
         inspect.signature(edit_named(record.operation)).bind(None, recipe, **found)
         masked = found.get("subject") or found.get("composite") or photo
@@ -94,44 +104,11 @@ def _replay_edit(
             raise InputError("a mask has the wrong size.")
     except (InputError, KeyError, TypeError) as error:
         raise InputError(f"The recipe in {path} is damaged: {error}") from error
-    if record.model and model is None:
-        model = next(iter(_nearby(record.model, path, [ModelCache().folder])), None)
+    if made_with and model is None:
+        model = next(iter(Search([ModelCache().folder], progress).named(made_with.name, path)), None)
         if model is None:
-            raise InputError(f"{path} was made with the model file {record.model.name}. Give it with --model.")
+            raise InputError(f"{path} was made with the model file {made_with.name}. Give it with --model.")
     scene = Scene(photo, Fitting() if model else fitting, model, device, progress)
-    if record.model and scene.given and scene.given.digest != record.model.sha256:
+    if made_with and scene.given and scene.given.digest != made_with.sha256:
         raise InputError(f"{scene.given.path} is not the model that made {path}. Give that one with --model.")
     return run(scene, recipe, found)
-
-
-def _find_inputs(
-    record: Record, image: Path, photo: PictureSource | None, others: Sequence[PictureSource]
-) -> dict[str, Picture]:
-    given = [source for source in (photo, *others) if source is not None]
-    folders = [Path(str(source)) for source in given if is_folder(source)]
-    offered = [read_picture(s) for s in given if not is_folder(s)]
-    found = {}
-    for role, reference in record.inputs.items():
-        flag = "--photo" if role == "photo" else "--input"
-        named = role == "photo" and photo is not None and not folders
-        nearby = [] if named else _nearby(reference, image, folders)
-        picture = reference.embedded() or next((p for p in offered if p.digest == reference.sha256), None)
-        picture = picture or next((p for p in map(_readable, nearby) if p and p.digest == reference.sha256), None)
-        if picture is None:
-            other = offered[0].name if named else nearby[0] if nearby else None
-            problem = f"and {other} has other pixels" if other else "which is not beside it"
-            raise InputError(f"{image} was made from the {role} {reference.name}, {problem}. Give it with {flag}.")
-        found[role] = picture
-    return found
-
-
-def _nearby(reference: Reference, image: Path, folders: list[Path]) -> list[Path]:
-    places = [*folders, *image.absolute().parents[:3], Path()]
-    return [path for place in places if os.path.isfile(path := place / Path(reference.name).name)]
-
-
-def _readable(path: Path) -> Picture | None:
-    try:
-        return read_picture(path)
-    except InputError:
-        return None

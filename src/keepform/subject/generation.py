@@ -21,7 +21,7 @@ RECORDED: dict[str, Any] = {
     "guidance": int | float,
     "direct": bool,
     "shows": str,
-    "backbone": str,
+    "backbone": str | None,
     "backbone_on_hub": bool,
     "adapters": str | None,
     "adapter_sha256": dict,
@@ -87,10 +87,12 @@ def replay(
     if wrong or len(settings["size"]) != 2 or not all(isinstance(side, int) for side in settings["size"]):
         raise InputError(f"The recipe's {', '.join(wrong) or 'size'} is missing or damaged. Use the original file.")
     if backbone is None and not settings["backbone_on_hub"]:
-        raise InputError(f"This was made with a backbone folder named {settings['backbone']}. Give it with --backbone.")
+        raise InputError(
+            f"This was made with a backbone folder{_named(settings['backbone'])}. Give it with --backbone."
+        )
     recorded = settings["adapter_sha256"]
     if recorded and adapters is None:
-        raise InputError(f"This was made with adapters named {settings['adapters']}. Give them with --adapters.")
+        raise InputError(f"This was made with adapters{_named(settings['adapters'])}. Give them with --adapters.")
     pipeline = SubjectPipeline(
         backbone or settings["backbone"],
         adapters if recorded else None,
@@ -112,3 +114,8 @@ def replay(
         **{key: settings[key] for key in ("direct", "seed", "steps", "guidance")},
     )
     return result.edges if settings["shows"] == "edges" or result.picture is None else result.picture
+
+
+def _named(folder: str | None) -> str:
+    """A folder's name is known only from a recipe's sealed part."""
+    return f" named {folder}" if folder else ""

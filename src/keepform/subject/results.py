@@ -1,16 +1,15 @@
 """What generation returns, and how it is saved."""
 
-import json
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from keepform.files.atomic import check_writable
 from keepform.files.picture import Picture
-from keepform.files.writing import write_picture
-
-RECIPE_FORMAT = 1
+from keepform.results import Result
+from keepform.results.record import Record
 
 
 @dataclass(frozen=True)
@@ -22,23 +21,26 @@ class SubjectResult:
     inputs: dict[str, Picture]
     scores: dict[int, float] = field(default_factory=dict)  # by seed, when several samples competed
 
+    def result(self, shows: str = "picture") -> Result:
+        """The "picture" or the "edges", with what `replay` needs to make it again."""
+        return recorded(getattr(self, shows), {**self.settings, "shows": shows}, self.inputs)
+
     def recipe(self, shows: str = "picture") -> dict[str, Any]:
-        """What `replay` needs to make the picture, or the edge map, again."""
-        return {
-            "format": RECIPE_FORMAT,
-            "operation": "subject",
-            "settings": {**self.settings, "shows": shows},
-            "inputs": {role: {"name": given.name, "sha256": given.digest} for role, given in self.inputs.items()},
-        }
+        """The JSON that its PNG carries."""
+        return self.result(shows).record.model_dump(mode="json", exclude_none=True)
 
     def save(self, path: str | os.PathLike[str], force: bool = False) -> list[Path]:
         """Writes the files of `result_paths`, each with its recipe."""
         paths = result_paths(Path(path), edges_only=self.picture is None, edges_given="edges" in self.inputs)
         check_writable(paths.values(), force)
         for shows, target in paths.items():
-            text = {"keepform": json.dumps(self.recipe(shows))}
-            write_picture(getattr(self, shows), target, text=text, force=force)
+            self.result(shows).save(target, force)
         return list(paths.values())
+
+
+def recorded(picture: Picture, settings: Mapping[str, Any], inputs: Mapping[str, Picture]) -> Result:
+    folders = ["adapters"] if settings["backbone_on_hub"] else ["adapters", "backbone"]
+    return Result(picture, Record.of(picture, "subject", settings, inputs, private_settings=folders))
 
 
 def result_paths(path: Path, edges_only: bool, edges_given: bool) -> dict[str, Path]:

@@ -10,7 +10,6 @@ from keepform.evaluate.dreambooth.benchmark import Subject
 from keepform.evaluate.dreambooth.grid import EDGES, cell_path
 from keepform.files.atomic import atomic_write, check_writable
 from keepform.files.reading import read_picture
-from keepform.files.writing import write_picture
 from keepform.progress import Progress, Step
 from keepform.subject import SubjectPipeline
 
@@ -66,8 +65,7 @@ class GridRenderer:
             if index == 0:  # only now, or a first try with a bad flag would bind the folder to that flag
                 with atomic_write(self._folder / RECORD, force=True) as partial:
                     partial.write_text(json.dumps(self._record, indent=1))
-            recipe = result.recipe("picture" if result.picture else "edges")
-            write_picture(result.picture or result.edges, path, text={"keepform": json.dumps(recipe)})
+            result.result("picture" if result.picture else "edges").save(path)
             progress(Step("Generating the grid", len(jobs) - len(left) + index + 1, len(jobs)))
 
 

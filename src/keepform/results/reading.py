@@ -1,0 +1,94 @@
+"""Recipes out of PNGs, in any format."""
+
+import base64
+import io
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from keepform.errors import InputError
+from keepform.files.picture import Picture
+from keepform.files.reading import open_image, read_picture
+from keepform.results.record import FORMAT, KEY, Private, Record
+from keepform.results.sealing import unseal
+
+
+@dataclass(frozen=True)
+class Stored:
+    """The recipe in one file."""
+
+    path: Path
+    record: Record
+    unsealed: Private  # empty, except in format 1, which sealed nothing
+
+    def opened(self, key: bytes) -> Private | None:
+        """The sealed part, or None if the key is another picture's."""
+        assert self.record.sealed
+        if (text := unseal(base64.b64decode(self.record.sealed.data), key)) is None:
+            return None
+        with _naming_damage(self.path):
+            return Private.model_validate(json.loads(text))
+
+    def masks(self, private: Private) -> dict[str, Picture]:
+        with _naming_damage(self.path):
+            return {
+                role: read_picture(Image.open(io.BytesIO(base64.b64decode(png)), formats=["PNG"]), min_side=1)
+                for role, png in private.masks.items()
+            }
+
+
+def has_record(path: Path) -> bool:
+    return _text(path) is not None
+
+
+def read_record(path: Path) -> Stored:
+    if (text := _text(path)) is None:
+        raise InputError(f"{path} carries no keepform recipe. Only PNG results do, and editors often strip it.")
+    with _naming_damage(path):
+        values = json.loads(text)
+        if values["format"] == 1:
+            return _from_format_1(path, values)
+        if values["format"] <= FORMAT:
+            return Stored(path, Record.model_validate(values), Private())
+    raise InputError(f"{path} was made by a newer keepform. Upgrade to replay it.")
+
+
+def _from_format_1(path: Path, values: dict[str, Any]) -> Stored:
+    """Its private part lies beside the settings, with the masks and the photo among the `inputs`."""
+    inputs = values["inputs"].items()
+    private = Private(
+        inputs={role: given for role, given in inputs if given.get("png") is None},
+        masks={role: given["png"] for role, given in inputs if given.get("png") is not None},
+        model=values.get("model"),
+        result=values.get("result"),
+    )
+    record = Record(operation=values["operation"], settings=values["settings"], fitting=values.get("fitting", {}))
+    return Stored(path, record, private)
+
+
+def _text(path: Path) -> str | None:
+    with open_image(path) as image:
+        # `text` decodes the pixels to reach chunks behind them, where only another tool would have put this one.
+        return image.info.get(KEY) or getattr(image, "text", {}).get(KEY)
+
+
+@contextmanager
+def _naming_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (
+        InputError,
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+        OSError,
+        Image.DecompressionBombError,
+    ) as error:
+        raise InputError(f"The recipe in {path} is damaged. Use the original file.") from error

@@ -1,0 +1,101 @@
+"""The recipe that a PNG carries: settings that anyone can read, and a private part sealed under the photo."""
+
+import base64
+import io
+import json
+from collections.abc import Collection, Mapping
+from typing import Any, Literal, Self
+
+from PIL import Image
+from pydantic import BaseModel, field_validator
+
+from keepform.files.picture import Picture
+from keepform.recipes import is_mask
+from keepform.results.sealing import seal
+
+KEY, FORMAT = "keepform", 2
+TAG_BYTES = 16
+
+
+class Reference(BaseModel):
+    """A file by name and content."""
+
+    name: str
+    sha256: str
+    size: tuple[int, int] | None = None  # a picture's, by which it is found under another name
+
+
+class Private(BaseModel):
+    """What only someone with the photo may know. The photo's name is not here: once it is found, nothing needs it."""
+
+    inputs: dict[str, Reference] = {}
+    masks: dict[str, str] = {}  # whole, as base64 PNGs: they are small and may never have been files
+    model: Reference | None = None  # only if it was given as a file
+    settings: dict[str, Any] = {}  # those that name a local folder
+    result: str | None = None  # the pixels' digest, by which a replay knows whether it matched
+
+
+class Sealed(BaseModel):
+    """A `Private`, encrypted under the input that has this role and size."""
+
+    role: Literal["photo", "edges"]
+    size: tuple[int, int]
+    data: str
+
+    @field_validator("data")
+    @classmethod
+    def _is_ciphertext(cls, data: str) -> str:
+        if len(base64.b64decode(data, validate=True)) <= TAG_BYTES:
+            raise ValueError("too short")
+        return data
+
+
+class Record(BaseModel):
+    format: int = FORMAT
+    operation: str
+    settings: dict[str, Any]
+    fitting: dict[str, Any] = {}
+    sealed: Sealed | None = None  # None for a picture made from words alone
+
+    @classmethod
+    def of(
+        cls,
+        result: Picture,
+        operation: str,
+        settings: Mapping[str, Any],
+        inputs: Mapping[str, Picture],
+        *,
+        private_settings: Collection[str] = (),
+        fitting: Mapping[str, Any] | None = None,
+        model: Reference | None = None,
+    ) -> Self:
+        """`inputs` are by role, the photo among them. The settings named in `private_settings` read as null."""
+        sealed = None
+        if inputs:
+            role: Literal["photo", "edges"] = "photo" if "photo" in inputs else "edges"
+            others = {name: picture for name, picture in inputs.items() if name != role}
+            private = Private(
+                inputs={name: _reference(picture) for name, picture in others.items() if not is_mask(name)},
+                masks={name: _packed(picture) for name, picture in others.items() if is_mask(name)},
+                model=model,
+                settings={name: settings[name] for name in private_settings},
+                result=result.digest,
+            )
+            data = seal(json.dumps(private.model_dump(exclude_none=True), sort_keys=True), inputs[role])
+            sealed = Sealed(role=role, size=inputs[role].size, data=base64.b64encode(data).decode())
+        public = {**settings, **dict.fromkeys(private_settings)}
+        return cls(operation=operation, settings=public, fitting=dict(fitting or {}), sealed=sealed)
+
+    def text(self) -> dict[str, str]:
+        """As PNG text chunks."""
+        return {KEY: json.dumps(self.model_dump(exclude_none=True))}
+
+
+def _reference(picture: Picture) -> Reference:
+    return Reference(name=picture.name, sha256=picture.digest, size=picture.size)
+
+
+def _packed(mask: Picture) -> str:
+    buffer = io.BytesIO()
+    Image.fromarray(mask.pixels[..., 0] > 0).save(buffer, "PNG")
+    return base64.b64encode(buffer.getvalue()).decode()

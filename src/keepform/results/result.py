@@ -1,0 +1,47 @@
+"""What an operation returns."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from keepform.files.picture import Picture
+from keepform.files.writing import png_bytes, write_picture
+from keepform.results.record import Record
+
+
+@dataclass(frozen=True)
+class Result:
+    picture: Picture
+    record: Record
+    path: Path | None = None  # where it was written, if `output` was given
+
+    @property
+    def image(self) -> Image.Image:
+        return self.picture.pil()
+
+    @property
+    def pixels(self) -> np.ndarray:
+        """H x W for grey, else H x W x C, at the photo's depth."""
+        pixels = self.picture.pixels
+        return pixels[..., 0] if pixels.shape[2] == 1 else pixels
+
+    def save(self, path: str | os.PathLike[str], force: bool = False) -> "Result":
+        write_picture(self.picture, Path(path), text=self.record.text(), force=force)
+        return replace(self, path=Path(path))
+
+    def png(self) -> bytes:
+        """The file that `save` would write."""
+        return png_bytes(self.picture, self.record.text())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.pixels, dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        return f"<Result of {self.record.operation}, {self.picture.size[0]}x{self.picture.size[1]}>"
+
+    def _repr_png_(self) -> bytes:
+        return self.png()
