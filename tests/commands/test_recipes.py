@@ -155,6 +155,16 @@ def test_a_folder_of_results_decodes_only_their_photos(toy, toy_files, decoded):
     assert decoded == ["IMG_1.png", "IMG_17.png"]
 
 
+def test_a_renamed_result_finds_its_photo_by_the_capture_date(toy, toy_files, decoded):
+    for index in range(30):
+        exif = Image.Exif()
+        exif[0x8769] = {0x9003: f"2020:05:01 12:00:{index:02}"}
+        Image.fromarray(np.roll(toy.pixels, index, 1)).save(f"IMG_{index}.jpg", exif=exif)
+    copied("IMG_23.jpg", np.roll(toy.mask, 23, 1), "clean.png")
+    keepform.replay("clean.png")
+    assert decoded == ["IMG_23.jpg"]
+
+
 def test_other_sizes_are_not_decoded_and_results_come_last(toy, toy_files, decoded):
     copied("toy.png", "mask.png", "a/b/final-1.png")
     shutil.copy("a/b/final-1.png", "a/b/final-2.png")

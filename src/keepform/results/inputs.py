@@ -34,7 +34,8 @@ class Inputs:
 
     def of(self, stored: Stored) -> tuple[Private, dict[str, Picture]]:
         """The recipe's private part, and its pictures by role."""
-        private, found = stored.unsealed, {}
+        private = stored.unsealed
+        found: dict[str, Picture] = {}
         if sealed := stored.record.sealed:
             private, found[sealed.role] = self._unseal(stored, sealed)
         found |= {role: self._find(role, reference, stored.path) for role, reference in private.inputs.items()}

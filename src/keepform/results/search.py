@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from keepform.errors import InputError
+from keepform.files.exif import block_tags, exif_fields
 from keepform.files.picture import Picture
 from keepform.files.reading import SUFFIXES, open_image, read_picture
 from keepform.progress import Progress, Step
@@ -20,7 +21,8 @@ TRIED_QUIETLY = 5  # a short search needs no progress bar
 @dataclass(frozen=True)
 class Header:
     sides: list[int] | None  # sorted, since EXIF may turn the picture. None if only a full read can tell
-    is_result: bool
+    is_result: bool = False
+    captured: str = ""  # from EXIF, to the second
 
 
 class Search:
@@ -43,12 +45,16 @@ class Search:
         yield from (path for path in first if self._may_have(path, size))
 
         rest = [p for p in files if p not in first and p.suffix.lower() in SUFFIXES and self._may_have(p, size)]
-        # A result's siblings have the names most like its own, and are seldom its photo.
-        rest.sort(key=lambda p: (self._header(p).is_result, -SequenceMatcher(None, p.stem.casefold(), stem).ratio()))
+        rest.sort(key=lambda path: self._rank(path, result))
         for done, path in enumerate(rest):
             if done >= TRIED_QUIETLY:
                 self._progress(Step("Trying nearby pictures", done, len(rest)))
             yield path
+
+    def _rank(self, path: Path, result: Path) -> tuple[bool, bool, float]:
+        """A result keeps its photo's capture date. Its siblings share that and its name, and are seldom its photo."""
+        header, likeness = self._header(path), SequenceMatcher(None, path.stem.casefold(), result.stem.casefold())
+        return header.is_result, header.captured != self._header(result).captured, -likeness.ratio()
 
     def _places(self, result: Path) -> list[Path]:
         places = [*self._folders, *result.absolute().parents[:3], Path()]
@@ -81,6 +87,7 @@ def _files_in(folder: Path) -> list[Path]:
 def _header_of(path: Path) -> Header:
     try:
         with warnings.catch_warnings(action="ignore"), open_image(path) as image:
-            return Header(sorted(image.size), KEY in image.info)
+            captured = exif_fields(block_tags(image.info.get("exif") or b""))["captured"]
+            return Header(sorted(image.size), KEY in image.info, captured[: len("2000:01:01 00:00:00")])
     except InputError:
-        return Header(None, False)  # Pillow cannot open every TIFF that `read_picture` can
+        return Header(None)  # Pillow cannot open every TIFF that `read_picture` can
