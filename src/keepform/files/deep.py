@@ -1,31 +1,34 @@
 """Pictures of more than 8 bits a channel, which Pillow would cut short. Each reader returns None for any other."""
 
+import contextlib
 from collections.abc import Callable
 from pathlib import Path
 
-import cv2
+import imagecodecs
 import numpy as np
 import tifffile
-from PIL import ImageFile
+from PIL import ExifTags, Image, ImageFile
+
+from keepform.files.exif import MALFORMED, tags_of, upright
+from keepform.files.gathering import gathered
+from keepform.files.iptc import TIFF_TAGS
+from keepform.files.metadata import Metadata
 
 TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-ORIENTATION = 0x0112
 
 
 def deep_png(image: ImageFile.ImageFile, path: Path) -> np.ndarray | None:
+    """The pixels as they are stored, not yet upright."""
     raw_mode = str(image.tile[0].args) if image.format == "PNG" and image.tile else ""
     if not raw_mode.startswith(("RGB;16", "RGBA;16", "LA;16")):
         return None
-    image.load()  # names a truncation, which OpenCV would not
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
-    if pixels is None:
-        raise ValueError("its 16-bit pixels do not decode")
-    order = [0, 3] if raw_mode.startswith("LA") else [2, 1, 0, 3][: pixels.shape[2]]
-    return _upright(pixels[..., order], image.getexif().get(ORIENTATION, 1))
+    return imagecodecs.png_decode(path.read_bytes())  # OpenCV would let libpng print its warnings
 
 
-def deep_tiff(path: Path, check_size: Callable[[tuple[int, int]], None]) -> tuple[np.ndarray, bytes | None] | None:
-    """The pixels and the ICC profile."""
+def deep_tiff(
+    path: Path, check_size: Callable[[tuple[int, int]], None]
+) -> tuple[np.ndarray, bytes | None, Metadata] | None:
+    """The upright pixels, the ICC profile and the metadata."""
     with path.open("rb") as file:
         if file.read(4) not in TIFF_MAGIC:
             return None
@@ -46,10 +49,11 @@ def deep_tiff(path: Path, check_size: Callable[[tuple[int, int]], None]) -> tupl
             pixels[..., 0] = 1 - pixels[..., 0]
         if pixels.dtype.kind == "f" and alpha == tifffile.EXTRASAMPLE.ASSOCALPHA:
             pixels[..., :-1] = np.minimum(pixels[..., :-1] / np.maximum(pixels[..., -1:], 1e-6), 1)
-        return _upright(pixels, page.tags.valueof(ORIENTATION, 1)), page.iccprofile
-
-
-def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
-    """EXIF's eight orientations: the last four are transposed, and then all are flipped."""
-    pixels = pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
-    return pixels[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
+        orientation, exif = page.tags.valueof("Orientation", 1), Image.Exif()
+        exif.bigtiff, exif.endian = tiff.is_bigtiff, tiff.byteorder
+        with path.open("rb") as file:
+            with contextlib.suppress(*MALFORMED):
+                exif.load_from_fp(file, page.offset)
+            tags = tags_of(exif)
+        xmp, iptc = page.tags.valueof(ExifTags.Base.XMLPacket), [page.tags.valueof(tag) for tag in TIFF_TAGS]
+        return upright(pixels, orientation), page.iccprofile, gathered(tags, xmp, iptc, orientation, path.name)

@@ -2,11 +2,14 @@
 
 import hashlib
 import io
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 from PIL import Image, ImageCms
+
+from keepform.files.metadata import Metadata
+from keepform.files.xmp import xmp_bytes
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
@@ -16,11 +19,13 @@ class Picture:
     """Upright pixels at their own depth: uint8 or uint16, H x W x C, as grey or RGB, then alpha if any.
 
     `name` is a file name without its folders, because it goes into results that users share.
+    `metadata` goes into every file written from this picture, or from one derived from it.
     """
 
     pixels: np.ndarray
     icc: bytes | None = None
     name: str = "image"
+    metadata: Metadata = field(default_factory=Metadata)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -48,11 +53,15 @@ class Picture:
         return digest.hexdigest()
 
     def pil(self) -> Image.Image:
-        """As a PIL image with its profile. PIL holds 16 bits for plain grey only, so other kinds come at 8."""
+        """With its profile and metadata. PIL holds 16 bits for plain grey only, so other kinds come at 8."""
         pixels = self.pixels if self.pixels.shape[2] == 1 else self.eight_bit()
         image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
         if self.icc:
             image.info["icc_profile"] = self.icc
+        if xmp := xmp_bytes(self.metadata, generated=False):
+            image.info["xmp"] = xmp
+        if self.metadata.dpi:
+            image.info["dpi"] = self.metadata.dpi
         return image
 
     def eight_bit(self) -> np.ndarray:
@@ -94,7 +103,7 @@ class Picture:
             values = np.repeat(values, 3, 2) if other.colours == 3 else (values @ LUMA)[..., None]
         opacity = alpha / np.float32(self.peak) if self.has_alpha else np.ones_like(values[..., :1])
         values = np.dstack([values * opacity, opacity]) if other.has_alpha else values * opacity + 1 - opacity
-        return replace(other.with_floats(values), name=self.name)
+        return replace(other.with_floats(values), name=self.name, metadata=self.metadata)
 
 
 def convert_profile(image: Image.Image, source: bytes | None, target: bytes | None) -> Image.Image:

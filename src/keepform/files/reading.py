@@ -1,22 +1,28 @@
 """Pictures as people have them, read into one form."""
 
+import ctypes
 import io
+import logging
 import os
 import struct
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-import cv2
 import numpy as np
-from PIL import Image, ImageCms, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageFile, PngImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
 from keepform.errors import InputError, require_extra
 from keepform.files.deep import deep_png, deep_tiff
+from keepform.files.exif import image_tags, upright
+from keepform.files.gathering import image_metadata
+from keepform.files.metadata import Metadata
+from keepform.files.nclx import nclx_profile
 from keepform.files.picture import Picture, convert_profile
+from keepform.files.raw import refuse_raw
 
 
 @runtime_checkable
@@ -34,6 +40,14 @@ MIN_SIDE = 16
 SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".avif", ".heic", ".heif", ".bmp", ".gif"}
 FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "BMP", "GIF"]  # Pillow's others include EPS, which runs a program
 HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
+DECODERS = ("PIL", "pillow_heif", "tifffile", "imagecodecs")
+
+# Editors' XMP outgrows Pillow's 1 MB a chunk. Its limit on all of a file's text still holds.
+PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, PngImagePlugin.MAX_TEXT_MEMORY)
+for _decoder in DECODERS:  # without a handler, logging prints their remarks on odd files
+    logging.getLogger(_decoder).addHandler(logging.NullHandler())
+with suppress(AttributeError, OSError):  # Pillow's libtiff prints its errors itself. Windows builds hide the symbol
+    ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
 
 
 def read_picture(source: PictureSource, min_side: int = MIN_SIDE) -> Picture:
@@ -41,11 +55,13 @@ def read_picture(source: PictureSource, min_side: int = MIN_SIDE) -> Picture:
     if isinstance(source, Picture):
         picture = source
     elif isinstance(source, np.ndarray):
-        picture = _picture(source, None, "array")
+        picture = _picture(source, None, Metadata(), "array")
     elif isinstance(source, Image.Image):
-        name = Path(os.fsdecode(getattr(source, "filename", "") or "image")).name
-        with _naming(name):
-            picture = _from_pil(source, name)
+        path = Path(os.fsdecode(filename)) if (filename := getattr(source, "filename", "")) else None
+        with _naming(path.name if path else "image"):
+            if path and os.path.isfile(path):
+                _head(path)
+            picture = _from_pil(source, path)
     elif isinstance(source, HoldsPicture):
         picture = source.picture
     else:
@@ -68,28 +84,39 @@ def pictures_in(folder: Path) -> list[Path]:
 @contextmanager
 def open_image(path: Path) -> Iterator[ImageFile.ImageFile]:
     """Opens a file by its content, whatever its suffix. Any failure to decode it becomes an InputError."""
-    with _naming(str(path)), warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-        with path.open("rb") as file:
-            head = file.read(12)
-        if not head:
-            raise InputError(f"{path} is empty. Save or copy it again.")
+    with _naming(str(path)):
+        head = _head(path)
         formats = FORMATS
         if find_spec("pillow_heif"):
             import pillow_heif
 
             pillow_heif.register_heif_opener()
             formats = [*FORMATS, "HEIF"]
-        elif head[4:] in HEIC_BRANDS:
+        elif head[4:12] in HEIC_BRANDS:
             require_extra("heic", "pillow_heif", needed_by=f"{path} is a HEIC picture, which")
-        with Image.open(path, formats=formats) as image:
+        # Not by path: Pillow would then map an uncompressed TIFF into memory, and scramble one that is turned.
+        with path.open("rb") as file, Image.open(file, formats=formats) as image:
             _check_size(image.size, str(path), 1)
             yield image
 
 
+def _head(path: Path) -> bytes:
+    """The first bytes of a file that is neither empty nor camera RAW."""
+    with path.open("rb") as file:
+        head = file.read(16)
+    if not head:
+        raise InputError(f"{path} is empty. Save or copy it again.")
+    refuse_raw(path, head)
+    return head
+
+
 @contextmanager
 def _naming(label: str) -> Iterator[None]:
+    """Decoders' errors become one message that names the file, and their warnings are dropped."""
     try:
-        yield
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="|".join(DECODERS))
+            yield
     except InputError:
         raise
     except FileNotFoundError as error:
@@ -98,7 +125,10 @@ def _naming(label: str) -> Iterator[None]:
         raise _too_large(label) from error
     except UnidentifiedImageError as error:
         raise InputError(f"{label} is not a readable JPEG, PNG, WebP, TIFF, AVIF or HEIC picture.") from error
-    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, LookupError, struct.error, cv2.error) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, LookupError, TypeError, struct.error) as error:
+        if "MAX_TEXT" in str(error):
+            limit = PngImagePlugin.MAX_TEXT_MEMORY >> 20
+            raise InputError(f"{label} holds over {limit} MB of text. Save it again without metadata.") from error
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"Cannot read {label}: {error.strerror}.") from error
         raise InputError(f"{label} is truncated or damaged ({error}). Save or copy it again.") from error
@@ -117,26 +147,45 @@ def _too_large(label: str) -> InputError:
 
 def _from_file(path: Path) -> Picture:
     with _naming(str(path)):
+        _head(path)
         if tiff := deep_tiff(path, lambda size: _check_size(size, str(path), 1)):
             return _picture(*tiff, path.name)
     with open_image(path) as image:
-        if (pixels := deep_png(image, path)) is not None:
-            return _picture(pixels, image.info.get("icc_profile"), path.name)
-        return _from_pil(image, path.name)
+        return _from_pil(image, path, deep_png(image, path))
 
 
-def _from_pil(image: Image.Image, name: str) -> Picture:
+def _from_pil(image: Image.Image, path: Path | None, pixels: np.ndarray | None = None) -> Picture:
+    """`pixels` stand in for the image's own, where Pillow would cut those short."""
+    name = path.name if path else "image"
     _check_size(image.size, name, 1)
-    image = ImageOps.exif_transpose(image)
-    icc = image.info.get("icc_profile")
+    icc = image.info.get("icc_profile") or nclx_profile(image, path if path and os.path.isfile(path) else None, name)
+    turned = _load(image)
+    tags = image_tags(image)
+    orientation = tags.get(ExifTags.Base.Orientation)
+    metadata = image_metadata(image, tags, turned or orientation, path.name if path else "")
     if image.mode == "CMYK":
         image, icc = convert_profile(image, icc if _profile_space(icc) == "CMYK" else None, None), None
-    elif not image.mode.startswith(("I", "F")):
+    elif pixels is None and not image.mode.startswith(("I", "F")):
         grey = image.mode in ("1", "L", "LA", "La")
         if image.mode == "P":
             grey = bool((np.ptp(np.reshape(image.getpalette() or [], (-1, 3)), axis=1) == 0).all())
         image = image.convert(("L" if grey else "RGB") + ("A" if image.has_transparency_data else ""))
-    return _picture(np.asarray(image), icc, name)
+    # Not ImageOps.exif_transpose, which writes the EXIF out again and fails on a tag of the wrong type.
+    return _picture(upright(np.asarray(image) if pixels is None else pixels, orientation), icc, metadata, name)
+
+
+def _load(image: Image.Image) -> object:
+    """Decodes. Pillow turns a TIFF upright as it does so, and forgets the orientation, so that is returned."""
+    if not isinstance(image, TiffImagePlugin.TiffImageFile):
+        image.load()
+        return None
+    orientation, filename = image.tag_v2.get(ExifTags.Base.Orientation), image.filename
+    image.filename = ""  # keeps a caller's image from being mapped, as in `open_image`
+    try:
+        image.load()
+    finally:
+        image.filename = filename
+    return orientation
 
 
 def _profile_space(icc: bytes | None) -> str | None:
@@ -151,7 +200,7 @@ def _profile_space(icc: bytes | None) -> str | None:
     return space
 
 
-def _picture(array: np.ndarray, icc: bytes | None, name: str) -> Picture:
+def _picture(array: np.ndarray, icc: bytes | None, metadata: Metadata, name: str) -> Picture:
     pixels = array[..., None] if array.ndim == 2 else array
     if pixels.ndim != 3 or not 1 <= pixels.shape[2] <= 4 or not pixels.size:
         raise InputError(f"{name} has shape {array.shape}. Pass height x width, or height x width x 1 to 4 channels.")
@@ -171,4 +220,4 @@ def _picture(array: np.ndarray, icc: bytes | None, name: str) -> Picture:
     elif pixels.shape[2] in (2, 4):
         pixels = pixels * (pixels[..., -1:] > 0)  # what was erased must not come back, or travel on in a result
     fits = _profile_space(icc) == ("RGB" if pixels.shape[2] > 2 else "GRAY")
-    return Picture(np.ascontiguousarray(pixels), icc if fits else None, name)
+    return Picture(np.ascontiguousarray(pixels), icc if fits else None, name, metadata)

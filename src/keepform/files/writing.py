@@ -1,10 +1,12 @@
-"""Pictures out: with their colour profile, marked as generated, and with nothing else from the source file."""
+"""Pictures out: with their colour profile and their `Metadata`, and marked as generated."""
 
 import io
+import struct
 import zlib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,18 +15,15 @@ from PIL import Image, PngImagePlugin
 
 from keepform.errors import InputError
 from keepform.files.atomic import atomic_write
+from keepform.files.exif import exif_bytes, text_tags
+from keepform.files.metadata import CREDITS, Metadata
 from keepform.files.picture import Picture
+from keepform.files.png_text import KEYWORDS, XMP_KEYWORD
+from keepform.files.xmp import xmp_bytes
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP", ".tif": "TIFF", ".tiff": "TIFF"}
 LONGEST_SIDE = {"JPEG": 65500, "WEBP": 16383}
-# IPTC's digital source type, which photo tools and platforms read to label generated media.
-GENERATED_XMP = (
-    '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
-    '<rdf:Description rdf:about="" xmlns:xmp="http://ns.adobe.com/xap/1.0/" '
-    'xmlns:Iptc4xmpExt="http://iptc.org/std/Iptc4xmpExt/2008-02-29/" xmp:CreatorTool="keepform" '
-    'Iptc4xmpExt:DigitalSourceType="http://cv.iptc.org/newscodes/digitalsourcetype/trainedAlgorithmicMedia"/>'
-    "</rdf:RDF></x:xmpmeta>"
-)
+JPEG_SEGMENT_BYTES = 65_000  # what a segment holds, less its header
 XMP_TAG = 700
 PNG_HEADER_BYTES = 33  # the signature and IHDR
 
@@ -46,50 +45,98 @@ def write_picture(
     """Writes atomically, in the format of the suffix. Only PNG carries `text`."""
     format = format_for(path, picture.size, picture.has_alpha)
     with atomic_write(path, force) as partial:
-        if format == "PNG":
-            partial.write_bytes(png_bytes(picture, text, generated))
-            return
-        xmp = GENERATED_XMP.encode() if generated else b""
-        if format == "TIFF":
-            _write_tiff(picture, partial, xmp)
-        else:
-            icc = picture.icc if format == "JPEG" or picture.colours == 3 else None  # WebP has no grey
-            image = replace(picture, pixels=picture.eight_bit()).pil()
-            image.save(partial, format, quality=95, subsampling=0, lossless=True, icc_profile=icc, xmp=xmp)
+        # Encoded in memory: given a file, Pillow's JPEG encoder takes a short write to a full disk for success.
+        partial.write_bytes(picture_bytes(picture, format, text, generated))
 
 
-def _write_tiff(picture: Picture, path: Path, xmp: bytes) -> None:
-    """Through tifffile, because Pillow cannot write 16-bit colour."""
+def picture_bytes(
+    picture: Picture, format: str, text: Mapping[str, str] | None = None, generated: bool = True
+) -> bytes:
+    """The file that `write_picture` writes, in a format that `format_for` gave."""
+    if format == "PNG":
+        return png_bytes(picture, text, generated)
+    if format == "TIFF":
+        return _tiff_bytes(picture, generated)
+    metadata, buffer = picture.metadata, io.BytesIO()
+    options: dict[str, Any]
+    if format == "JPEG":
+        metadata, coding = _within_segment(metadata), metadata.jpeg
+        options = {"qtables": coding.tables, "subsampling": coding.subsampling} if coding else {"subsampling": 0}
+        options |= {"quality": -1 if coding else 95, "dpi": metadata.dpi or (0, 0), "icc_profile": picture.icc}
+    else:
+        options = {"lossless": True, "quality": 95}
+        options["icc_profile"] = picture.icc if picture.colours == 3 else None  # WebP has no grey
+    image = Picture(picture.eight_bit()).pil()
+    image.save(buffer, format, exif=exif_bytes(metadata), xmp=xmp_bytes(metadata, generated), **options)
+    return buffer.getvalue()
+
+
+def _within_segment(metadata: Metadata) -> Metadata:
+    """JPEG's XMP and EXIF are a segment each. The longest PNG text gives way first, then the longest field's end."""
+    text, room = [], JPEG_SEGMENT_BYTES - len(xmp_bytes(replace(metadata, text=()), True))
+    for entry in sorted(metadata.text, key=lambda entry: len(entry[1])):
+        if (room := room - len(xmp_bytes(Metadata(text=(entry,)), False))) >= 0:
+            text.append(entry)
+    metadata = replace(metadata, text=tuple(entry for entry in metadata.text if entry in text))
+    while len(xmp_bytes(metadata, True)) > JPEG_SEGMENT_BYTES:
+        fields = {field: getattr(metadata, field) for field in (*CREDITS, "caption")}
+        field, value = max(fields.items(), key=lambda item: len(item[1]))
+        metadata = replace(metadata, **{field: value[: len(value) * 3 // 4]})
+    return metadata
+
+
+def _tiff_bytes(picture: Picture, generated: bool) -> bytes:
+    """Pillow cannot write 16-bit colour. tifffile writes no EXIF directory, so the date is in XMP."""
+    metadata, buffer = picture.metadata, io.BytesIO()
+    tags = [(tag, "s", 0, value, True) for tag, value in text_tags(metadata).items()]
+    if xmp := xmp_bytes(metadata, generated):
+        tags.append((XMP_TAG, "B", len(xmp), xmp, True))
     tifffile.imwrite(
-        path,
+        buffer,
         picture.pixels if picture.pixels.shape[2] > 1 else picture.pixels[..., 0],
         photometric="rgb" if picture.colours == 3 else "minisblack",
         extrasamples=["unassalpha"] * picture.has_alpha,
         compression="zlib",
         iccprofile=picture.icc,
-        extratags=[(XMP_TAG, "B", len(xmp), xmp, True)] if xmp else [],
+        resolution=metadata.dpi,
+        extratags=tags,
         metadata=None,
     )
+    return buffer.getvalue()
+
+
+def _png_chunks(metadata: Metadata, text: Mapping[str, str], generated: bool) -> PngImagePlugin.PngInfo:
+    info = PngImagePlugin.PngInfo()
+    for key, value in text.items():
+        info.add_itxt(key, value)
+    fields = {keywords[0]: value for field, keywords in KEYWORDS.items() if (value := getattr(metadata, field))}
+    for key, value in (dict(metadata.text) | fields).items():
+        if key not in text:  # readers disagree on the encoding of plain text chunks
+            (info.add_text if value.isascii() else info.add_itxt)(key, value)
+    if generated:
+        info.add_text("Software", "keepform")
+    if xmp := xmp_bytes(replace(metadata, text=()), generated):
+        info.add_itxt(XMP_KEYWORD, xmp)
+    if exif := exif_bytes(metadata):
+        info.add(b"eXIf", exif.removeprefix(b"Exif\0\0"))
+    if metadata.dpi:
+        info.add(b"pHYs", struct.pack(">IIB", *(round(dpi / 0.0254) for dpi in metadata.dpi), 1))  # pixels a metre
+    return info
 
 
 def png_bytes(picture: Picture, text: Mapping[str, str] | None = None, generated: bool = True) -> bytes:
-    info = PngImagePlugin.PngInfo()
-    for key, value in (text or {}).items():
-        info.add_itxt(key, value)
-    if generated:
-        info.add_text("Software", "keepform")
-        info.add_itxt("XML:com.adobe.xmp", GENERATED_XMP)
     buffer, channels = io.BytesIO(), picture.pixels.shape[2]
     if channels == 2 and picture.peak == 255:  # OpenCV has no grey with alpha
-        Image.fromarray(picture.pixels).save(buffer, "PNG", pnginfo=info, icc_profile=picture.icc)
-        return buffer.getvalue()
-    # OpenCV writes 16-bit colour, which Pillow cannot, and is several times faster on large pictures.
-    order = {1: [0], 2: [0, 0, 0, 1], 3: [2, 1, 0], 4: [2, 1, 0, 3]}[channels]
-    encoded = cv2.imencode(".png", np.take(picture.pixels, order, axis=2))[1].data
+        Image.fromarray(picture.pixels).save(plain := io.BytesIO(), "PNG")
+        encoded, icc = plain.getbuffer(), picture.icc
+    else:  # OpenCV writes 16-bit colour, which Pillow cannot, and is several times faster on large pictures
+        order = {1: [0], 2: [0, 0, 0, 1], 3: [2, 1, 0], 4: [2, 1, 0, 3]}[channels]
+        encoded = cv2.imencode(".png", np.take(picture.pixels, order, axis=2))[1].data
+        icc = picture.icc if channels != 2 else None
     buffer.write(encoded[:PNG_HEADER_BYTES])
-    if picture.icc and channels != 2:
-        PngImagePlugin.putchunk(buffer, b"iCCP", b"ICC Profile\0\0", zlib.compress(picture.icc))
-    for kind, data, _ in info.chunks:
+    if icc:
+        PngImagePlugin.putchunk(buffer, b"iCCP", b"ICC Profile\0\0", zlib.compress(icc))
+    for kind, data, _ in _png_chunks(picture.metadata, text or {}, generated).chunks:
         PngImagePlugin.putchunk(buffer, kind, data)
     buffer.write(encoded[PNG_HEADER_BYTES:])
     return buffer.getvalue()

@@ -47,7 +47,7 @@ def place(scene: Scene, recipe: Place, subject: Picture, mask: np.ndarray) -> Pi
     if recipe.shadow:
         contact_shadow(layer[..., -1], cutout.window, lean).cast(picture, colours, warp)
     Cutout(layer, cutout.window).paste(picture, warp)
-    return scene.photo.with_floats(picture)
+    return replace(scene.photo.with_floats(picture), metadata=scene.photo.metadata.crediting(subject.metadata))
 
 
 def _warp(scene: Scene, recipe: Place, mask: np.ndarray) -> Warp:

@@ -38,7 +38,9 @@ def stylize(scene: Scene, recipe: Stylize, content: Picture) -> Picture:
     start = start + 0.5 * recipe.strength * resized(draft[..., :-1] - resized(pixels, small), shape_of(start))
     repainter, hold = Repainter(source, shape, rng, zoom), 0.95 - 0.5 * recipe.strength
     painted = styled(repainter, pixels[..., :colours], start[..., :colours], first, hold, scene.progress)
-    picture = replace(scene.photo, pixels=scene.photo.pixels[..., :colours]).with_floats(painted)
+    # It shows the content, at that size. Every pixel is new, so neither file's JPEG tables suit it.
+    metadata = replace(content.metadata.crediting(scene.photo.metadata), jpeg=None)
+    picture = replace(scene.photo, pixels=scene.photo.pixels[..., :colours], metadata=metadata).with_floats(painted)
     if not content.has_alpha:
         return picture
     alpha = np.rint(content.floats()[..., -1:] * picture.peak).astype(picture.pixels.dtype)

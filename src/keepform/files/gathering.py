@@ -1,0 +1,101 @@
+"""One `Metadata` from wherever a file holds it: XMP first, since it is Unicode, then EXIF, IPTC-IIM and PNG text."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from PIL import Image, TiffImagePlugin
+
+from keepform.files.exif import TRANSPOSED, Tags, block_tags, exif_dpi, exif_fields
+from keepform.files.iptc import TIFF_TAGS, iptc_fields
+from keepform.files.jpeg import jpeg_coding
+from keepform.files.metadata import CREDITS, Metadata
+from keepform.files.png_text import KEYWORDS, XMP_KEYWORD, png_fields, png_text, raw_profile
+from keepform.files.privacy import is_public, is_public_keyword, without_name
+from keepform.files.xmp import parse_xmp
+
+PHOTOSHOP_IPTC = 0x0404
+SCREEN_DPI = ((72, 72), (96, 96))  # what tools write when they know none
+NOT_CAPTIONS = ('{"shape"', "ImageJ=")  # tifffile and ImageJ describe their arrays in the caption's tag
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+MOMENT = re.compile(
+    r"([12]\d{3})(?:[-:](0[1-9]|1[012])(?:[-:](0[1-9]|[12]\d|3[01])"
+    r"(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)(?:(Z)|([+-]\d\d):?(\d\d))?)?)?)?(?![\d/])",
+    re.ASCII,
+)
+
+
+def image_metadata(image: Image.Image, tags: Tags, orientation: object, name: str) -> Metadata:
+    """Of a loaded image, with its EXIF `tags`. `name` is its file's, which must not be passed on."""
+    info, text = image.info, png_text(image)
+    tags = tags or block_tags(raw_profile(text, "APP1"))  # older tools' name for EXIF
+    xmp = info.get("xmp") or text.get(XMP_KEYWORD) or raw_profile(text, "xmp")
+    iptc = [raw_profile(text, "iptc"), raw_profile(text, "8bim")]
+    if isinstance(resources := info.get("photoshop"), dict):
+        iptc = [resources.get(PHOTOSHOP_IPTC, b"")]
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        iptc = [image.tag.tagdata.get(tag, b"") for tag in TIFF_TAGS]
+    # Where a JPEG or a TIFF states no resolution, Pillow makes one up.
+    stated = info.get("jfif_unit") in (1, 2) or not (image.format in ("JPEG", "MPO", "TIFF") or "jfif" in info)
+    dpi = info.get("dpi") if stated else None
+    metadata = gathered(tags, xmp, iptc, orientation, name, text, dpi if isinstance(dpi, tuple) else None)
+    return replace(metadata, jpeg=jpeg_coding(image, orientation))
+
+
+def gathered(
+    tags: Tags,
+    xmp: object,
+    iptc: Sequence[object],
+    orientation: object,
+    name: str,
+    text: Mapping[str, str] | None = None,
+    dpi: tuple[float, float] | None = None,
+) -> Metadata:
+    xmp = xmp.encode() if isinstance(xmp, str) else xmp
+    from_xmp, carried = parse_xmp(xmp if isinstance(xmp, bytes) else b"")
+    text = {**carried, **(text or {})}
+    from_iptc = (iptc_fields(block) for block in iptc if isinstance(block, bytes))
+    sources = [from_xmp, exif_fields(tags), *from_iptc, png_fields(text)]
+
+    def values(field: str) -> Iterator[str]:
+        return filter(None, (NOT_IN_XML.sub("", source.get(field, "")).strip() for source in sources))
+
+    fields: dict[str, Any] = {field: without_name(next(values(field), ""), name) for field in CREDITS}
+    captions = (value for value in values("caption") if is_public(value, name) and not value.startswith(NOT_CAPTIONS))
+    fields["caption"] = next(captions, "")
+    moments = [moment for value in values("captured") if (moment := _iso_moment(value))]
+    fields["captured"] = max((moment for moment in moments if moment.startswith(moments[0])), key=len, default="")
+    rewritten = {keywords[0] for field, keywords in KEYWORDS.items() if fields[field]}
+    kept = tuple(
+        (keyword, value)
+        for keyword, value in text.items()
+        if keyword not in rewritten and is_public_keyword(keyword)
+        if is_public(value, name)
+    )
+    dpi = _resolution(dpi, exif_dpi(tags))
+    return Metadata(**fields, dpi=dpi[::-1] if dpi and orientation in TRANSPOSED else dpi, text=kept)
+
+
+def _iso_moment(value: str) -> str:
+    """From XMP's or EXIF's spelling, or RFC 1123, which PNG suggests. Empty for anything else, such as all zeros."""
+    if found := MOMENT.match(value):
+        *date, time, utc, hours, minutes = found.groups()
+        zone = utc or (f"{hours}:{minutes}" if hours else "")
+        return "-".join(filter(None, date)) + (f"T{time}{zone}" if time else "")
+    try:
+        return parsedate_to_datetime(value).isoformat()
+    except (ValueError, OverflowError):
+        return ""
+
+
+def _resolution(*stated: tuple[float, float] | None) -> tuple[float, float] | None:
+    """The header and EXIF disagree when a tool has updated one alone. Then a screen's resolution is the stale one."""
+    usable = [(_snapped(dpi[0]), _snapped(dpi[1])) for dpi in stated if dpi and all(1 < x < 65535 for x in dpi)]
+    return min(usable, key=lambda dpi: dpi in SCREEN_DPI, default=None)
+
+
+def _snapped(dpi: float) -> float:
+    """PNG counts whole pixels a metre, in which 300 dpi is 299.9994."""
+    return float(round(dpi) if abs(dpi - round(dpi)) < 0.026 else round(dpi, 3))

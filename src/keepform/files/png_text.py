@@ -1,0 +1,43 @@
+"""PNG text: the keywords that hold credits, and the whole profiles that ImageMagick and exiv2 put there."""
+
+from collections.abc import Mapping
+
+from PIL import Image, PngImagePlugin
+
+from keepform.files.metadata import decoded
+
+# Each field is written to the first of its keywords, which is the PNG standard's.
+KEYWORDS = {
+    "author": ("Author", "Artist", "exif:Artist"),
+    "copyright": ("Copyright", "exif:Copyright"),
+    "caption": ("Description", "Caption", "exif:ImageDescription"),
+    "captured": ("Creation Time", "exif:DateTimeOriginal"),
+}
+XMP_KEYWORD = "XML:com.adobe.xmp"
+
+
+def png_text(image: Image.Image) -> dict[str, str]:
+    """Of a loaded PNG, or of a copy, which has no format. Many tools write UTF-8 where the standard says Latin-1."""
+    if image.format not in ("PNG", None):
+        return {}
+    # `image.text` would decode every frame of an animation, and `info` holds the same strings.
+    texts = {keyword: text for keyword, text in image.info.items() if isinstance(text, str)}
+    return {
+        str(key): str(text) if isinstance(text, PngImagePlugin.iTXt) else decoded(text) for key, text in texts.items()
+    }
+
+
+def png_fields(text: Mapping[str, str]) -> dict[str, str]:
+    folded = {keyword.lower(): value for keyword, value in text.items()}
+    return {
+        field: next(filter(None, (folded.get(keyword.lower()) for keyword in keywords)), "")
+        for field, keywords in KEYWORDS.items()
+    }
+
+
+def raw_profile(text: Mapping[str, str], kind: str) -> bytes:
+    """Its kind and its length, a line each, and then hexadecimal digits."""
+    try:
+        return bytes.fromhex(text.get(f"Raw profile type {kind}", "").split(maxsplit=2)[2])
+    except (ValueError, IndexError):
+        return b""
