@@ -1,24 +1,72 @@
 """Where the work runs, and whether it fits there."""
 
 import contextlib
+import functools
+import os
+import re
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
 import torch
+import torch.nn.functional as F
 
 from keepform.errors import InputError
 
+LOCAL_RANKS = ("LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK")  # as torchrun or accelerate, and mpirun, set it
+
 
 def pick_device(name: str | None = None) -> torch.device:
-    """The named device, or the best one present: CUDA, then Apple's MPS, then the CPU."""
-    present = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available()), "cpu": 1}
-    usable = [kind for kind, count in present.items() if count]
+    """The named device, or the first that works: the CUDA cards, then Apple's MPS, then the CPU."""
     if name in (None, "auto"):
-        return torch.device(usable[0])
+        return next(_working())
     kind, _, index = str(name).partition(":")
-    if kind not in usable or (index and not (index.isdecimal() and int(index) < present[kind])):
-        raise InputError(f"--device {name}: this machine has no such device. Use one of: auto, {', '.join(usable)}.")
-    return torch.device(kind, int(index)) if index else torch.device(kind)
+    problem = "this machine has no such device"
+    if re.fullmatch(r"(cpu|cuda|mps)(:[0-9]{1,2})?", str(name)) and (not index or int(index) < max(_count(kind), 1)):
+        device = torch.device(kind, int(index)) if index else _present(kind, at_least=1)[0]
+        if kind == "cpu" or (fault := _fault(device)) is None:
+            return device
+        problem = f"PyTorch cannot run on it ({fault})"
+    raise InputError(f"--device {name}: {problem}. Use one of: auto, {', '.join(map(str, _working()))}.")
+
+
+def _working() -> Iterator[torch.device]:
+    yield from (device for kind in ("cuda", "mps") for device in _present(kind) if _fault(device) is None)
+    yield torch.device("cpu")
+
+
+def _present(kind: str, at_least: int = 0) -> list[torch.device]:
+    """Under a launcher, this process's own card comes first: a trial holds memory until the process ends."""
+    count = max(_count(kind), at_least)
+    rank = next((int(value) for name in LOCAL_RANKS if (value := os.environ.get(name, "")).isdecimal()), 0)
+    indices = ((rank + offset) % count for offset in range(count))
+    return [torch.device(kind, index) if index else torch.device(kind) for index in indices]
+
+
+def _count(kind: str) -> int:
+    """How many are present. CUDA's come from NVML, which also counts cards that this PyTorch cannot use."""
+    if kind == "cpu":
+        return 1
+    with warnings.catch_warnings(action="ignore"):
+        return torch.cuda.device_count() if kind == "cuda" else int(torch.backends.mps.is_available())
+
+
+@functools.cache
+def _fault(device: torch.device) -> str | None:
+    """Why the device cannot be used, if it cannot."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            _trial(device)
+    except Exception as error:  # PyTorch also raises AssertionError, and DeferredCudaCallError, a bare Exception
+        return re.split(r"\.\s|\n", str(error).strip())[0].rstrip(".") or type(error).__name__
+    return None
+
+
+def _trial(device: torch.device) -> None:
+    """An old driver fails on the first tensor, but an old card only in a kernel: PyTorch's, cuBLAS's or cuDNN's."""
+    ones = torch.ones((1, 1, 8, 8), dtype=torch.float32, device=device)
+    F.conv2d(ones @ ones, ones).item()  # kernels are asynchronous, so an error can wait for the result to be read
 
 
 def free_memory() -> int:
