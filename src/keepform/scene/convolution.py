@@ -15,6 +15,14 @@ from keepform.scene.correlation import correlated
 from keepform.scene.lanes import LANES
 
 
+def operand(x: Tensor) -> Tensor:
+    """A permuted tensor as a convolution should get it. MPS's gradients have failed on any but contiguous ones.
+
+    The CPU and CUDA have kernels for channels-last tensors, and choose them by these strides.
+    """
+    return x if x.is_cpu or x.is_cuda else x.contiguous()
+
+
 def padded(x: Tensor, margin: int, wrap: Wrap) -> Tensor:
     for axis in (0, 1):
         if wrap[axis]:
@@ -35,7 +43,7 @@ def depthwise(x: Tensor, kernels: Tensor, wrap: Wrap = NO_WRAP) -> Tensor:
 
 def _by_torch(x: Tensor, kernels: Tensor, margin: int) -> Tensor:
     image, kernels = x.flatten(2)[None].permute(0, 3, 1, 2), kernels.permute(2, 3, 0, 1).flatten(0, 1)[:, None]
-    result = F.conv2d(image, kernels.contiguous(), padding=margin, groups=len(kernels))
+    result = F.conv2d(operand(image), kernels.contiguous(), padding=margin, groups=len(kernels))
     return result[0].permute(1, 2, 0).unflatten(2, x.shape[2:])
 
 

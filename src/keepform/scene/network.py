@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from keepform.scene.convolution import NO_WRAP, Wrap, depthwise, padded
+from keepform.scene.convolution import NO_WRAP, Wrap, depthwise, operand, padded
 from keepform.scene.precision import autocast
 from keepform.scene.presets import Architecture
 
@@ -25,7 +25,8 @@ class Dense(nn.Linear):
         if self.size == 1:
             return F.linear(x, self.weight, self.bias)
         kernel = self.weight.view(self.out_features, self.size, self.size, -1).permute(0, 3, 1, 2)
-        return F.conv2d(padded(x, self.size // 2, wrap).permute(2, 3, 0, 1), kernel, self.bias).permute(2, 3, 0, 1)
+        image = padded(x, self.size // 2, wrap).permute(2, 3, 0, 1)
+        return F.conv2d(operand(image), operand(kernel), self.bias).permute(2, 3, 0, 1)
 
 
 class AdaptiveReceptiveField(nn.Module):
@@ -142,6 +143,6 @@ class Network(nn.Module):
         stride, ring = self.architecture.stride, int(any(wrap))
         x = padded(x, ring, wrap) if ring else x
         size = x.shape[0] * stride, x.shape[1] * stride
-        windows = self.head(x).flatten(0, 1).permute(1, 2, 0)
+        windows = operand(self.head(x).flatten(0, 1).permute(1, 2, 0))
         image = F.fold(windows, size, self.window, padding=(self.window - stride) // 2, stride=stride)
         return image[..., stride:-stride, stride:-stride] if ring else image
