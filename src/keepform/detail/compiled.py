@@ -1,10 +1,12 @@
-"""How kernels are compiled: on first use, then kept on disk, and free of the GIL."""
+"""How kernels are compiled: on first use, then kept on disk where that is possible, and free of the GIL."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,8 +17,19 @@ INNER: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 wide = cast(Callable[[Any], int], np.int64)  # one integer type for arguments, so that each helper compiles once
 
 
+class _OptionalCache(FunctionCache):
+    """Numba's own lets a full disk fail the call that compiled the kernel."""
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
+
+
 def kernel(function: Function) -> Function:
-    return cast(Function, numba.njit(cache=True, nogil=True, **OPTIONS)(function))
+    compiled: Any = numba.njit(nogil=True, **OPTIONS)(function)
+    with suppress(RuntimeError):  # Numba found no folder that it can write to
+        compiled._cache = _OptionalCache(function)  # all that `cache=True` does
+    return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:

@@ -54,22 +54,23 @@ class ModelCache:
         return self.folder / f"{key}{'' if finished else '.unfinished'}.safetensors"
 
     @contextlib.contextmanager
-    def holding(self, key: str, while_waiting: Callable[[], None]) -> Iterator[None]:
-        """Holds an entry against other commands. The system lets go of it if this process is killed."""
-        lock = self._lock(key)
-        while not lock.is_locked:
+    def holding(self, key: str, while_waiting: Callable[[], None]) -> Iterator[str | None]:
+        """Holds an entry against other commands. The system lets go of it if this process is killed.
+
+        Where no lock can be made, as in a read-only folder, yields the cause. The entry may then only be read, which
+        is safe because writes are atomic.
+        """
+        lock, fault = self._lock(key), None
+        while not lock.is_locked and fault is None:
             try:
                 self.folder.mkdir(parents=True, exist_ok=True)
                 lock.acquire(timeout=0.5)
             except Timeout:
                 while_waiting()
             except OSError as error:
-                raise InputError(
-                    f"Cannot use the model cache {self.folder}: {error.strerror}. "
-                    "Set KEEPFORM_CACHE to a writable folder."
-                ) from error
+                fault = error.strerror or str(error)
         try:
-            yield
+            yield fault
         finally:
             lock.release()
 
@@ -84,18 +85,20 @@ class ModelCache:
 
     def trim(self, cap: float | None = None) -> int:
         """Drops the least recently used entries that are past the cap and not held, and counts them."""
+        if cap == 0 and self.entries() and not os.access(self.folder, os.W_OK):
+            raise InputError(f"Cannot clear the model cache {self.folder}: it is read-only.")
         total = dropped = 0
         for entry in self.entries():
             total += entry.size
             if total > (self.cap if cap is None else cap) or cap == 0:
                 with (
-                    contextlib.suppress(Timeout, PermissionError),
+                    contextlib.suppress(Timeout, OSError),
                     self._lock(entry.path.name[:32]).acquire(blocking=False),
                 ):
                     entry.path.unlink(missing_ok=True)
                     dropped += 1
         for path in self.folder.glob(f".*{PARTIAL_SUFFIX}"):
-            with contextlib.suppress(FileNotFoundError):
+            with contextlib.suppress(OSError):
                 if time.time() - path.stat().st_mtime > ABANDONED_AFTER:
                     path.unlink()
         return dropped
