@@ -3,7 +3,9 @@ import pytest
 from PIL import Image, ImageFilter
 
 from keepform import InputError
-from keepform.files.masks import read_mask
+from keepform.files.masks import grow_mask, read_mask
+from keepform.files.picture import Picture
+from keepform.files.reading import read_picture
 
 
 def palette(mask):
@@ -51,3 +53,115 @@ def test_empty_masks_and_other_shapes_say_so(toy):
             read_mask(empty, (160, 120))
     with pytest.raises(InputError, match="120x160, another shape"):
         read_mask(toy.mask.T, (160, 120))
+
+
+SIZE = 160, 120
+Y, X = np.mgrid[:120, :160]
+SPOT = (X - 120) ** 2 + (Y - 60) ** 2 <= 20**2
+SAVES = {
+    "same.png": lambda image: image,
+    "lossy.jpg": lambda image: image,
+    "larger.png": lambda image: image.resize((400, 300), Image.Resampling.LANCZOS),
+    "smaller.jpg": lambda image: image.resize((120, 90), Image.Resampling.LANCZOS),
+}
+
+
+def overlap(mask, truth):
+    return (mask & truth).sum() / (mask | truth).sum()
+
+
+@pytest.fixture(params=SAVES)
+def saved(request, tmp_path):
+    def save(pixels):
+        SAVES[request.param](Image.fromarray(pixels.astype(np.uint8))).save(tmp_path / request.param, quality=80)
+        return tmp_path / request.param
+
+    return save
+
+
+@pytest.mark.parametrize("ink", [(0, 0, 0), (255, 0, 0)])
+def test_a_shape_on_white_needs_a_choice(toy, saved, ink):
+    path = saved(np.where(toy.mask[..., None], ink, 255))
+    with pytest.raises(InputError, match=r"light surround.*--invert.*--no-invert"):
+        read_mask(path, SIZE, Picture(toy.pixels))
+    assert overlap(read_mask(path, SIZE, invert=True), toy.mask) > 0.93
+    assert overlap(read_mask(path, SIZE, invert=False), ~toy.mask) > 0.99
+
+
+def test_a_sky_and_booleans_are_not_doubted(toy):
+    sky = (Y < 105) & ~toy.mask
+    assert np.array_equal(read_mask(white(sky), SIZE), sky)
+    assert np.array_equal(read_mask(over(toy.pixels, sky), SIZE, Picture(toy.pixels)), sky)
+    assert np.array_equal(read_mask(~toy.mask, SIZE), ~toy.mask)
+
+
+@pytest.mark.parametrize("hole", [SPOT, (abs(X - 9) < 2) & (abs(Y - 9) < 2)])
+@pytest.mark.parametrize("left", [0, 0.6])
+def test_a_hole_in_a_copy_selects(toy, hole, left):
+    copy, photo = over(toy.pixels, np.where(hole, left, 1)), Picture(toy.pixels)
+    for invert, expected in ((None, hole), (True, hole), (False, ~hole)):
+        assert np.array_equal(read_mask(copy, SIZE, photo, invert=invert), expected)
+
+
+def test_a_large_hole_at_the_frame_needs_a_choice(toy):
+    with pytest.raises(InputError, match="opaque around a transparent part"):
+        read_mask(over(toy.pixels, (abs(X - 80) > 30) | (Y < 40)), SIZE, Picture(toy.pixels))
+
+
+@pytest.mark.parametrize(("colour", "opacity"), [((255, 0, 0), 1), ((255, 255, 255), 1), (0, 1), ((255, 0, 255), 0.35)])
+def test_paint_on_a_copy_selects(toy, saved, colour, opacity):
+    path = saved(toy.pixels + SPOT[..., None] * opacity * (np.array(colour) - toy.pixels))
+    assert overlap(read_mask(path, SIZE, Picture(toy.pixels)), SPOT) > (0.999 if path.stem == "same" else 0.88)
+
+
+def test_paint_at_16_bits_and_on_a_photo_with_transparency(toy):
+    painted = np.where(SPOT[..., None], np.uint8([0, 255, 0]), toy.pixels)
+    assert np.array_equal(read_mask(painted * np.uint16(257), SIZE, Picture(toy.pixels)), SPOT)
+    photo = read_picture(over(toy.pixels, X + Y > 30))
+    assert np.array_equal(read_mask(over(painted, X + Y > 30), SIZE, photo), SPOT)
+
+
+def test_a_cut_out_on_black_selects_its_dark_parts_too(toy):
+    photo = toy.pixels // np.where(Y > 60, 3, 1).astype(np.uint8)[..., None]
+    assert overlap(read_mask(photo * SPOT[..., None], SIZE, Picture(photo)), SPOT) > 0.99
+
+
+def test_a_photo_is_no_mask(toy, saved):
+    with pytest.raises(InputError, match="is the photo itself"):
+        read_mask(saved(toy.pixels), SIZE, Picture(toy.pixels))
+    with pytest.raises(InputError, match="looks like a photo"):
+        read_mask(saved(toy.pixels[::-1]), SIZE, Picture(toy.pixels))
+
+
+@pytest.mark.parametrize("label", [1, 60, 127])
+def test_every_label_selects(toy, saved, label):
+    square = (X >= 104) & (X < 152) & (Y >= 16) & (Y < 64)
+    assert overlap(read_mask(saved(255 * toy.mask + label * square), SIZE), toy.mask | square) > 0.85
+
+
+def test_deep_and_thin_labels_select(toy):
+    for labels in (toy.mask * 65535 + SPOT, toy.mask * 255 + (X == 150), SPOT * (X // 4) * 9):
+        assert np.array_equal(read_mask(labels, SIZE), labels > 0)
+
+
+def test_a_wide_feather_and_a_ramp_are_cut_at_half():
+    feather = np.asarray(white(SPOT).filter(ImageFilter.GaussianBlur(8)))
+    for soft in (feather, (X * 1.6).astype(np.uint8)):
+        assert np.array_equal(read_mask(soft, SIZE), soft > soft.max() / 2)
+
+
+def test_growing_is_round_and_exact():
+    dot, squared = (X == 80) & (Y == 60), (X - 80) ** 2 + (Y - 60) ** 2
+    assert np.array_equal(grow_mask(dot, 25), squared <= 625)
+    assert np.array_equal(grow_mask(~dot, -25), squared > 625)
+    assert grow_mask(np.ones_like(dot), -5).all()
+    with pytest.raises(InputError, match="--grow -21 shrinks the selection to nothing"):
+        grow_mask(SPOT, -21)
+
+
+def test_colours_that_a_palette_lost_are_not_paint(toy):
+    photo = toy.pixels.copy()
+    photo[10:20, 10:20] = 0, 200, 0
+    copy = Image.fromarray(photo).quantize(palette=Image.fromarray(toy.pixels).quantize(64), dither=Image.Dither.NONE)
+    with pytest.raises(InputError, match="is the photo itself"):
+        read_mask(copy, SIZE, Picture(photo))

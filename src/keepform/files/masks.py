@@ -1,33 +1,88 @@
-"""Masks as people have them. White selects; in a cut-out, what is opaque does."""
+"""Masks as people have them: white on black, labels, a cut-out, or a copy of the photo with a hole or paint in it."""
 
+import math
 import os
+from dataclasses import dataclass, replace
+from numbers import Real
 
 import cv2
 import numpy as np
 
 from keepform.errors import InputError
+from keepform.files.mask_paint import is_photographic, is_two_tone, paint_on
+from keepform.files.mask_tones import NOISE_FLOOR, tone_strength
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 
-NOISE_FLOOR = 24 / 255  # a JPEG of black can hold values up to about here
+MARK = "White surround", "yes, intended"  # PNG text, which other formats carry too
 
 
-def read_mask(source: PictureSource, size: tuple[int, int]) -> np.ndarray:
-    """Booleans at `size` (width, height), from a mask of that shape at any resolution."""
+@dataclass(frozen=True)
+class _Reading:
+    """How firmly each pixel is selected, from 0 to 1, if white, paint or opacity selects."""
+
+    strength: np.ndarray
+    doubt: str | None = None  # what the mask looks like, if the opposite is as likely meant
+    holed: bool = False  # the opposite is surely meant
+
+
+def read_mask(
+    source: PictureSource,
+    size: tuple[int, int],
+    photo: Picture | None = None,
+    *,
+    invert: bool | None = None,
+    flag: str = "--mask",
+) -> np.ndarray:
+    """Booleans at `size` (width, height), from a mask of that shape at any resolution.
+
+    `photo` is the picture that it may be a painted copy of. With `invert` True, what is black or transparent selects,
+    and with False what is white or opaque. With None, a mask that could mean either is refused.
+    """
     picture = read_picture(source, min_side=1)
     label = os.fspath(source) if isinstance(source, str | os.PathLike) else picture.name
-    (width, height), scale = picture.size, max(picture.size) / max(size)
-    slack = max(1.0, scale, 0.005 * max(picture.size))  # what rounding a resized copy's sides can do
-    if max(abs(width - scale * size[0]), abs(height - scale * size[1])) > slack:
+    if not _same_shape(picture.size, size):
         raise InputError(
-            f"The mask {label} is {width}x{height}, another shape than the {size[0]}x{size[1]} picture. "
-            "Give a mask of the whole picture, at any resolution."
+            f"The mask {label} is {picture.size[0]}x{picture.size[1]}, another shape than the {size[0]}x{size[1]} "
+            "picture. Give a mask of the whole picture, at any resolution."
         )
-    strength = _strength(picture)
+    photo = photo if photo and _same_shape(picture.size, photo.size) else None
+    if isinstance(source, np.ndarray) and source.dtype == bool and picture.pixels.shape[2] == 1:
+        reading = _Reading(picture.pixels[..., 0] / np.float32(picture.peak))
+    else:
+        reading = _read(picture, photo, label)
+    if invert is None and reading.doubt and MARK not in picture.metadata.text:
+        remedy = _remedy(flag, f"keepform mask {'PHOTO' if photo else label} --mask {label}")
+        raise InputError(f"The mask {label} {reading.doubt}, so either part could be meant. {remedy}")
+    strength = reading.strength
     if picture.size != size:
-        strength = cv2.resize(strength, size, interpolation=cv2.INTER_AREA if scale > 1 else cv2.INTER_LINEAR)
-    if not (mask := strength > 0.5).any():
+        shrinks = max(picture.size) > max(size)
+        strength = cv2.resize(strength, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+    mask = strength > 0.5
+    if invert or (invert is None and reading.holed):
+        mask = ~mask
+    if invert and not mask.any():
+        raise InputError(f"The mask {label} selects everything, so --invert leaves nothing. Leave out --invert.")
+    if not mask.any():
         raise InputError(f"The mask {label} is empty. Paint what it should select in white.")
+    return mask
+
+
+def check_grow(grow: float) -> None:
+    if not isinstance(grow, Real) or not math.isfinite(grow):
+        raise InputError(f"--grow {grow} is not a distance. Give a number of pixels, negative to shrink.")
+
+
+def grow_mask(mask: np.ndarray, grow: float) -> np.ndarray:
+    """Dilates by a disc of that radius in pixels, or erodes if it is negative. The frame is not an outline."""
+    check_grow(grow)
+    if not grow:
+        return mask
+    outside = ~mask if grow > 0 else mask
+    if not outside.all():
+        outside = cv2.distanceTransform(outside.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) > abs(grow)
+    if not (mask := ~outside if grow > 0 else outside).any():
+        raise InputError(f"--grow {grow:g} shrinks the selection to nothing. Give a number nearer 0.")
     return mask
 
 
@@ -35,24 +90,97 @@ def mask_picture(mask: np.ndarray, name: str = "mask") -> Picture:
     return Picture(mask[..., None] * np.uint8(255), None, name)
 
 
-def _strength(picture: Picture) -> np.ndarray:
-    """How firmly each pixel is selected, from 0 to 1."""
-    values = picture.pixels.astype(np.float32) / picture.peak
-    if picture.has_alpha and (values[..., -1] < values[..., -1].max() / 2).mean() > 0.001:
-        alpha = values[..., -1] / values[..., -1].max()
-        shown = values[..., :-1][alpha > 0.5]
-        black, white = (shown.max(1) < 0.05).mean(), (shown.min(1) > 0.95).mean()
+def marked(mask: Picture) -> Picture:
+    """A white-on-black mask, with a note in its metadata if `read_mask` would otherwise doubt its white surround."""
+    levels = mask.pixels[..., 0]
+    if not surrounds(levels > mask.peak / 2) or not is_two_tone(mask):
+        return mask
+    return replace(mask, metadata=replace(mask.metadata, text=(*mask.metadata.text, MARK)))
+
+
+def surrounds(mask: np.ndarray) -> bool:
+    """Whether it looks like the background of something else. A sky does not: it misses one side of the frame."""
+    area, sides = mask.mean(), [side.mean() for side in (mask[0], mask[-1], mask[:, 0], mask[:, -1])]
+    rim = np.mean(sides)
+    return bool(area < 1 and min(sides) > 0.05 and ((area > 0.5 and rim > 0.7) or (area > 0.3 and rim > 0.9)))
+
+
+def _same_shape(size: tuple[int, int], other: tuple[int, int]) -> bool:
+    scale = max(size) / max(other)
+    slack = max(1.0, scale, 0.005 * max(size))  # what rounding a resized copy's sides can do
+    return max(abs(size[0] - scale * other[0]), abs(size[1] - scale * other[1])) <= slack
+
+
+def _remedy(flag: str, command: str) -> str:
+    choice = "--invert to select the inner shape, or --no-invert to select what surrounds it"
+    if flag == "--mask":
+        return f"Add {choice}."
+    return f"Run `{command}` with {choice}, and give {flag} the mask that it writes."
+
+
+def _read(picture: Picture, photo: Picture | None, label: str) -> _Reading:
+    opacity = _opacity(picture)
+    inherited = opacity is not None and photo is not None and _has_opacity(photo, opacity)
+    if opacity is not None and not inherited:
+        return _from_opacity(picture, opacity, inherited)
+    paint = None if photo is None or is_two_tone(picture) else paint_on(picture, photo)
+    if paint is not None and paint.any():
+        return _from_paint(picture, paint)
+    if opacity is not None:
+        return _from_opacity(picture, opacity, inherited)
+    if paint is not None:
+        raise InputError(
+            f"The mask {label} is the photo itself, with no paint that stands out. Paint over what it should select "
+            "in a strong colour, or use --point or --box."
+        )
+    if is_photographic(picture) and not is_two_tone(picture):
+        what = f"a photo, but not a copy of {photo.name}" if photo else "a photo"
+        raise InputError(f"The mask {label} looks like {what}. Paint what it should select in white on black.")
+    strength = tone_strength(picture)
+    labels = picture.pixels[..., : picture.colours].max() < NOISE_FLOOR * picture.peak
+    return _Reading(strength, "is dark on a light surround" if not labels and surrounds(strength > 0.5) else None)
+
+
+def _opacity(picture: Picture) -> np.ndarray | None:
+    """Alpha from 0 to 1, if it outlines something."""
+    if not picture.has_alpha:
+        return None
+    alpha = picture.pixels[..., -1].astype(np.float32)
+    low, high = alpha.min(), alpha.max()
+    if not high:
+        return alpha
+    erased = low < high / 2 or (low < 0.9 * high and is_photographic(picture))
+    return (alpha - low) / (high - low) if erased else None
+
+
+def _has_opacity(photo: Picture, opacity: np.ndarray) -> bool:
+    if (own := _opacity(photo)) is None:
+        return False
+    clear, own_clear = opacity < 0.5, cv2.resize(own, opacity.shape[::-1], interpolation=cv2.INTER_AREA) < 0.5
+    return bool((clear ^ own_clear).sum() <= 0.02 * clear.sum())
+
+
+def _from_opacity(picture: Picture, opacity: np.ndarray, inherited: bool) -> _Reading:
+    """`inherited` transparency is the photo's own, and so no sign that someone erased it to select it."""
+    shown = opacity > 0.5
+    if (area := shown.mean()) > 0.85:
+        colours = picture.pixels[..., :-1][shown]
+        black, white = (colours.max(1) < 0.05 * picture.peak).mean(), (colours.min(1) > 0.95 * picture.peak).mean()
         # Black and white paint on a nearly opaque layer is still a painted mask, not a cut-out.
-        painted = min(black, white) > 0.01 and black + white > 0.98 and len(shown) > 0.85 * alpha.size
-        return alpha * values[..., :-1].max(2) if painted else alpha
-    if picture.has_alpha and not values[..., -1].any():
-        return values[..., -1]
-    strength = values[..., : picture.colours].max(2)
-    low, high = float(strength.min()), float(strength.max())
-    if low == high:
-        return np.full_like(strength, high > 0.5 or (high * picture.peak < 1.5 and high > 0))
-    if high < NOISE_FLOOR:  # labels such as 0 and 1 have few values; noise on black has many
-        return ((strength > 0) & (len(np.unique(strength)) <= 8)).astype(np.float32)
-    if low > 1 - NOISE_FLOOR:
-        return np.ones_like(strength)
-    return (strength - low) / (high - low)
+        if min(black, white) > (0.01 if area < 0.999 else 0) and black + white > 0.98:
+            strength = opacity * picture.pixels[..., :-1].max(2) / picture.peak
+            return _Reading(strength, "is dark on a light surround" if surrounds(strength > 0.5) else None)
+    if not surrounds(shown):
+        return _Reading(opacity)
+    enclosed = shown[[0, -1]].all() and shown[:, [0, -1]].all()
+    if not inherited and (enclosed or area > 0.95):
+        return _Reading(opacity, holed=True)
+    return _Reading(opacity, "is opaque around a transparent part")
+
+
+def _from_paint(picture: Picture, paint: np.ndarray) -> _Reading:
+    around = surrounds(paint)
+    black = np.median(picture.pixels[..., : picture.colours][paint].max(1)) < NOISE_FLOOR * picture.peak
+    if black and (around or paint.mean() > 0.5):  # a cut-out, flattened onto black
+        return _Reading((~paint).astype(np.float32))
+    return _Reading(paint.astype(np.float32), "is painted all around a part of the photo" if around else None)

@@ -64,7 +64,7 @@ def _prepared(
     else:
         from keepform.files.masks import read_mask
 
-        region = read_mask(mask, first.size)
+        region = read_mask(mask, first.size, first)
     if not region.any():
         raise InputError("The mask selects nothing. White, or True, selects.")
     return colour_values(first), colour_values(second), region

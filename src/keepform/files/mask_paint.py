@@ -1,0 +1,132 @@
+"""Telling a photo from a drawn mask, and finding the paint on a copy of a photo. Values are 8-bit levels."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from keepform.files.picture import Picture
+
+SIDE = 512  # of the small copies that decide what kind of picture it is
+BLACK, WHITE = 24, 231
+AGREES = 10  # the most that saving again changes a blurred pixel, away from edges
+BLUR = 1.5  # pixels: evens out compression and the differences between resampling filters
+
+
+def is_two_tone(picture: Picture) -> bool:
+    """Whether it is black and white, with little between them."""
+    channels = cv2.split(_colours(picture))
+    black, white = (np.maximum.reduce(channels) <= BLACK).mean(), (np.minimum.reduce(channels) >= WHITE).mean()
+    return bool(1 - black - white < min(0.02, black, white))
+
+
+def is_photographic(picture: Picture) -> bool:
+    """Whether much of it is textured mid-tones. Soft edges are smooth, and hard ones span most of the range."""
+    small = _small(_colours(picture)).max(2).astype(np.float32)
+    rough = cv2.blur(np.abs(small - cv2.GaussianBlur(small, (0, 0), 1.5)), (3, 3)) > 0.8
+    textured = rough & (small > BLACK) & (small < WHITE) & (_local_range(small, 9) < 0.7 * np.ptp(small))
+    common = np.sort(np.bincount(small[textured].astype(np.uint8), minlength=256))[-32:].sum()
+    return bool(textured.mean() > 0.1 and common < 0.95 * textured.sum())  # a label map has few levels
+
+
+def paint_on(copy: Picture, photo: Picture) -> np.ndarray | None:
+    """Booleans at the copy's size: where it differs from the photo by more than saving can. None if it is no copy."""
+    painted = _colours(copy)
+    small = _small(painted)
+    evidence = (small.max(2) > BLACK) & (small.min(2) < WHITE) & (_local_range(small, 3).max(2) > 1)
+    if evidence.mean() < 0.002:
+        return None
+    # An editor either keeps the photo's values or converts them to sRGB.
+    originals = [_colours(photo)] + ([np.asarray(photo.rgb())] if photo.icc and photo.icc != copy.icc else [])
+    if copy.colours == 1:
+        originals = [_as_rgb(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY)) for each in originals]
+    errors = [_difference(small, _resized(each, small.shape[1::-1]), BLUR)[evidence] for each in originals]
+    best = int(np.argmin([error.mean() for error in errors]))
+    agreed = (errors[best] <= AGREES).mean()
+    untouched = (errors[best] <= 2).mean() * evidence.mean()  # what a wash over most of the picture leaves
+    if agreed < 0.7 and untouched < 0.1 and (agreed < 0.35 or agreed * evidence.mean() < 0.05):
+        return None
+    size = min(copy.size, photo.size)
+    painted, original = _resized(painted, size), _resized(originals[best], size)
+    difference = _difference(painted, original, 0)
+    lossless = (difference[_local_range(painted, 3).max(2) > 1] <= 1).mean() > 0.3 and _is_clean(difference)
+    paint = _completed(difference > 2 if lossless else _above_noise(painted, original), painted)
+    return cv2.resize(paint.astype(np.float32), copy.size, interpolation=cv2.INTER_LINEAR) > 0.5
+
+
+def _is_clean(difference: np.ndarray) -> bool:
+    """Paint differs strongly, and compression mostly by a few levels."""
+    return bool(((difference > 1) & (difference <= 4)).sum() <= 0.1 * (difference > 1).sum())
+
+
+def _above_noise(painted: np.ndarray, original: np.ndarray) -> np.ndarray:
+    """Hysteresis on the blurred difference. Compression errs most at edges, so the threshold rises with contrast."""
+    difference = _difference(painted, original, BLUR).astype(np.float32)
+    contrast = _local_range(cv2.GaussianBlur(original, (0, 0), BLUR), 7).max(2).astype(np.float32)
+    unpainted = difference[difference <= 2 * AGREES]
+    if not unpainted.size:
+        return np.ones(difference.shape, bool)
+    usual = np.median(unpainted)
+    noise = 8 + 4 * usual + (0.15 + 0.03 * usual) * contrast + 1.5 * _palette_error(painted, original)
+    peak = cv2.dilate(difference, np.ones((7, 7), np.uint8))
+    # Half the local peak undoes the blur's spread.
+    parts, count = ndimage.label((difference > noise / 2 + 2) & (difference > 0.45 * peak))
+    seeded = np.zeros(count + 1, bool)
+    seeded[parts[difference > 1.5 * noise]] = True
+    seeded[0] = False
+    return seeded[parts]
+
+
+def _palette_error(painted: np.ndarray, original: np.ndarray) -> np.ndarray | float:
+    """A copy saved with a palette, as a GIF is, has lost the photo's rarer colours."""
+    if (used := Image.fromarray(painted).getcolors(256)) is None:
+        return 0.0
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.array([colour for _, colour in used], np.uint8).tobytes())
+    nearest = Image.fromarray(original).quantize(palette=palette, dither=Image.Dither.NONE).convert("RGB")
+    error = _difference(np.asarray(nearest), original, 0)
+    return cv2.dilate(error, np.ones((5, 5), np.uint8)).astype(np.float32)
+
+
+def _completed(paint: np.ndarray, painted: np.ndarray) -> np.ndarray:
+    """Adds the gaps where the photo already had the paint's colour."""
+    if not paint.any():
+        return paint
+    colour = np.median(painted[paint], axis=0).astype(np.int16)
+    closed = cv2.morphologyEx(paint.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)) > 0
+    parts, count = ndimage.label(~closed)
+    other = np.abs(painted - colour).max(2) > 3 * AGREES
+    areas = np.bincount(parts.ravel(), minlength=count + 1)
+    gaps = (np.bincount(parts[other], minlength=count + 1) <= 0.1 * areas) | (areas <= 25)
+    gaps &= areas < paint.sum()
+    return closed | gaps[parts]
+
+
+def _colours(picture: Picture) -> np.ndarray:
+    return _as_rgb(replace(picture, pixels=picture.pixels[..., : picture.colours]).eight_bit())
+
+
+def _as_rgb(pixels: np.ndarray) -> np.ndarray:
+    pixels = np.ascontiguousarray(pixels)
+    return pixels if pixels.shape[2:] == (3,) else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+
+
+def _small(pixels: np.ndarray) -> np.ndarray:
+    scale = min(1, SIDE / max(pixels.shape[:2]))
+    return _resized(pixels, (max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale))))
+
+
+def _resized(pixels: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    return pixels if pixels.shape[1::-1] == size else cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+
+
+def _difference(first: np.ndarray, second: np.ndarray, blur: float) -> np.ndarray:
+    if blur:
+        first, second = (cv2.GaussianBlur(each, (0, 0), blur) for each in (first, second))
+    return np.maximum.reduce(cv2.split(cv2.absdiff(first, second)))
+
+
+def _local_range(pixels: np.ndarray, side: int) -> np.ndarray:
+    return cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8)).reshape(pixels.shape)
