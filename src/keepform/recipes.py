@@ -11,6 +11,7 @@ from keepform.errors import InputError
 from keepform.files.reading import MAX_PIXELS, MIN_SIDE
 from keepform.perception.hub import TEXT_MODEL
 from keepform.placement import Placement
+from keepform.validation import plain_message
 
 Side = Annotated[int, Field(ge=MIN_SIDE)]
 Strength = Annotated[float, Field(ge=0, le=1)]
@@ -25,11 +26,7 @@ class Settings(BaseModel):
         try:
             return cls(**{name: value for name, value in values.items() if value is not None})
         except ValidationError as error:
-            problem = error.errors()[0]
-            message = problem["msg"].removeprefix("Value error, ").rstrip(".")
-            flags = [f"--{part}".replace("_", "-") for part in problem["loc"] if isinstance(part, str)]
-            named = flags and not message.startswith("--")
-            raise InputError(f"{flags[-1]} {problem['input']!r}: {message}." if named else f"{message}.") from error
+            raise InputError(plain_message(error.errors()[0], cls, values)) from error
 
 
 class Fitting(Settings):
@@ -45,7 +42,8 @@ class Recipe(Settings):
     @model_validator(mode="after")
     def _size_is_within_limit(self) -> Self:
         if (size := getattr(self, "size", None)) and size[0] * size[1] > MAX_PIXELS:
-            raise ValueError(f"--size {size[0]}x{size[1]} is past the limit of {MAX_PIXELS // 10**6} megapixels")
+            limit = f"the limit of {MAX_PIXELS // 10**6} megapixels"
+            raise ValueError(f"--size {size[0]}x{size[1]} is past {limit}. Give a smaller one.")
         return self
 
     @property
@@ -54,7 +52,10 @@ class Recipe(Settings):
 
 
 class Generate(Recipe):
-    """Inputs: optionally "mask", the subject to keep whole, and "region", where the text applies."""
+    """Inputs: optionally "mask", the subject to keep whole, and "region", where the text applies.
+
+    Without a mask, "mask_found" replaces the default segmenter's answer.
+    """
 
     index: Annotated[int, Field(ge=0)] = 0
     size: tuple[Side, Side] | None = None

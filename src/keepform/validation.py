@@ -1,0 +1,56 @@
+"""pydantic's findings in the command line's words: the flag, its value as it was typed, and what to give instead."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+FLAGS = {"tile": "--tile-axis", "objects": "--mask", "to": "--by", "stay": "--copy", "complete": "--exact-mask"}
+PAIRS = {"size": ("x", "WxH", "1600x900"), "at": (",", "X,Y", "420,310")}
+KINDS = {"int": "a whole number", "float": "a number", "finite": "a finite number", "bool": "True or False"}
+KINDS |= {"string": "text", "tuple": "a list"}
+SHOWN = 40  # characters of a value
+
+
+def plain_message(problem: Mapping[str, Any], model: type[BaseModel], values: Mapping[str, Any]) -> str:
+    """`problem` is one of a ValidationError's, from building `model` with `values`."""
+    kind, limits = problem["type"], problem.get("ctx", {})
+    if kind == "value_error":  # raised by our own checks
+        return f"{str(limits['error']).rstrip('.')}."
+    name = str(problem["loc"][0])
+    flag, value = FLAGS.get(name, f"--{name.replace('_', '-')}"), values.get(name)
+    if kind == "extra_forbidden":
+        return f"There is no setting {problem['loc'][-1]} here. Leave it out."
+    if value is None:
+        return f"{flag} is missing. Give it."
+    given = f"{flag} {_typed(name, value)}"
+    if kind in ("greater_than_equal", "less_than_equal", "less_than"):
+        if name == "size":
+            return f"{given} is too small. Give at least {limits['ge']} px a side."
+        return f"{given} is out of range. Use {_range(model, name)}."
+    if name in PAIRS:
+        _, form, example = PAIRS[name]
+        whole = "whole " * kind.startswith("int")
+        return f"{given} is not {form}. Give two {whole}numbers, like {example}."
+    return {
+        "literal_error": f"{given} is unknown. Use {limits.get('expected')}.".replace("'", ""),
+        "string_pattern_mismatch": f"{flag} is empty. Give some words, or leave it out.",
+        "string_too_long": f"{flag} is too long. Use at most {limits.get('max_length')} characters.",
+        "too_long": f"{flag} is given {limits.get('actual_length')} times. Give at most {limits.get('max_length')}.",
+        "too_short": f"{flag} is missing. Give at least one.",
+    }.get(kind, f"{given} cannot be used. Give {KINDS.get(kind.split('_')[0], 'a value as --help describes')}.")
+
+
+def _range(model: type[BaseModel], name: str) -> str:
+    schema = model.model_json_schema()["properties"][name]
+    schema = schema.get("anyOf", [schema])[0]
+    most = schema["exclusiveMaximum"] - 1 if "exclusiveMaximum" in schema else schema.get("maximum")
+    return f"{schema['minimum']} or more" if most is None else f"{schema['minimum']} to {most}"
+
+
+def _typed(name: str, value: Any) -> str:
+    if name in PAIRS and isinstance(value, tuple | list):
+        return PAIRS[name][0].join(_typed("", part) for part in value)
+    text = repr(value) if isinstance(value, str) and not value.isalnum() else str(value)
+    text = text.removesuffix(".0") if isinstance(value, float) else text
+    return text if len(text) <= SHOWN else f"{text[:SHOWN]}..."
