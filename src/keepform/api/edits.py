@@ -1,6 +1,7 @@
 """`outpaint`, `paint`, `harmonize`, `stylize` and `place`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Unpack
 
 from keepform.api.common import Options, open_edit, run_edit
@@ -20,6 +21,8 @@ def outpaint(
     mask: PictureSource | Selection | None = None,
     points: Sequence[Point] = (),
     box: Box | None = None,
+    invert: bool | None = None,
+    grow: float = 0,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Result:
@@ -28,7 +31,7 @@ def outpaint(
     What `mask`, `points` or `box` select is not repeated.
     """
     scene, recipe = open_edit(photo, "outpaint", options), Outpaint.checked(size=size, at=at, seed=seed)
-    return run_edit(scene, recipe, Selection.from_arguments(mask, points, box).inputs(scene), options)
+    return run_edit(scene, recipe, Selection.from_arguments(mask, points, box, invert, grow).inputs(scene), options)
 
 
 def paint(
@@ -49,6 +52,8 @@ def harmonize(
     *,
     points: Sequence[Point] = (),
     box: Box | None = None,
+    invert: bool | None = None,
+    grow: float = 0,
     strength: float = 0.6,
     seed: int = 0,
     **options: Unpack[Options],
@@ -56,7 +61,7 @@ def harmonize(
     """Gives the selected object in `composite` the photo's palette and grain."""
     scene, recipe = open_edit(photo, "harmonize", options), Harmonize.checked(strength=strength, seed=seed)
     pasted = read_picture(composite)
-    if not (selection := Selection.from_arguments(mask, points, box)):
+    if not (selection := Selection.from_arguments(mask, points, box, invert, grow)):
         raise InputError("Say which object was pasted: give --mask, --point or --box.")
     inputs = {"composite": pasted, "mask": mask_picture(selection.of(pasted, options.get("device")))}
     return run_edit(scene, recipe, inputs, options, like=pasted)
@@ -78,6 +83,8 @@ def place(
     *,
     points: Sequence[Point] = (),
     box: Box | None = None,
+    invert: bool | None = None,
+    grow: float = 0,
     at: Point | None = None,
     scale: float | None = None,
     strength: float = 0.6,
@@ -91,8 +98,8 @@ def place(
     """
     scene, picture = open_edit(photo, "place", options), read_picture(subject)
     recipe = Place.checked(at=at, scale=scale, strength=strength, shadow=shadow, seed=seed)
-    selection = Selection.from_arguments(mask, points, box)
+    selection = Selection.from_arguments(mask, points, box, invert, grow)
     if not selection and picture.has_alpha and (alpha := picture.pixels[..., -1] > picture.peak / 2).mean() < 0.99:
-        selection = Selection(alpha)
+        selection = replace(selection, mask=alpha)
     inputs = {"subject": picture, "mask": mask_picture(selection.of(picture, options.get("device")))}
     return run_edit(scene, recipe, inputs, options)

@@ -10,7 +10,7 @@ import numpy as np
 from keepform.api.common import Options, Output, check_pictures_writable, destination, open_edit, run_edit
 from keepform.api.selection import Box, Point, Selection
 from keepform.errors import InputError
-from keepform.files.masks import mask_picture, read_mask
+from keepform.files.masks import marked, mask_picture, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.files.writing import write_picture
@@ -25,8 +25,11 @@ def mask(
     photo: PictureSource,
     points: Sequence[Point] = (),
     *,
+    mask: PictureSource | None = None,
     exclude: Sequence[Point] = (),
     box: Box | None = None,
+    invert: bool | None = None,
+    grow: float = 0,
     segmenter: str = SEGMENTER,
     output: Output | None = None,
     force: bool = False,
@@ -34,14 +37,15 @@ def mask(
 ) -> np.ndarray:
     """Selects an object by points on it, points off it or a box; with none of them, the main subject.
 
+    `mask` starts from a mask instead, to see how it is read, or to invert or grow it.
     Returns booleans, H x W. With `output`, also writes the mask and an overlay to check it by.
     """
     picture = read_picture(photo)
     paths = [] if output is None else mask_paths(output, picture.name)
     check_pictures_writable(paths, Picture(picture.pixels[..., :1]), None, force)
-    selected = Selection(None, points, exclude, box, segmenter).of(picture, device)
+    selected = Selection(mask, points, exclude, box, segmenter, invert, grow).of(picture, device)
     if paths:
-        write_picture(mask_picture(selected), paths[0], generated=False, force=force)
+        write_picture(marked(mask_picture(selected)), paths[0], generated=False, force=force)
         write_picture(_overlay(picture, selected), paths[1], generated=False, force=force)
     return selected
 
@@ -64,6 +68,8 @@ def move(
     *,
     points: Sequence[Point] = (),
     box: Box | None = None,
+    invert: bool | None = None,
+    grow: float = 0,
     by: Point | Sequence[Point] = (0, 0),
     scale: float | Sequence[float] = 1.0,
     rotate: float | Sequence[float] = 0.0,
@@ -103,7 +109,8 @@ def move(
     recipe = Move.checked(objects=objects, shadow=shadow is not False, complete=not exact_mask, seed=seed)
     inputs = _shadow(scene, shadow)
     for index, (one, group) in enumerate(zip(masks, groups, strict=True)):
-        selected = inputs[mask_role(index)] = Selection.from_arguments(one, points, box).inputs(scene, True)["mask"]
+        selection = Selection.from_arguments(one, points, box, invert, grow)
+        selected = inputs[mask_role(index)] = selection.inputs(scene, required=True)["mask"]
         objects[index] = Moved(to=tuple(to.anchored(anchor, selected.pixels[..., 0]) for to in group), stay=copy)
     return run_edit(scene, recipe.model_copy(update={"objects": tuple(objects)}), inputs, options)
 
@@ -114,16 +121,37 @@ def remove(
     *,
     points: Sequence[Point] = (),
     box: Box | None = None,
+    invert: bool | None = None,
+    grow: float = 0,
+    clear: bool = False,
     shadow: PictureSource | bool = True,
     exact_mask: bool = False,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Result:
-    """Replaces an object with background. `shadow` and `exact_mask` are as in `move`. Each seed has its own fill."""
-    scene = open_edit(photo, "remove", options)
+    """Replaces an object with background. `shadow` and `exact_mask` are as in `move`. Each seed has its own fill.
+
+    With `clear`, fills the photo's transparent parts instead, and the result is opaque.
+    """
+    scene, selection = open_edit(photo, "remove", options), Selection.from_arguments(mask, points, box, invert, grow)
+    if clear:
+        _check_clear(scene.photo, selection, shadow)
+        opaque = Picture(scene.photo.pixels[..., :-1])
+        return run_edit(scene, Remove.checked(clear=True, seed=seed), {}, options, like=opaque)
     recipe = Remove.checked(shadow=shadow is not False, complete=not exact_mask, seed=seed)
-    inputs = _shadow(scene, shadow) | Selection.from_arguments(mask, points, box).inputs(scene, required=True)
-    return run_edit(scene, recipe, inputs, options)
+    return run_edit(scene, recipe, _shadow(scene, shadow) | selection.inputs(scene, required=True), options)
+
+
+def _check_clear(photo: Picture, selection: Selection, shadow: PictureSource | bool) -> None:
+    if other := selection.flag if selection else selection.modifier if isinstance(shadow, bool) else "--shadow":
+        raise InputError(f"--clear already selects the transparent parts. Leave out {other}, or --clear.")
+    if not photo.has_alpha or photo.pixels[..., -1].min() == photo.peak:
+        raise InputError(
+            f"--clear fills transparent parts, and {photo.name} has none. Save it with its transparency, as a PNG, "
+            "or select with --mask, --point or --box."
+        )
+    if photo.pixels[..., -1].max() <= photo.peak / 2:
+        raise InputError(f"{photo.name} is transparent all over, so --clear has nothing to fill from. Give a photo.")
 
 
 def reshape(
@@ -133,15 +161,19 @@ def reshape(
     to: PictureSource,
     points: Sequence[Point] = (),
     box: Box | None = None,
+    invert: bool | None = None,
+    grow: float = 0,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Result:
     """Gives an object the outline of the mask `to`."""
     scene, recipe = open_edit(photo, "reshape", options), Reshape.checked(seed=seed)
-    inputs = {"outline": mask_picture(read_mask(to, scene.photo.size))}
-    inputs |= Selection.from_arguments(mask, points, box).inputs(scene, required=True)
+    inputs = {"outline": mask_picture(read_mask(to, scene.photo.size, scene.photo, flag="--to"))}
+    inputs |= Selection.from_arguments(mask, points, box, invert, grow).inputs(scene, required=True)
     return run_edit(scene, recipe, inputs, options)
 
 
 def _shadow(scene: Scene, shadow: PictureSource | bool) -> dict[str, Picture]:
-    return {} if isinstance(shadow, bool) else {"shadow": mask_picture(read_mask(shadow, scene.photo.size))}
+    if isinstance(shadow, bool):
+        return {}
+    return {"shadow": mask_picture(read_mask(shadow, scene.photo.size, scene.photo, flag="--shadow"))}

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Unpack
@@ -30,7 +31,7 @@ from keepform.progress import Step
 from keepform.recipes import Generate
 from keepform.results import Result
 from keepform.scene import costs
-from keepform.scene.edits.generate import canvas_shape, check, text_score
+from keepform.scene.edits.generate import canvas_shape, check, found_inputs, text_score
 from keepform.scene.model import Model
 from keepform.scene.operations import run
 from keepform.scene.scene import Scene
@@ -48,6 +49,9 @@ def generate(
     mask: PictureSource | Selection | None = None,
     points: Sequence[Point] = (),
     box: Box | None = None,
+    invert: bool | None = None,
+    grow: float = 0,
+    segmenter: str | None = None,
     text: str | None = None,
     region: PictureSource | None = None,
     text_area: str = "all",
@@ -61,11 +65,13 @@ def generate(
 
     `size` (width, height) changes the canvas without stretching the content. `tile` is True, "x" or "y". A `mask`,
     `points` or a `box` select a subject to keep whole. `text` steers the picture with words: all of it, the mask
-    `region` of the canvas, or with `text_area="auto"` the part where the words pull hardest.
+    `region` of the canvas, or with `text_area="auto"` the part where the words pull hardest. `segmenter` is the SAM 2
+    for points, a box, and the subject that the quality preset finds.
     """
     settings: dict[str, Any] = {"size": size, "tile": tile, "seed": seed, "sampler": sampler}
     settings |= {"text": text, "text_area": text_area, "text_model": text_model, "strength": strength}
-    selection = Selection.from_arguments(mask, points, box)
+    selection = Selection.from_arguments(mask, points, box, invert, grow)
+    selection = replace(selection, segmenter=segmenter or selection.segmenter)
     return list(variations(photo, n, settings, selection, region, options, all_held=True))
 
 
@@ -106,9 +112,12 @@ def variations(
     for name, source in photos.items():
         scene = open_scene(source, options) if name else scene
         height, width = canvas_shape(scene, recipe)
-        inputs = {} if region is None else {"region": mask_picture(read_mask(region, (width, height)))}
+        inputs = {}
+        if region is not None:
+            inputs["region"] = mask_picture(read_mask(region, (width, height), scene.photo, flag="--region"))
+        inputs |= selection.inputs(scene) or found_inputs(scene, selection.segmenter)
         text_score(scene, recipe)
-        yield from _render(scene, recipe, inputs | selection.inputs(scene), n, plans[name], force)
+        yield from _render(scene, recipe, inputs, n, plans[name], force)
 
 
 def _paths(output: Output, photo: Picture, recipe: Generate, n: int) -> list[Path]:
@@ -128,7 +137,7 @@ def _render(
         result = run(scene, recipe.model_copy(update={"index": index}), inputs)
         return result.save(paths[index], force) if paths else result
 
-    if "mask" not in inputs and scene.preset.segments:
+    if not inputs.keys() & {"mask", "mask_found"} and scene.preset.segments:
         scene.subject  # noqa: B018  (found once for all threads, and before the fit, in case its download fails)
     scene.model(inputs["mask"].pixels[..., 0] > 0 if "mask" in inputs else None)
     if recipe.text or not scene.preset.detail:  # a large network already takes every core, and reports its own steps
@@ -153,13 +162,15 @@ def fit(
     mask: PictureSource | Selection | None = None,
     points: Sequence[Point] = (),
     box: Box | None = None,
+    invert: bool | None = None,
+    grow: float = 0,
     **options: Unpack[Options],
 ) -> Model | list[Model]:
     """Fits a photo's model into the cache ahead of use, and adapts it to a subject if one is selected.
 
     `output` also saves it as a file, to pass as `model` later. A folder of photos gives a list.
     """
-    selection = Selection.from_arguments(mask, points, box)
+    selection = Selection.from_arguments(mask, points, box, invert, grow)
     output, force = options.get("output"), options.get("force", False)
     photos = photos_of(photo, output, {"--model": options.get("model"), selection.flag: selection or None})
     paths, models = {}, []
@@ -172,6 +183,7 @@ def fit(
     check_writable(paths.values(), force)
     for name, source in photos.items():
         scene = open_scene(source, options) if name else scene
-        model = scene.model(selection.of(scene.photo, options.get("device")) if selection else None)
+        selected = selection.inputs(scene).get("mask")
+        model = scene.model(None if selected is None else selected.pixels[..., 0] > 0)
         models.append(model.save(paths[name], force) if paths else model)
     return models[0] if "" in photos else models

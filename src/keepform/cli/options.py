@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from keepform.cli.streams import Command, Group
 from keepform.perception.hub import SEGMENTER
 
 if TYPE_CHECKING:
@@ -35,6 +36,10 @@ class Numbers(click.ParamType):
         return numbers
 
 
+command = click.command(cls=Command)
+group = click.group(cls=Group)
+picture_command = click.command(cls=Command, pipes=True)  # one whose result can go to standard output
+
 SIZE = Numbers("WxH", "1600x900", int)
 
 seed = click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=0, help="Another seed gives other pictures.")
@@ -46,30 +51,38 @@ anchor = click.option(
     help="What --scale keeps in place. Default: base.",
 )
 force = click.option("--force", is_flag=True, help="Replace files that already exist.")
-output = click.option("-o", "--output", metavar="PATH", help="A file if it has a suffix, else a folder.")
+OUTPUT = "A file if it has a suffix, else a folder; - for standard output."
+output = click.option("-o", "--output", metavar="PATH", help=OUTPUT)
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda command: functools.reduce(lambda wrapped, decorate: decorate(wrapped), decorators[::-1], command)
+    return lambda function: functools.reduce(lambda wrapped, decorate: decorate(wrapped), decorators[::-1], function)
 
 
 POINT = Numbers("X,Y", "420,310")
 
 photo = click.argument("photo")
-output_or_out = click.option(
-    "-o", "--output", default="out/", metavar="PATH", help="A file if it has a suffix, else a folder. Default: out/"
-)
+output_or_out = click.option("-o", "--output", default="out/", metavar="PATH", help=f"{OUTPUT} Default: out/")
 fitting = together(
     click.option("--preset", type=click.Choice(["fast", "quality", "paper"]), help="Default: fast."),
     click.option("--fit-steps", type=int, metavar="N", help="Fit for this many steps instead of the preset's."),
     click.option("--model", metavar="FILE", help="A model saved by `keepform fit -o`, instead of the cached one."),
 )
 editing = together(output_or_out, seed, fitting, device, force)
+adjusting = together(
+    click.option(
+        "--invert/--no-invert",
+        default=None,
+        help="Select the rest: what is black or transparent in a mask. --no-invert: white, even all around a shape.",
+    ),
+    click.option("--grow", type=int, default=0, metavar="PX", help="Widen the selection. Negative shrinks it."),
+)
 prompt = together(
     click.option("--point", "points", type=POINT, multiple=True, help="A point on the object. Repeat for more."),
     click.option("--exclude", type=POINT, multiple=True, help="A point that is not on the object."),
     click.option("--box", type=Numbers("X0,Y0,X1,Y1", "100,80,620,700"), help="A box around the object."),
     click.option("--segmenter", default=SEGMENTER, metavar="ID", help="The SAM 2 model for those: hub id or folder."),
+    adjusting,
 )
 
 
@@ -85,4 +98,5 @@ def pop_selection(values: dict[str, Any]) -> "Selection":
     """Takes the flags of `selecting` out of a command's values."""
     from keepform.api.selection import Selection
 
-    return Selection(values.pop("mask", None), *(values.pop(key) for key in ("points", "exclude", "box", "segmenter")))
+    keys = "points", "exclude", "box", "segmenter", "invert", "grow"
+    return Selection(values.pop("mask", None), **{key: values.pop(key) for key in keys})

@@ -17,6 +17,7 @@ from keepform.errors import InputError
 from keepform.files.masks import mask_picture
 from keepform.files.picture import Picture
 from keepform.objects.shadows import with_surroundings
+from keepform.perception.hub import SEGMENTER
 from keepform.perception.segmentation import Segmenter
 from keepform.progress import Progress, silent
 from keepform.recipes import Fitting
@@ -48,6 +49,7 @@ class Scene:
         self.given = model if model is None or isinstance(model, Model) else Model.load(Path(model), self.device)
         self.preset, self._base = PRESETS[fitting.preset], self.given
         self._adapted: Model | None = None  # to the last mask
+        self._main_subjects: dict[str, np.ndarray] = {}
         if self.given:
             label = self.given.path or "This model"
             if self.given.photo_digest != photo.digest:
@@ -70,7 +72,16 @@ class Scene:
         """What variations keep whole, with a margin and at a small size; None in a landscape or a texture."""
         if not self.preset.segments:
             return self.source.survey.subject
-        found = Segmenter(self.photo, device=str(self.device)).main_subject()
+        return self.kept_whole(self.main_subject(SEGMENTER))
+
+    def main_subject(self, segmenter: str) -> np.ndarray:
+        """As that SAM 2 outlines it, at the photo's size."""
+        if segmenter not in self._main_subjects:
+            self._main_subjects[segmenter] = Segmenter(self.photo, segmenter, str(self.device)).main_subject()
+        return self._main_subjects[segmenter]
+
+    def kept_whole(self, found: np.ndarray) -> np.ndarray | None:
+        """`subject`, from what a segmenter found."""
         spans = found[:, : 1 + self.shape[1] // 25].any() and found[:, -1 - self.shape[1] // 25 :].any()
         return with_surroundings(self.source, found) if SUBJECTS[0] < found.mean() < SUBJECTS[1] and not spans else None
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from keepform.perception.hub import SEGMENTER
 from keepform.recipes import Generate, Move, Recipe, Remove
 from keepform.studio.launch import Launch
 from keepform.studio.orders import Subject
@@ -25,6 +26,8 @@ def command_for(recipe: Recipe, files: Mapping[str, Path], output: str, launch: 
         before, after = ["subject", "generate"], ["--", *arguments, str(flags.pop("prompt"))]
     else:
         flags |= launch.fitting.model_dump(exclude_defaults=True)
+        if isinstance(recipe, Generate) and launch.segmenter != SEGMENTER:
+            flags["segmenter"] = launch.segmenter
         before, after = [recipe.operation, *arguments], []
     words = ["keepform", *before]
     for name, value in (flags | {"device": launch.device, "o": output}).items():

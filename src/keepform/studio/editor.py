@@ -11,7 +11,7 @@ from keepform.files.masks import mask_picture, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
 from keepform.progress import Step
-from keepform.recipes import Move, Recipe, Remove, Reshape, is_mask
+from keepform.recipes import Generate, Move, Recipe, Remove, Reshape, is_mask
 from keepform.studio.commands import command_for
 from keepform.studio.jobs import Job, Run, Work
 from keepform.studio.launch import Launch
@@ -62,19 +62,22 @@ class Editor:
     def _fit(self, recipe: Fit, files: dict[str, Path], run: Run) -> None:
         scene = self._scene(files["photo"])
         scene.progress = run.progress
-        scene.model(read_mask(files["mask"], scene.photo.size) if "mask" in files else None)
+        scene.model(read_mask(files["mask"], scene.photo.size, invert=False) if "mask" in files else None)
         if "mask" in files:
             with contextlib.suppress(InputError):  # only an edit that needs the background should complain
                 run.preview(self._background(files["photo"], files["mask"], recipe.seed, recipe.shadow))
 
     def _edit(self, recipe: Recipe, files: dict[str, Path], name: str, run: Run) -> tuple[str, bytes, Picture]:
         from keepform.scene import operations, previews
+        from keepform.scene.edits.generate import found_inputs
 
         scene = self._scene(files["photo"])
         scene.progress = run.progress
         if isinstance(recipe, Remove) or (isinstance(recipe, Move) and not recipe.objects[0].stay):
             run.preview(self._background(files["photo"], files["mask"], recipe.seed, recipe.shadow))
         inputs = _read_inputs(scene.photo, recipe, files)
+        if isinstance(recipe, Generate) and "mask" not in inputs:
+            inputs |= found_inputs(scene, self.launch.segmenter)
         if isinstance(recipe, Reshape):
             run.preview(previews.preview(scene, recipe, inputs))
         run.progress(Step("Rendering", 0, 1))
@@ -123,5 +126,5 @@ def _read_inputs(photo: Picture, recipe: Recipe, files: dict[str, Path]) -> dict
     for role in ("outline", "region", "mask"):
         if role in files:
             size = (role == "region" and getattr(recipe, "size", None)) or masked.size
-            inputs[role] = mask_picture(read_mask(files[role], size))
+            inputs[role] = mask_picture(read_mask(files[role], size, invert=False))  # the page draws in white
     return inputs

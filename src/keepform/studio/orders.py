@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from keepform.errors import InputError
-from keepform.recipes import RECIPES, Generate, Move, Recipe
+from keepform.recipes import RECIPES, Generate, Move, Recipe, Remove
 from keepform.studio.workspace import ID
 
 Id = Annotated[str, Field(pattern=ID)]
@@ -62,6 +62,8 @@ class Order(BaseModel):
             raise InputError("The studio moves one object to one place at a time. Use `keepform move` for more.")
         if isinstance(recipe, Generate) and "text_model" in self.settings:
             raise InputError("The studio uses the default text model. Use `keepform generate` for another.")
+        if isinstance(recipe, Remove) and recipe.clear:
+            raise InputError("The studio removes a selection. Use `keepform remove --clear` for transparent parts.")
         # In a copied command, these would reach the terminal itself, whatever the quoting.
         if any(re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", value) for _, value in recipe if isinstance(value, str)):
             raise InputError("The text holds characters that are not printable. Type it again.")

@@ -12,6 +12,9 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from keepform.errors import InputError
+from keepform.files.masks import marked
+from keepform.files.reading import read_picture
+from keepform.files.writing import png_bytes
 from keepform.studio import guard
 from keepform.studio.display import media_type, shown_copy
 from keepform.studio.editor import Editor
@@ -21,6 +24,7 @@ from keepform.studio.selector import Selector
 from keepform.studio.workspace import Missing, Project, Stored, Workspace, write_file
 
 STATIC = Path(__file__).with_name("static")
+MASK_NAME = "mask.png"  # as the page names those that it draws
 UNCHANGING = {"Cache-Control": "private, max-age=86400, immutable"}  # a picture's id is its content's hash
 
 
@@ -91,7 +95,7 @@ def _pictures(selector: Selector) -> APIRouter:
 
     @router.post("")
     def upload(project: InProject, name: str, content: Upload) -> Stored:
-        return project.add(name, content)
+        return _add_mask(project, content) if name == MASK_NAME else project.add(name, content)
 
     @router.get("/{picture_id}")
     def download(project: InProject, picture_id: str) -> FileResponse:
@@ -109,9 +113,18 @@ def _pictures(selector: Selector) -> APIRouter:
 
     @router.post("/{picture_id}/selection")
     def select(project: InProject, picture_id: str, prompt: Prompt) -> Stored:
-        return project.add("mask.png", selector.select(project.path(project.picture(picture_id)), prompt))
+        return _add_mask(project, selector.select(project.path(project.picture(picture_id)), prompt))
 
     return router
+
+
+def _add_mask(project: Project, content: bytes) -> Stored:
+    """Marked where it needs to be, so that a copied command reads it as the studio does."""
+    stored = project.add(MASK_NAME, content)
+    picture = read_picture(project.path(stored))
+    if (certain := marked(picture)) is picture:
+        return stored
+    return project.add(MASK_NAME, png_bytes(certain, generated=False), certain)
 
 
 def _jobs(queue: Queue, editor: Editor) -> APIRouter:
@@ -141,5 +154,7 @@ def _jobs(queue: Queue, editor: Editor) -> APIRouter:
 def _refused(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         problem = error.errors()[0]
-        return JSONResponse({"error": f"{problem['loc'][-1]}: {problem['msg']}."}, 400)
+        return JSONResponse(
+            {"error": f"The request's {problem['loc'][-1]} is missing or malformed. Reload the page."}, 400
+        )
     return JSONResponse({"error": str(error)}, 404 if isinstance(error, Missing) else 400)

@@ -4,10 +4,11 @@ import time
 
 import click
 
+from keepform.cli import options
 from keepform.perception import hub
 
 
-@click.group()
+@options.group
 def cache() -> None:
     """List or clear fitted models, or fetch pretrained ones for offline use."""
 

@@ -50,7 +50,7 @@ def maker_options(role: str, does: str) -> Any:
     return lambda command: flags[0](flags[1](flags[2](command)))
 
 
-@click.group()
+@options.group
 def dataset() -> None:
     """Build, filter and import training pairs for `keepform subject train`."""
 

@@ -8,7 +8,7 @@ from keepform.cli import options
 from keepform.cli.bars import run_and_print
 
 
-@click.command()
+@options.picture_command
 @options.photo
 @click.option("--size", type=options.SIZE, required=True, help="The new canvas.")
 @click.option("--at", type=options.Numbers("X,Y", "200,0", int), help="The photo's top-left corner. Default: centred.")
@@ -20,7 +20,7 @@ def outpaint(photo: str, **values: Any) -> None:
     run_and_print(edits.outpaint, photo, mask=options.pop_selection(values), **values)
 
 
-@click.command()
+@options.picture_command
 @options.photo
 @click.argument("sketch")
 @options.together(options.strength("How closely to follow the sketch"), options.editing)
@@ -31,7 +31,7 @@ def paint(photo: str, sketch: str, **values: Any) -> None:
     run_and_print(edits.paint, photo, sketch, **values)
 
 
-@click.command()
+@options.picture_command
 @options.photo
 @click.argument("composite")
 @options.selecting("the pasted object")
@@ -43,7 +43,7 @@ def harmonize(photo: str, composite: str, **values: Any) -> None:
     run_and_print(edits.harmonize, photo, composite, options.pop_selection(values), **values)
 
 
-@click.command()
+@options.picture_command
 @options.photo
 @click.argument("content")
 @options.together(options.strength("How far the style may depart from the content"), options.editing)
@@ -54,7 +54,7 @@ def stylize(photo: str, content: str, **values: Any) -> None:
     run_and_print(edits.stylize, photo, content, **values)
 
 
-@click.command()
+@options.picture_command
 @options.photo
 @click.argument("subject")
 @options.selecting("the object in SUBJECT. Default: its main subject")

@@ -40,7 +40,7 @@ def run(name: str, *inputs: Any, as_json: bool, output: str | None, force: bool,
     return report
 
 
-@click.group()
+@options.group
 def evaluate() -> None:
     """Score pictures from keepform or any other method."""
 
@@ -64,6 +64,7 @@ def variations(photo: str, folder: str, **flags: Any) -> None:
 @click.argument("photo")
 @click.argument("result")
 @click.option("--mask", metavar="MASK", required=True, help="The object in PHOTO. White selects.")
+@options.adjusting
 @click.option("--by", type=options.Numbers("DX,DY", "-40,0"), help="Its shift in the photo's pixels, right and down.")
 @click.option("--scale", type=float, help="Its scale.")
 @options.anchor

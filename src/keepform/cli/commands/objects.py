@@ -23,8 +23,9 @@ def _with_shadow(values: dict[str, Any]) -> dict[str, Any]:
     return values | {"shadow": given or not leave}
 
 
-@click.command()
+@options.picture_command
 @options.photo
+@click.option("--mask", metavar="FILE", help="Start from this mask, to see how it is read or to change it.")
 @options.together(options.prompt, options.output_or_out, options.device, options.force)
 def mask(photo: str, **values: Any) -> None:
     """Select an object in PHOTO; with no point or box, its main subject. Writes a mask and an overlay."""
@@ -34,7 +35,7 @@ def mask(photo: str, **values: Any) -> None:
     click.echo("\n".join(map(str, objects.mask_paths(values["output"], Path(photo).name))))
 
 
-@click.command()
+@options.picture_command
 @options.photo
 @click.option("--mask", "masks", metavar="FILE", multiple=True, help="White selects the object. Repeat for several.")
 @options.prompt
@@ -55,9 +56,11 @@ def move(photo: str, masks: tuple[str, ...], **values: Any) -> None:
     run_and_print(objects.move, photo, selections, **given)
 
 
-@click.command()
+@options.picture_command
 @options.photo
-@options.together(options.selecting("the object"), shadow, options.editing)
+@options.selecting("the object")
+@click.option("--clear", is_flag=True, help="Instead, fill the transparent parts of PHOTO.")
+@options.together(shadow, options.editing)
 def remove(photo: str, **values: Any) -> None:
     """Remove an object and its shadow from PHOTO."""
     from keepform.api import objects
@@ -65,7 +68,7 @@ def remove(photo: str, **values: Any) -> None:
     run_and_print(objects.remove, photo, options.pop_selection(values), **_with_shadow(values))
 
 
-@click.command()
+@options.picture_command
 @options.photo
 @click.option("--to", required=True, metavar="FILE", help="A mask of the new outline.")
 @options.together(options.selecting("the object"), options.editing)

@@ -7,7 +7,7 @@ import click
 from keepform.cli import options
 
 
-@click.command()
+@options.command
 @click.argument("photo", required=False)
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free one.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")

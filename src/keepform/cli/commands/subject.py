@@ -17,12 +17,12 @@ quantize = click.option(
 )
 
 
-@click.group()
+@options.group
 def subject() -> None:
     """Put a photo's subject in a described scene, with FLUX. Needs a GPU and the 'subject' extra."""
 
 
-@subject.command()
+@subject.command(pipes=True)
 @click.argument("photo")
 @click.argument("prompt")
 @options.output

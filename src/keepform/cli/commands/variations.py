@@ -9,7 +9,7 @@ from keepform.cli import options
 from keepform.cli.bars import progress_bars, run_and_print
 
 
-@click.command()
+@options.picture_command
 @options.photo
 @click.option("-n", "count", type=int, default=4, show_default=True, help="How many pictures.")
 @click.option("--size", type=options.SIZE, help="Another canvas. The content keeps its size.")
@@ -62,7 +62,7 @@ def generate(photo: str, count: int, tile_both: bool, tile_axis: str | None, she
     click.echo("\n".join(paths + ([sheet] if sheet else [])))
 
 
-@click.command()
+@options.command
 @options.photo
 @options.selecting("the object to adapt the model to")
 @click.option("-o", "--output", metavar="PATH", help="Also save the model: a file if it has a suffix, else a folder.")
@@ -74,7 +74,7 @@ def fit(photo: str, **values: Any) -> None:
     run_and_print(variations.fit, photo, mask=options.pop_selection(values), **values)
 
 
-@click.command()
+@options.picture_command
 @click.argument("image")
 @click.option("--photo", metavar="PATH", help="The photo, or its folder, if it is not near IMAGE.")
 @click.option("--input", "inputs", metavar="PATH", multiple=True, help="Likewise a sketch or another input.")

@@ -11,7 +11,7 @@ from keepform.errors import InputError
 from keepform.evaluate.metrics.fidelity import psnr, ssim
 from keepform.evaluate.report import Report, Row, Scores, means
 from keepform.evaluate.samples import Sample, Samples, in_colours_of, list_samples, same_shape, shrunk, some_of
-from keepform.files.masks import read_mask
+from keepform.files.masks import grow_mask, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.placement import Placement
@@ -34,6 +34,8 @@ def control(
     results: Samples,
     *,
     mask: PictureSource,
+    invert: bool | None = None,
+    grow: float = 0,
     by: tuple[float, float] = (0.0, 0.0),
     scale: float = 1.0,
     rotate: float = 0.0,
@@ -51,7 +53,7 @@ def control(
     if not 0 <= margin < float("inf"):
         raise InputError(f"--margin {margin} is out of range. Give a number of pixels, 0 or more.")
     original, placement = read_picture(photo), Placement(by, scale, rotate, flip)
-    subject = read_mask(mask, original.size)
+    subject = grow_mask(read_mask(mask, original.size, original, invert=invert), grow)
     image, matrix = in_colours_of(original, original), placement.anchored(anchor, subject).matrix(subject)
     samples = list_samples(results, photo, mask)
 

@@ -9,9 +9,11 @@ from keepform.detail.rendering import render
 from keepform.detail.resampling import Shape, Wrap
 from keepform.detail.source import side_of
 from keepform.detail.variation import COPY, Variation
+from keepform.files.masks import mask_picture
 from keepform.files.picture import Picture
 from keepform.objects.remnants import completed
 from keepform.objects.shadows import with_surroundings
+from keepform.perception.hub import SEGMENTER
 from keepform.perception.text_image import TextScore
 from keepform.progress import Step
 from keepform.recipes import Generate
@@ -37,8 +39,19 @@ def check(scene: Scene, recipe: Generate) -> None:
     costs.check_network(scene.preset, scene.draft_shape(shape) if scene.preset.detail else shape, scene.device, False)
 
 
+def found_inputs(scene: Scene, segmenter: str) -> dict[str, Picture]:
+    """The subject as another segmenter than the default finds it. As an input, it lets a replay do without that one."""
+    if not scene.preset.segments or segmenter == SEGMENTER:
+        return {}
+    return {"mask_found": mask_picture(scene.main_subject(segmenter))}
+
+
 def generate(
-    scene: Scene, recipe: Generate, mask: np.ndarray | None = None, region: np.ndarray | None = None
+    scene: Scene,
+    recipe: Generate,
+    mask: np.ndarray | None = None,
+    region: np.ndarray | None = None,
+    mask_found: np.ndarray | None = None,
 ) -> Picture:
     check(scene, recipe)
     score = text_score(scene, recipe)
@@ -46,7 +59,10 @@ def generate(
     rng = np.random.default_rng([recipe.seed, recipe.index])
     wrap = recipe.tile in ("both", "y"), recipe.tile in ("both", "x")
     if scene.preset.detail:
-        subject = scene.subject if mask is None else with_surroundings(scene.source, completed(scene.source, mask))
+        if mask is None:
+            subject = scene.subject if mask_found is None else scene.kept_whole(mask_found)
+        else:
+            subject = with_surroundings(scene.source, completed(scene.source, mask))
         canvas = Canvas(scene.source, shape, wrap, subject=subject)
         pixels = render(_best_variation(scene, model, canvas, recipe, rng).refined())
     else:

@@ -1,0 +1,104 @@
+"""--invert, --grow, --clear and --segmenter, through the commands."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import ndimage
+
+import keepform
+from keepform.api.selection import Selection
+from keepform.cli.main import keepform as root
+from keepform.files.masks import read_mask
+from keepform.scene.presets import PRESETS, Preset
+
+
+def pixels(path):
+    return np.asarray(Image.open(path))
+
+
+@pytest.fixture
+def negative(toy, toy_files):
+    Image.fromarray(~toy.mask).save("negative.png")
+
+
+def test_every_command_with_a_mask_inverts_and_grows():
+    for command in [*root.commands.values(), *root.commands["evaluate"].commands.values()]:
+        flags = {flag for param in command.params for flag in param.opts}
+        assert "--mask" not in flags or {"--invert", "--grow"} <= flags
+
+
+def test_inverting_comes_before_growing(cli, toy, negative):
+    assert cli("mask", "toy.png", "--mask", "negative.png", "--invert", "--grow", 3, "-o", "m.png").status == 0
+    assert np.array_equal(pixels("m.png") > 0, ndimage.distance_transform_edt(~toy.mask) <= 3)
+
+
+def test_an_inverted_negative_edits_as_the_mask_does(cli, negative):
+    assert "--invert" in cli("remove", "toy.png", "--mask", "negative.png").err
+    expected = keepform.remove("toy.png", "mask.png", shadow=False, fit_steps=2).pixels
+    assert np.array_equal(
+        keepform.remove("toy.png", "negative.png", invert=True, shadow=False, fit_steps=2).pixels, expected
+    )
+
+
+@pytest.mark.parametrize("name", ["white.png", "surround.jpg", "m.webp", "m.tif"])
+@pytest.mark.parametrize("photo", ["toy.png", "negative.png"])
+def test_a_written_white_surround_is_not_doubted(cli, toy, negative, name, photo):
+    assert cli("mask", photo, "--mask", "negative.png", "--no-invert", "-o", name).status == 0
+    assert np.array_equal(read_mask(name, (160, 120)), ~toy.mask)
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("remove toy.png --mask mask.png --shadow negative.png", "give --shadow the mask that it writes"),
+        ("reshape toy.png --mask mask.png --to toy.png", "toy.png is the photo itself"),
+        ("generate toy.png --text snow --region negative.png", "keepform mask PHOTO --mask negative.png"),
+        ("evaluate control toy.png toy.png --mask negative.png", "--no-invert"),
+        ("move toy.png --mask mask.png --by 5,0 --grow -40", "--grow -40 shrinks"),
+        ("generate toy.png --invert", "--invert changes a selection"),
+        ("fit toy.png --grow 2", "--grow changes a selection"),
+        ("remove toy.png --clear", "toy.png has none"),
+        ("remove toy.png --clear --point 5,5", "Leave out --point"),
+        ("remove toy.png --clear --grow 2", "Leave out --grow"),
+        ("remove toy.png --clear --shadow mask.png", "Leave out --shadow"),
+    ],
+)
+def test_refusals(cli, negative, command, words):
+    run = cli(*command.split())
+    assert run.status == 2 and words in run.err
+
+
+def test_clear_can_write_a_jpeg(cli, toy, toy_files):
+    Image.fromarray(np.dstack([toy.pixels, ~toy.mask * np.uint8(255)])).save("holed.png")
+    assert cli("remove", "holed.png", "--clear", "--fit-steps", 2, "-o", "filled.jpg").status == 0
+    assert pixels("filled.jpg").shape == (120, 160, 3)
+
+
+def test_points_and_a_box_join_a_selection():
+    joined = Selection.from_arguments(Selection(points=[(1, 2)], grow=3), [(3, 4)], (0, 0, 9, 9))
+    assert joined == Selection(points=((1, 2), (3, 4)), box=(0, 0, 9, 9), grow=3)
+    with pytest.raises(keepform.InputError, match="box is given both"):
+        Selection.from_arguments(joined, (), (1, 1, 5, 5))
+    with pytest.raises(keepform.InputError, match="--mask already selects"):
+        Selection.from_arguments(Selection("mask.png"), [(1, 2)], None)
+
+
+def test_quality_asks_the_named_segmenter_and_replays_without_it(cli, toy, toy_files, monkeypatch):
+    asked = []
+
+    class Segmenter:
+        def __init__(self, photo, name, device):
+            asked.append(name)
+
+        def main_subject(self):
+            return toy.mask
+
+    monkeypatch.setattr("keepform.scene.scene.Segmenter", Segmenter)
+    # The quality preset's own fit would fetch VGG16.
+    monkeypatch.setitem(PRESETS, "quality", PRESETS["fast"])
+    monkeypatch.setattr(Preset, "segments", True)
+    flags = "--preset", "quality", "--fit-steps", 2, "-n", 1, "--segmenter", "models/other-sam"
+    assert cli("generate", "toy.png", *flags, "-o", "a.png").status == 0
+    assert np.array_equal(keepform.replay("a.png").pixels, pixels("a.png"))
+    assert asked == ["models/other-sam"]
+    assert b"other-sam" not in (toy_files / "a.png").read_bytes()
