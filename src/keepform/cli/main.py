@@ -8,6 +8,7 @@ import click
 
 from keepform.cli import commands
 from keepform.errors import InputError
+from keepform.perception.quiet import quiet_process
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -24,6 +25,7 @@ for module in pkgutil.iter_modules(commands.__path__):
         keepform.add_command(command)
 
 
+@quiet_process()
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0, with 2 on bad input, or with 130 when interrupted."""
     try:

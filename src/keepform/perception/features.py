@@ -13,6 +13,7 @@ from torch import Tensor
 from keepform.devices import pick_device
 from keepform.errors import InputError
 from keepform.perception.hub import model_folder
+from keepform.perception.quiet import quiet_loading
 
 STRUCTURE_MODEL = "facebook/dinov2-small"
 BATCH = 8
@@ -38,7 +39,8 @@ class ImageEncoder:
             kind = AutoConfig.from_pretrained(self._folder).model_type
             # DINO's checkpoints have no pooler, and transformers would add a random one.
             options: dict[str, Any] = {"add_pooling_layer": False} if kind == "vit" else {}
-            self._model = AutoModel.from_pretrained(weights, dtype=torch.float32, **options).eval().to(self.device)
+            with quiet_loading():
+                self._model = AutoModel.from_pretrained(weights, dtype=torch.float32, **options).eval().to(self.device)
             self._processor = AutoImageProcessor.from_pretrained(self._folder)
         except (OSError, ValueError, ImportError) as error:
             reason = str(error).strip().partition("\n")[0]

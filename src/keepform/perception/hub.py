@@ -1,5 +1,6 @@
 """Pretrained models by name: fetched from the Hugging Face hub when first needed, or read from a folder."""
 
+from functools import partial
 from pathlib import Path
 
 from keepform.errors import InputError
@@ -13,15 +14,19 @@ FILES = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]  # never pick
 
 
 def model_folder(name: str) -> Path:
-    """The folder of a model's files. Where the hub cannot be reached, the copy on disk is used."""
+    """The folder of a model's files. Where the hub cannot be reached or its cache written, the copy on disk is used."""
     if Path(name).is_dir():
         return Path(name)
     from huggingface_hub import snapshot_download
 
+    from keepform.perception.downloads import UNWRITABLE, snapshot
+
     try:
-        return Path(snapshot_download(name, allow_patterns=FILES))
+        return snapshot(name, partial(snapshot_download, name, allow_patterns=FILES))
     except Exception as error:  # the hub's client raises its transport's errors as well as its own
         reason = str(error).strip().partition("\n")[0]
+        if getattr(error, "errno", None) in UNWRITABLE:
+            raise InputError(f"Cannot store the model {name} ({reason}). Set HF_HOME to a writable folder.") from error
         raise InputError(
             f"Cannot fetch the model {name} ({reason}). Check the name, give a folder instead, "
             f"or run `keepform cache fetch {name}` while online."

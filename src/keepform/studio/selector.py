@@ -20,6 +20,7 @@ from keepform.files.masks import mask_picture
 from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
 from keepform.files.writing import png_bytes
+from keepform.perception.quiet import quiet_process
 from keepform.studio.launch import Launch
 from keepform.studio.orders import Prompt
 
@@ -73,6 +74,7 @@ class Selector:
                 self._process.kill()
 
 
+@quiet_process()
 def answer(name: str, device: str) -> None:
     """The other side: a line of JSON out for each line in."""
     replies = os.fdopen(os.dup(1), "w")
@@ -99,10 +101,8 @@ def answer(name: str, device: str) -> None:
 
 def _segmenter(photo: Picture, name: str, device: str) -> "Segmenter":
     import torch
-    from transformers.utils import logging
 
     from keepform.perception.segmentation import Segmenter
 
-    logging.disable_progress_bar()
     torch.set_num_threads(max(1, (os.cpu_count() or 2) // 2))  # the rest is the fit's
     return Segmenter(photo, name, device)

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pixel_shuffle, pixel_unshuffle
 
 from keepform.errors import InputError
+from keepform.perception.quiet import quiet_loading
 from keepform.progress import Progress, Step, silent
 from keepform.subject.backbones.files import BackboneFiles
 from keepform.subject.backbones.memory import QUANTIZED_BYTES, Footprint, Runtime, Workload
@@ -115,9 +116,10 @@ class Backbone(ABC):
         folder = self.files.fetch_weights()
         quantization = quantization_config(runtime, text_encoder=[*self.text_encoder_classes][-1])
         try:
-            self.pipeline = self.pipeline_class.from_pretrained(
-                folder, dtype=runtime.dtype, use_safetensors=True, quantization_config=quantization
-            )
+            with quiet_loading():
+                self.pipeline = self.pipeline_class.from_pretrained(
+                    folder, dtype=runtime.dtype, use_safetensors=True, quantization_config=quantization
+                )
         except (OSError, ValueError, SafetensorError) as error:
             reason = str(error).strip().partition("\n")[0]
             raise InputError(f"Cannot load --backbone {self.name} ({reason}). Download or copy it again.") from error

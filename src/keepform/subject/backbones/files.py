@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from huggingface_hub import RepoCard, snapshot_download
 from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
 
 from keepform.errors import InputError
+from keepform.perception.downloads import snapshot
 
 # Only the component folders: these repositories also hold a second, single-file copy of the weights.
 DESCRIPTIONS = ["model_index.json", "README.md", "*/config.json"]
@@ -66,7 +68,7 @@ class BackboneFiles:
 
 def _download(name: str, patterns: list[str], revision: str | None = None) -> Path:
     try:
-        return Path(snapshot_download(name, allow_patterns=patterns, revision=revision))
+        return snapshot(name, partial(snapshot_download, name, allow_patterns=patterns, revision=revision))
     except GatedRepoError as error:
         raise InputError(
             f"{name} is gated. Accept its licence at https://huggingface.co/{name}, then run `hf auth login`."
