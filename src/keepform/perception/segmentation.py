@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
-from scipy import ndimage
 from torch import Tensor
 
 from keepform.detail.source import Source
@@ -16,11 +14,11 @@ from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.perception.hub import SEGMENTER, model_folder
 from keepform.perception.prominence import boxes_to_try, main_subject, places_to_try
+from keepform.perception.quiet import quiet_loading
+from keepform.perception.readings import cleaned, enlarged, filling, stability
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
-
-SPECK = 0.01  # of the object's area: smaller islands and holes are the model's noise
 
 
 def check_prompt(photo: Picture, points: Sequence[Point], exclude: Sequence[Point], box: Box | None) -> None:
@@ -46,7 +44,8 @@ def _load(name: str, device: torch.device) -> tuple[Any, Any]:
     folder, verbosity = model_folder(name), logging.get_verbosity()
     logging.set_verbosity_error()  # the checkpoints also hold SAM's video parts, which draws a long warning
     try:
-        loaded: Any = Sam2Model.from_pretrained(folder, output_loading_info=True)
+        with quiet_loading():
+            loaded: Any = Sam2Model.from_pretrained(folder, output_loading_info=True)
         model, report = loaded
         if report["missing_keys"]:
             raise ValueError("its weights are of another model")
@@ -87,7 +86,7 @@ class Segmenter:
             options, scores = self._predict(several=True, **prompt)
             areas = (options > 0).mean((1, 2))
             logits = options[
-                np.argmax(np.where((scores > 0.2) & (_stability(options) > 0.8) & (areas < 0.7), 1 + areas, scores))
+                np.argmax(np.where((scores > 0.2) & (stability(options) > 0.8) & (areas < 0.7), 1 + areas, scores))
             ]
         elif box is not None and not len(points) and not len(exclude):
             logits = self._filling(box, prompt["input_boxes"])
@@ -102,7 +101,7 @@ class Segmenter:
         return self._enlarged(self._most_prominent())
 
     def _enlarged(self, logits: np.ndarray) -> np.ndarray:
-        return cv2.resize(_cleaned(logits), self.photo.size, interpolation=cv2.INTER_CUBIC) > 0
+        return enlarged(cleaned(logits), self.photo.size)
 
     def _filling(self, box: Box, corners: Tensor) -> np.ndarray:
         """A box alone often draws a part, such as a saucer. Of several readings, takes a sure one that fills it."""
@@ -112,12 +111,7 @@ class Segmenter:
             self._predict(several, input_boxes=corners, **more) for several in (False, True) for more in ({}, middle)
         ]
         options, scores = (np.concatenate(column) for column in zip(*readings, strict=True))
-        left, top, right, bottom = np.rint(
-            np.maximum(box, 0) * np.tile(np.divide(options.shape[:0:-1], self.photo.size), 2)
-        ).astype(int)
-        inside = (options[:, top : bottom + 1, left : right + 1] > 0).sum((1, 2))
-        spilt = (options > 0).sum((1, 2)) - inside
-        return options[np.argmax(np.maximum(inside - spilt, 0) * scores * _stability(options))]
+        return filling(options, scores, np.divide(box, np.tile(self.photo.size, 2)), self._most_prominent)
 
     def _most_prominent(self) -> np.ndarray:
         """The best of all that a spread of clicks and boxes select."""
@@ -128,10 +122,10 @@ class Segmenter:
 
         def with_boxes(known: tuple[np.ndarray, ...], boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             logits, scores = self._predict(True, input_boxes=self._tensor(boxes * self.photo.size).view(1, -1, 4))
-            return np.concatenate([known[0], logits]), np.concatenate([known[1], scores * _stability(logits)])
+            return np.concatenate([known[0], logits]), np.concatenate([known[1], scores * stability(logits)])
 
         middle = np.array([[[inset] * 2, [1 - inset] * 2] for inset in (0.08, 0.2)])
-        first = with_boxes((options, scores * _stability(options)), middle)
+        first = with_boxes((options, scores * stability(options)), middle)
         return main_subject(source, *with_boxes(first, boxes_to_try(source, *first)))
 
     def _tensor(self, points: Any) -> Tensor:
@@ -141,22 +135,3 @@ class Segmenter:
     def _predict(self, several: bool, **prompt: Tensor) -> tuple[np.ndarray, np.ndarray]:
         output = self._model(image_embeddings=self._embeddings, multimask_output=several, **prompt)
         return output.pred_masks.flatten(0, 2).cpu().numpy(), output.iou_scores.flatten().cpu().numpy()
-
-
-def _stability(logits: np.ndarray) -> np.ndarray:
-    """How little each mask changes with its threshold."""
-    return (logits > 1).sum((1, 2)) / np.maximum((logits > -1).sum((1, 2)), 1)
-
-
-def _cleaned(logits: np.ndarray) -> np.ndarray:
-    """Where the model is unsure it answers in a checkerboard. Smooths that, and drops specks and doubtful holes."""
-    unsure = ndimage.uniform_filter(np.abs(logits), 5) < 3
-    logits = np.where(unsure, ndimage.gaussian_filter(logits, 1.3), logits)
-    limit = SPECK * (logits > 0).sum()
-    parts, _ = ndimage.label(logits > 0)
-    logits[(np.bincount(parts.ravel()) < limit)[parts] & (parts > 0)] = -4
-    holes, _ = ndimage.label(ndimage.binary_fill_holes(logits > 0) & (logits <= 0))
-    sizes = np.bincount(holes.ravel())
-    doubtful = (sizes < 0.3 * limit) | (np.bincount(holes.ravel(), logits.ravel()) > -1.5 * sizes)
-    logits[doubtful[holes] & (holes > 0)] = 4
-    return logits

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from keepform.perception.readings import cleaned, enlarged, filling
+
+Y, X = np.mgrid[:256, :256]
+RADIUS = np.hypot(X - 127.5, Y - 127.5)
+FRAME = np.array([0, 0.02, 1, 0.99])
+
+
+def logits(mask):
+    return np.where(mask, np.float32(5), np.float32(-5))
+
+
+def test_filled_holes_and_dropped_specks_leave_no_rings():
+    weak = np.clip(100 - RADIUS, -0.2, 0.2).astype(np.float32)
+    weak[120:130, 120:130], weak[10:20, 10:20] = -0.5, 0.5
+    mask = enlarged(cleaned(weak), (1024, 1024))
+    radius = np.hypot(*np.mgrid[:1024, :1024] - 511.5)
+    assert mask[radius < 396].all()
+    assert not mask[radius > 404].any()
+
+
+def test_an_enlarged_outline_lies_between_the_cells():
+    mask = enlarged((100 - RADIUS).astype(np.float32), (2048, 2048))
+    radius = np.hypot(*np.mgrid[:2048, :2048] - 1023.5)
+    assert np.abs(radius[mask != (radius < 800)] - 800).max(initial=0) < 1
+
+
+@pytest.mark.parametrize(
+    ("reading", "box", "subject", "replaced"),
+    [
+        (RADIUS > 60, FRAME, RADIUS < 60, True),
+        (RADIUS < 130, FRAME, RADIUS < 60, False),  # a plate that touches each side
+        ((np.abs(X - 128) < 120) & (np.abs(Y - 128) < 120), FRAME, RADIUS < 60, False),  # a painting
+        (Y < 128, np.array([0, 0, 1, 0.5]), (Y < 60) & (RADIUS < 90), False),  # the sky, on purpose
+        (Y < 210, np.array([0, 0, 1, 0.82]), Y > 220, False),  # the subject is outside the box
+        (RADIUS > 60, FRAME, RADIUS < 0, False),  # there is none
+    ],
+)
+def test_a_box_round_the_whole_photo_means_its_subject_not_its_backdrop(reading, box, subject, replaced):
+    chosen = filling(logits([reading, RADIUS < 9]), np.array([0.9, 0.95]), box, lambda: logits(subject))
+    assert np.array_equal(chosen > 0, subject if replaced else reading)
