@@ -14,13 +14,14 @@ from reporting import gradient_energy, mask_of, parser_for, photos_in, save_shee
 
 import keepform
 from keepform import evaluate
-from keepform.detail.resampling import distance_to, resized
+from keepform.detail.resampling import distance_to
+from keepform.detail.windows import bounds
 from keepform.files.masks import read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
 from keepform.objects.remnants import completed
-from keepform.objects.shadows import find_shadow
-from keepform.objects.warps import Warp, bounds
+from keepform.objects.shadows import find_shadows
+from keepform.objects.warps import Warp
 from keepform.perception.segmentation import Segmenter
 from keepform.placement import Placement
 from keepform.scene.control import raw_drafts
@@ -74,7 +75,7 @@ def measure(
         rows.setdefault(f"{name}, final", []).append(table_three(photo, results[name].pixels, mask, **move))
 
     whole = completed(scene.source, mask)
-    old = whole | (resized(find_shadow(scene.source, whole), scene.shape) > 0)
+    old = np.any([whole, *(shadow.covered(scene.shape) for shadow in find_shadows(scene.source, whole))], 0)
     new = cv2.warpAffine(old.astype(np.uint8), np.float32([[1, 0, dx], [0, 1, 0]]), photo.size) > 0
     away = distance_to(old | new) > MARGIN * width
     results["remove"], distance = keepform.remove(photo, mask), distance_to(mask)

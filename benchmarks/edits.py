@@ -11,11 +11,11 @@ from reporting import gradient_energy, mask_of, parser_for, photos_in, save_shee
 import keepform
 from keepform.detail.resampling import blurred, distance_to, resized
 from keepform.detail.source import Source
+from keepform.detail.windows import bounds
 from keepform.evaluate import sifid, structure
 from keepform.evaluate.metrics.sifid import INCEPTION, inception_stem
 from keepform.files.masks import read_mask
 from keepform.files.reading import read_picture
-from keepform.objects.warps import bounds
 from keepform.perception.ocr import line_counts, read_text
 
 

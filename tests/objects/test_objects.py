@@ -2,12 +2,10 @@ import cv2
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import ndimage
 
 from keepform.detail.resampling import resized
 from keepform.detail.source import Source
 from keepform.objects.matting import cut_out
-from keepform.objects.shadows import find_shadow, lift_shadow
 from keepform.objects.warps import Warp, onto_outline
 from keepform.placement import Placement
 
@@ -50,16 +48,6 @@ def test_a_bulge_moves_the_outline_there_and_nothing_opposite():
     assert overlap(np.hypot(x - 200, y - 200) < 100, bulged) > 0.985
     assert np.array_equal(x[190:210, 100:104], X[190:210, 100:104])
     assert (np.diff(x[200, 100:325]) > 0).all()  # stretched, never folded
-
-
-def test_the_drawn_shadow_is_found_with_its_depth(toy):
-    source = Source(toy.pixels / np.float32(255), 3)
-    found = find_shadow(source, toy.mask)
-    assert found[toy.shadow].mean() > 0.97
-    assert found.sum() < 3 * toy.shadow.sum()
-    white = np.ones((120, 160, 3), np.float32)
-    lift_shadow(source, toy.mask, found).cast(white, 3, Warp(np.eye(2, 3)))
-    assert abs(white[ndimage.binary_erosion(toy.shadow, iterations=2)].mean() - 0.55) < 0.08
 
 
 def test_the_survey_finds_a_subject_and_none_in_a_texture(toy):

@@ -51,3 +51,12 @@ def test_a_dark_objects_shadow_is_left_though_its_aerial_is_taken():
 
 def test_a_part_selected_on_purpose_is_not_completed():
     assert not added(mask=(np.abs(X - 160) < 28) & (np.abs(Y - 130) < 38)).any()
+
+
+def test_a_neighbour_in_the_objects_colour_is_left_if_an_edge_parts_them():
+    assert not added((AERIAL, RED), (AERIAL & (Y == 80), NAVY)).any()
+
+
+def test_a_loose_mask_is_not_completed():
+    loose = (np.abs(X - 160) < 50) & (np.abs(Y - 130) < 55)
+    assert not added((AERIAL, RED), mask=loose).any()

@@ -125,7 +125,7 @@ def test_a_hub_model_is_measured_before_its_weights_are_fetched(tiny, tmp_path, 
     repository, snapshot = shutil.copytree(tiny("klein"), tmp_path / "hub"), tmp_path / "commit"
     (repository / "single-file-copy.safetensors").touch()
 
-    def download(name, allow_patterns, revision):
+    def download(name, allow_patterns, revision, **_):
         names = [path.relative_to(repository).as_posix() for path in repository.rglob("*.*")]
         for wanted in filter_repo_objects(names, allow_patterns=allow_patterns):
             (snapshot / wanted).parent.mkdir(parents=True, exist_ok=True)

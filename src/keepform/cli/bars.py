@@ -47,4 +47,5 @@ def run_and_print(function: Callable[..., Any], *arguments: Any, **values: Any) 
     with progress_bars() as progress:
         results = function(*arguments, progress=progress, **values)
     for result in results if isinstance(results, list) else [results]:
-        click.echo(result.path)
+        if result.path:  # a fit that could not be saved has said so
+            click.echo(result.path)

@@ -43,7 +43,7 @@ picture_command = click.command(cls=Command, pipes=True)  # one whose result can
 SIZE = Numbers("WxH", "1600x900", int)
 
 seed = click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=0, help="Another seed gives other pictures.")
-device = click.option("--device", help="cpu, cuda, cuda:1 or mps. Default: the best one present.")
+device = click.option("--device", help="cpu, cuda, cuda:1 or mps. Default: the first that works.")
 anchor = click.option(
     "--anchor",
     type=click.Choice(["base", "centre"]),

@@ -12,6 +12,7 @@ from PIL import Image
 from keepform.dataset.makers import Size
 from keepform.devices import pick_device
 from keepform.errors import InputError
+from keepform.perception.quiet import quiet_loading
 from keepform.progress import Progress, Step
 from keepform.subject import SubjectPipeline
 from keepform.subject.backbones import Runtime
@@ -81,7 +82,8 @@ class StockRenderer:
         progress(Step(f"Loading {self.files.name}"))
         folder = self.files.fetch_weights()
         try:
-            pipeline = DiffusionPipeline.from_pretrained(folder, dtype=self.runtime.dtype, use_safetensors=True)
+            with quiet_loading():
+                pipeline = DiffusionPipeline.from_pretrained(folder, dtype=self.runtime.dtype, use_safetensors=True)
         except (OSError, ValueError, AttributeError) as error:
             reason = str(error).strip().partition("\n")[0]
             raise InputError(f"Cannot load --backbone {self.files.name} ({reason}). Give a whole model.") from error

@@ -38,6 +38,18 @@ def blurred(image: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(image, (0, 0), sigma, borderType=cv2.BORDER_REFLECT).reshape(image.shape)
 
 
+def mean_over(image: np.ndarray, where: np.ndarray, sigma: float) -> np.ndarray:
+    """A blur of H x W x C that sees only some pixels (normalised convolution)."""
+    return blurred(image * where[..., None], sigma) / np.maximum(blurred(where, sigma), 1e-6)[..., None]
+
+
+def sampled(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """H x W x C interpolated on a grid of fractional rows and columns."""
+    x, y = np.meshgrid(columns.astype(np.float32), rows.astype(np.float32))
+    planes = [image[..., at : at + 4] for at in range(0, image.shape[2], 4)]
+    return np.dstack([cv2.remap(plane, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) for plane in planes])
+
+
 def grown(mask: np.ndarray, radius: float) -> np.ndarray:
     """Every pixel within `radius` of the mask."""
     return distance_to(mask) <= radius

@@ -54,8 +54,7 @@ class Repainter:
         active = np.ones(shape, bool) if where is None else grown(resized(where, shape) > 0, PATCH)
         if (count := active.sum()) <= SEARCHED_PIXELS or fresh:
             if not fresh:
-                uses = np.bincount(field[active] @ [price.shape[1], 1], minlength=price.size).reshape(price.shape)
-                price += REUSE * blurred(uses, 1.5) / max(1.0, count / price.size)
+                price += REUSE * matching.uses_of(field, active, shape_of(price)) / max(1.0, count / price.size)
             reach = max(price.shape) if fresh or count <= WIDE_SEARCH_PIXELS else 4
             matching.improve(field, ours, theirs, price, self.rng, 4 if fresh else 2, reach, active)
         self.field, self._scale = field, scale

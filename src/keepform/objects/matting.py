@@ -7,7 +7,8 @@ import numpy as np
 
 from keepform.detail.resampling import blurred, distance_to, extended, resized, shape_of
 from keepform.detail.source import shrunk_to, side_of
-from keepform.objects.warps import Warp, Window, bounds
+from keepform.detail.windows import Window, bounds
+from keepform.objects.warps import Warp
 
 DOUBT = 1 / 170  # of the photo's side: how far a mask's edge may be from the true one
 GUESS_SIDE = 320  # colours on either side of the edge are estimated at this size

@@ -1,35 +1,77 @@
-"""The thin parts of an object that its mask missed, which would stay behind as fragments."""
+"""What an object's mask missed, which would stay behind: thin parts, and the rim along its outline."""
 
 import cv2
 import numpy as np
 from scipy import ndimage
 
-from keepform.detail.resampling import blurred, distance_to, grown, resized
-from keepform.detail.source import Source, shrunk_to, side_of
-from keepform.objects.warps import bounds
+from keepform.detail.resampling import blurred, distance_to, grown, resized, scaled, shape_of
+from keepform.detail.source import Source, side_of
+from keepform.detail.windows import bounds, parts_of, thickness_of, widened, within
+from keepform.objects.matting import DOUBT
+from keepform.objects.parts import objects_in
 
-SIDE = 400
-THICKEST = 0.08  # of the photo's side
+THICKEST = 0.08, 0.25  # of the photo's side, and of the object's
+REACH = 32  # pixels, to which that is shrunk
 LARGEST = 0.25  # of the mask's area. With more, a part of the object was selected on purpose
 SURE = 0.65
 PLAINER = 3.0  # a remnant differs this many times more from what is around it than from the object beside it
+JOIN = 0.25  # the step where it joins the object is under this share of that along the rest of the outline
+RIM_EDGE = 1.3  # an outline runs along an edge if the slope across it is this many times that further out
 BIN = (4, 3, 3)  # of lightness and the two colour axes
 
 
+def with_rim(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The mask, a little wider where an edge runs just outside its outline: blur, fur, a halo or a line of contact."""
+    whole, doubt = mask.copy(), 1.5 * DOUBT * side_of(shape_of(mask))
+    for box, part in parts_of(mask):
+        widest = round(max(2, min(doubt, thickness_of(part) / 5)))
+        window = widened(box, 2 * widest + 4, shape_of(mask))
+        away = distance_to(within(window, box, part))
+        near = np.array(np.nonzero((away > 0) & (away <= 2 * widest + 2) & ~mask[window]))
+        # Each pixel is compared with the next one outwards, so nothing within the mask plays a part.
+        outwards = np.rint([cv2.Sobel(away, cv2.CV_32F, *axis)[*near] / 8 for axis in ((0, 1), (1, 0))]).astype(int)
+        beyond = (near + outwards).T.clip(0, np.subtract(away.shape, 1)).T
+        near, beyond = np.array([near, beyond])[..., ~mask[window][*beyond]]
+        slopes, rings = (
+            np.abs(pixels[window][*near] - pixels[window][*beyond]).mean(1),
+            np.rint(away[*near]).astype(int),
+        )
+        if (outer := rings > widest).any():
+            counts = np.maximum(np.bincount(rings)[1 : widest + 1], 1)
+            chance = 2 * slopes[outer].std() / np.sqrt(counts) + 0.5 / 255
+            edged = np.bincount(rings, slopes)[1 : widest + 1] / counts > RIM_EDGE * slopes[outer].mean() + chance
+            whole[window] |= (away <= widest) & edged.any()
+    return whole
+
+
 def completed(source: Source, mask: np.ndarray) -> np.ndarray:
-    """The mask, with what has the object's own colours, joins it without an edge, and ends at a plain one."""
-    shape = shrunk_to(source.shape, SIDE)
-    inside, reach = resized(mask, shape) > 0.5, THICKEST * side_of(shape)
-    rgb = np.ascontiguousarray(np.broadcast_to(source.at(shape)[..., : source.colours], (*shape, 3)))
-    lab, away, core = cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab), distance_to(inside), ~grown(~inside, 1)
+    """The mask, with what has an object's own colours, joins it without an edge, and ends at a plain one."""
+    whole = mask.copy()
+    for box, part in objects_in(mask):
+        reach = min(THICKEST[0] * side_of(source.shape), THICKEST[1] * max(part.shape))
+        window = widened(box, 3 * reach, source.shape)
+        shape = scaled(shape_of(mask[window]), scale := min(1, REACH / reach))
+        colour = resized(source.pixels[window][..., : source.colours], shape)
+        lab = cv2.cvtColor(np.ascontiguousarray(np.broadcast_to(colour, (*shape, 3))), cv2.COLOR_RGB2Lab)
+        if (found := _remnants(lab, resized(within(window, box, part), shape) > 0.5, reach * scale)).any():
+            whole[window] |= resized(found, shape_of(mask[window])) > 0.3
+    return whole
+
+
+def _remnants(lab: np.ndarray, inside: np.ndarray, reach: float) -> np.ndarray:
+    away, core = distance_to(inside), ~grown(~inside, 1)
     if not core.any() or not (backdrop := (away > reach) & (away < 3 * reach)).any():
-        return mask
+        return np.zeros_like(inside)
     own, other = (_density(lab, sample) for sample in (core, backdrop))
     alike = (blurred(own / (own + other + 1e-5), 0.6) > SURE) & ~inside
     # The rim that every mask leaves is the matte's business, and would join the parts to each other.
     thick = alike & grown(alike & (away > 2), 2)
     parts, _ = ndimage.label(grown(thick, 2) & ~inside, np.ones((3, 3)))  # a fringe counts as one
-    rows, found = bounds(inside)[0], alike & ndimage.binary_fill_holes(grown(inside, 1)) & ~grown(inside, 1)
+    step = np.linalg.norm(cv2.morphologyEx(lab, cv2.MORPH_GRADIENT, np.ones((3, 3))), axis=2)
+    outline, beyond, nearby = inside & ~core, (away > 3) & (away < 8), cv2.dilate(step, np.ones((3, 3)))
+    if (plain := np.median(nearby[outline])) < RIM_EDGE * np.median(nearby[beyond]):
+        return np.zeros_like(inside)  # a loose mask follows no edge, and has missed nothing
+    rows, found = bounds(inside)[0], np.zeros_like(inside)
     for index, box in enumerate(ndimage.find_objects(parts), 1):
         window = tuple(slice(max(span.start - 6, 0), span.stop + 6) for span in box)
         part = (parts[window] == index) & thick[window]
@@ -37,6 +79,8 @@ def completed(source: Source, mask: np.ndarray) -> np.ndarray:
             continue
         near = distance_to(part)
         joined, around = inside[window] & (near < 5), ~inside[window] & ~alike[window] & (near > 1) & (near < 5)
+        if not (join := outline[window] & (near < 1.5)).any() or np.quantile(step[window][join], 0.25) > JOIN * plain:
+            continue
         if around.any():
             colour, beside = (np.median(lab[window][where], 0) for where in (part, joined))
             contrast = np.median(np.linalg.norm(lab[window][around] - colour, axis=1))
@@ -46,11 +90,13 @@ def completed(source: Source, mask: np.ndarray) -> np.ndarray:
             if contrast < PLAINER * max(float(np.linalg.norm(colour - beside)), 5):
                 continue
         found[window] |= part
+    if found.any():  # a mask that missed a fringe has gaps in it too
+        found |= alike & ndimage.binary_fill_holes(grown(inside, 1)) & ~grown(inside, 1)
     if not 20 < found.sum() <= LARGEST * inside.sum():
-        return mask
+        return np.zeros_like(inside)
     gaps = ~grown(~grown(found | inside, 2), 2) & grown(found, 3)
     gaps |= ndimage.binary_fill_holes(found | gaps)
-    return mask | (resized(found | gaps, source.shape) > 0.3)
+    return found | gaps
 
 
 def _density(lab: np.ndarray, sample: np.ndarray) -> np.ndarray:

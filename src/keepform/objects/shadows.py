@@ -1,101 +1,160 @@
-"""An object's shadow on the ground: found, carried along, or made up."""
+"""An object's shadow as a loss of light: measured, lifted off the ground, cast again elsewhere, or made up."""
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from scipy import ndimage
 
-from keepform.detail.resampling import blurred, distance_to, extended, grown, resized, shape_of
-from keepform.detail.source import Source, shrunk_to
-from keepform.objects.warps import Warp, Window, bounds
+from keepform.detail.resampling import (
+    Shape,
+    blurred,
+    distance_to,
+    extended,
+    grown,
+    mean_over,
+    resized,
+    scaled,
+    shape_of,
+)
+from keepform.detail.source import Source, shrunk_to, side_of
+from keepform.detail.windows import Window, bounds
+from keepform.objects.ground import FLARE, SAME, Ground, log_of
+from keepform.objects.shadow_detection import TOUCHING, grounds_of, umbra_on
+from keepform.objects.warps import Warp
 
 SIDE = 200
-DARKER = 0.2  # in log brightness, than the ground beside it
-FAINT, PENUMBRA = 0.05, 0.12  # the same for its soft edge, which reaches this share of the object's width further
-SAME_HUE = 0.1  # in chromaticity: a shadow darkens the ground and barely tints it
-DEEPEST = 0.88
+PENUMBRA = 0.12  # of the object's size: how far the soft edge can reach beyond the umbra
+FAINT = 0.025  # in log brightness: where that edge ends
+FINER = 3  # the depth is measured this many times finer than the shadow is found, so that a hard edge stays hard
 
 
 @dataclass(frozen=True)
 class Shadow:
-    """`shade` is the share of light that is lost, on a coarse grid over `window` of the photo."""
+    """`depth` is the log of the light that is lost, by colour or for all, on a grid over `window` of the photo."""
 
-    shade: np.ndarray
+    depth: np.ndarray
     window: Window
 
     def cast(self, picture: np.ndarray, colours: int, warp: Warp) -> None:
-        shade, target = warp.pull(self.shade, self.window, shape_of(picture), sharp=False)
-        picture[target][..., :colours] *= 1 - shade[..., None]
+        depth, target = warp.pull(self.depth, self.window, shape_of(picture), sharp=False)
+        _expose(picture[target], colours, -depth)
+
+    def covered(self, shape: Shape) -> np.ndarray:
+        """Where it falls in the photo, which has `shape`."""
+        region = np.zeros(shape, bool)
+        region[self.window] = resized(self.depth.max(2), shape_of(region[self.window])) > 0
+        return region
 
 
-def find_shadow(source: Source, mask: np.ndarray) -> np.ndarray:
-    """At a small size: ground that touches the object's lower part, is darker than its row, and has the floor's hue."""
-    shape = shrunk_to(source.shape, SIDE)
-    subject = resized(mask, shape) > 0.3
-    if not subject.any():
-        return subject
-    rows, columns = bounds(subject)
-    height, width = rows.stop - rows.start, columns.stop - columns.start
-    y = np.arange(shape[0])[:, None]
-    feet = subject & (y >= rows.stop - 0.3 * height)
-    away = distance_to(feet)
-    ground = ~grown(subject, 1) & (y >= rows.stop - 0.45 * height) & (y < rows.stop + 0.12 * max(height, width))
-    brightness, hue = _ground(source, subject, 2)
-    floor = ground & (y >= rows.stop - 0.08 * height) & (away < 0.5 * width)
-    if not floor.any():
-        return floor
-    floor &= brightness >= np.median(brightness[floor])
-    darkness = np.zeros(shape, np.float32)
-    for row in np.flatnonzero(ground.any(1)):
-        near = np.s_[max(row - 2, 0) : row + 3]
-        if (sample := ground[near] & (away[near] < 0.8 * width)).any():
-            lit = min(np.quantile(brightness[near][sample], 0.7), np.median(brightness[floor]))
-            darkness[row] = lit - brightness[row]
-    ground &= np.linalg.norm(hue - np.median(hue[floor], 0), axis=2) < SAME_HUE
-    darkness *= ground
-    dark = ndimage.binary_opening((darkness > DARKER) & (away < 0.7 * width), iterations=1)
-    underside = feet & ~np.roll(subject, -1, 0)
-    found = ndimage.binary_propagation(dark & grown(underside, 4), mask=dark)
-    # Grain hides a faint shadow, but cannot fake one over a wide area.
-    faint = (blurred(np.minimum(darkness, DARKER), 1 + width / 30) > FAINT) & ground & grown(found, PENUMBRA * width)
-    found = ndimage.binary_propagation(found, mask=found | faint & (y >= rows.stop - 0.3 * height))
-    return grown(ndimage.binary_fill_holes(found | subject) & ~subject | grown(underside, 1), 2 + width / 40) & ~subject
+@dataclass(frozen=True)
+class MeasuredShadow(Shadow):
+    bare: np.ndarray  # on the grid of `depth`: ground with nothing on it
+    grain: float  # the size of the ground's texture, in pixels of the photo
+
+    def lift(self, picture: np.ndarray, colours: int) -> None:
+        """Gives the light back, so that whatever lies in the shadow stays.
+
+        Shade is flatter than sunlight, and a shadow's edge harsher, so the ground gets back its contrast as well as
+        its mean (Shor and Lischinski, 2008).
+        """
+        pixels = picture[self.window]
+        shape, colour = shape_of(pixels), pixels[..., :colours]
+        depth, bare = resized(self.depth, shape), resized(self.bare, shape)
+        gain = np.exp(depth.mean(2, keepdims=True))
+        detail = (colour + np.float32(FLARE)) * gain  # without the tint, which sunlit blades and pebbles must not get
+        detail -= mean_over(detail, bare, self.grain)
+        _expose(pixels, colours, depth)
+        target, lit = mean_over(colour, bare, self.grain), (gain[..., 0] < 1.05) & (bare == 1)
+        for part in (grey := detail.mean(2, keepdims=True), detail - grey):
+            energy = mean_over(np.square(part).mean(2, keepdims=True), bare, self.grain) + 1e-7
+            target += part * (
+                np.sqrt(np.median(energy[lit]) / energy).clip(1 / gain**2, np.minimum(gain, 1.5)) if lit.any() else 1
+            )
+        colour += bare[..., None] * np.minimum(10 * (gain - 1), 1) * (target - colour)
+
+
+def _expose(pixels: np.ndarray, colours: int, gain: np.ndarray) -> None:
+    colour, opacity = pixels[..., :colours], pixels[..., colours:] if pixels.shape[2] > colours else np.float32(1)
+    colour += (colour + np.float32(FLARE) * opacity) * np.expm1(gain)
+
+
+def find_shadows(source: Source, mask: np.ndarray, hidden: np.ndarray | None = None) -> list[MeasuredShadow]:
+    """The shadow of each separate object of `mask` that shows one. `hidden` holds every selected object."""
+    colour, hidden = source.pixels[..., : source.colours], mask if hidden is None else hidden
+    return [
+        _measured(ground, umbra, _with_penumbra(ground, umbra), colour, hidden, window)
+        for ground, window in grounds_of(colour, mask, hidden)
+        if (umbra := umbra_on(ground)).any()
+    ]
+
+
+def shadow_in(source: Source, region: np.ndarray, hidden: np.ndarray) -> MeasuredShadow | None:
+    """The shadow that a user has outlined, measured against the ground around it. None if it is no darker."""
+    colour, size = source.pixels[..., : source.colours], max(span.stop - span.start for span in bounds(region))
+    window = bounds(region, size // 2 + 8)
+    ground = Ground(colour[window], region[window], hidden[window], around=True)
+    umbra = ground.subject & ground.same_surface & (ground.darkness > max(SAME / 2, 2 * ground.roughness))
+    if umbra.sum() <= 0.2 * (ground.subject & ground.visible).sum():
+        return None
+    return _measured(ground, umbra, grown(ground.subject, 1), colour, hidden, window)
+
+
+def _with_penumbra(ground: Ground, umbra: np.ndarray) -> np.ndarray:
+    """The soft edge goes on for twice as far as the rings around the umbra are, on average, still darker."""
+    away, shade = distance_to(umbra), np.minimum(ground.darkness, SAME) * ground.same_surface
+    rings = np.ceil(away[ground.same_surface]).astype(int)
+    width = 2 * np.cumprod(np.bincount(rings, shade[ground.same_surface])[1:] > FAINT * np.bincount(rings)[1:]).sum()
+    reach = (blurred(shade, 2) > max(FAINT, ground.roughness)) & (away <= min(width, PENUMBRA * ground.size))
+    return grown(ndimage.binary_fill_holes(ndimage.binary_propagation(umbra, mask=umbra | reach)), 2)
+
+
+def _measured(
+    ground: Ground, umbra: np.ndarray, extent: np.ndarray, colour: np.ndarray, hidden: np.ndarray, window: Window
+) -> MeasuredShadow:
+    """`umbra` and `extent` are on the grid of `ground`, which covers `window` of `colour` and `hidden`."""
+    box = bounds(extent, 2 * TOUCHING)
+    rows, columns = (
+        slice(*(wide.start + round(end * (wide.stop - wide.start) / cells) for end in (span.start, span.stop)))
+        for span, wide, cells in zip(box, window, umbra.shape, strict=True)
+    )
+    zoom = min(FINER, side_of(shape_of(hidden[window])) / side_of(shape_of(umbra)))
+    shape = scaled(shape_of(umbra[box]), zoom)
+
+    # A median takes out the ground's texture and keeps the shadow's edge.
+    shown = resized(hidden[rows, columns], shape) == 0
+    ratio = resized(ground.lit[box], shape) - extended(log_of(resized(colour[rows, columns], shape)), shown)
+    depth = _median(ratio.mean(2), zoom * ground.smoothing)
+
+    # What lies in the shadow, being of another colour or darker than the shade around it, is in that same shade.
+    usual = _median(extended(ground.darkness[..., None], umbra)[box][..., 0], ground.size / 12)
+    usual = np.maximum(usual, np.median(ground.darkness[umbra]))
+    darker = (resized(depth, shape_of(usual)) > 1.4 * usual + SAME) & ~grown(~ground.visible, TOUCHING)[box]
+    bare = resized(grown((~ground.same_surface & ground.visible)[box] | darker, 1), shape) == 0
+    tint = mean_over(ratio - ratio.mean(2, keepdims=True), bare & shown, zoom * ground.smoothing)
+    depth = extended(np.dstack([np.maximum(depth, 0), tint]), bare & shown)
+    depth = depth[..., :1] + depth[..., 1:].clip(-depth[..., :1], depth[..., :1])
+
+    # It runs on under the object's edge, to leave no gap when it is cast again.
+    fade = np.clip(distance_to(~extent & ground.visible) / 2, 0, 1) * grown(extent, 2)
+    depth *= resized(fade[box], shape)[..., None]
+    grain = 2 * ground.smoothing * (rows.stop - rows.start) / (box[0].stop - box[0].start)
+    return MeasuredShadow(depth, (rows, columns), bare & shown, grain)
+
+
+def _median(depth: np.ndarray, radius: float) -> np.ndarray:
+    """OpenCV's wide median takes bytes, so depths from -0.5 to 2.7 go in steps of 1/80."""
+    steps = np.rint(80 * depth + 40).clip(0, 255).astype(np.uint8)
+    return (cv2.medianBlur(steps, 2 * round(radius) + 1) - np.float32(40)) / 80
 
 
 def with_surroundings(source: Source, mask: np.ndarray, shadow_reach: float = 1 / 16) -> np.ndarray:
     """At a small size: the object, its shadow up to a share of the side, and room for a feather and a missed part."""
-    shadow = find_shadow(source, mask)
-    away = distance_to(resized(mask, shape_of(shadow)) > 0.1)
-    return shadow & (away < SIDE * shadow_reach) | (away <= 4)
-
-
-def lift_shadow(source: Source, mask: np.ndarray, region: np.ndarray) -> Shadow:
-    """How much darker the region is than the ground around it. It goes on under the object's edge, to leave no gap."""
-    shape = shrunk_to(source.shape, SIDE)
-    subject, region = resized(mask, shape) > 0.3, resized(region, shape) > 0.3
-    brightness = _ground(source, subject, 0.9)[0][..., None]
-    around = grown(region, 6) & ~region & ~grown(subject, 2)
-    whole = slice(0, source.shape[0]), slice(0, source.shape[1])
-    if not around.any():
-        return Shadow(np.zeros((1, 1), np.float32), whole)
-    shade = (1 - np.exp(brightness - extended(brightness, around)))[..., 0].clip(0, DEEPEST)
-    fade = np.clip(distance_to(~(region | subject)) / 3, 0, 1) * grown(region, 3)
-    shade = blurred(shade * fade, 0.7)
-    window = bounds(shade > 0.004, 2)
-    if not shade[window].size:
-        return Shadow(np.zeros((1, 1), np.float32), whole)
-    rows, columns = (
-        slice(round(span.start * full / small), round(span.stop * full / small))
-        for span, full, small in zip(window, source.shape, shape, strict=True)
-    )
-    return Shadow(np.maximum(shade[window] - 0.004, 0), (rows, columns))
-
-
-def _ground(source: Source, subject: np.ndarray, smoothing: float) -> tuple[np.ndarray, np.ndarray]:
-    """Log brightness and chromaticity, continued under the object so that its own colours do not bleed in."""
-    colour = source.at(shape_of(subject))[..., : source.colours]
-    colour = blurred(extended(colour, ~grown(subject, 1)), smoothing) + 0.03
-    return np.log(colour.mean(2)), colour / colour.sum(2, keepdims=True)
+    shape, shaded = shrunk_to(source.shape, SIDE), np.zeros(source.shape, bool)
+    for shadow in find_shadows(source, mask):
+        shaded |= shadow.covered(source.shape)
+    away = distance_to(resized(mask, shape) > 0.1)
+    return grown(resized(shaded, shape) > 0, 2) & (away < SIDE * shadow_reach) | (away <= 4)
 
 
 def contact_shadow(matte: np.ndarray, window: Window, lean: float) -> Shadow:
@@ -116,4 +175,4 @@ def contact_shadow(matte: np.ndarray, window: Window, lean: float) -> Shadow:
         for span, cells in zip(window, shade.shape, strict=True)
     ]
     down, across = (slice(span.start - extra, span.stop + extra) for span, extra in zip(window, reach, strict=True))
-    return Shadow(np.maximum(shade - 0.004, 0).astype(np.float32), (down, across))
+    return Shadow(-np.log1p(-np.maximum(shade - 0.004, 0), dtype=np.float32)[..., None], (down, across))

@@ -9,22 +9,9 @@ import numpy as np
 
 from keepform.detail.resampling import Shape, blurred, distance_to, extended, resized, shape_of
 from keepform.detail.source import shrunk_to
+from keepform.detail.windows import Window, bounds, clipped
 
-Window = tuple[slice, slice]
 OUTLINE_SIDE = 224
-
-
-def bounds(mask: np.ndarray, margin: int = 0) -> Window:
-    left, top, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
-    return _clipped((top - margin, left - margin), (top + height + margin, left + width + margin), shape_of(mask))
-
-
-def _clipped(first: tuple[float, float], last: tuple[float, float], shape: Shape) -> Window:
-    rows, columns = (
-        slice(int(np.clip(math.floor(a), 0, n)), int(np.clip(math.ceil(b), 0, n)))
-        for a, b, n in zip(first, last, shape, strict=True)
-    )
-    return rows, columns
 
 
 @dataclass(frozen=True)
@@ -62,7 +49,7 @@ class Warp:
             return self.bent
         ends = [(span.start - 1, span.stop) for span in window]
         corners = np.array([(x, y, 1) for y, x in itertools.product(*ends)]) @ self.matrix.T
-        return _clipped(corners.min(0)[::-1], corners.max(0)[::-1] + 1, shape)
+        return clipped(corners.min(0)[::-1], corners.max(0)[::-1] + 1, shape)
 
     def pull(self, layer: np.ndarray, window: Window, shape: Shape, sharp: bool = True) -> tuple[np.ndarray, Window]:
         """A layer that covers `window` of the source, at any resolution, as it lands on a canvas; and where."""

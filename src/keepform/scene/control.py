@@ -1,7 +1,7 @@
 """StructDiff's spatial control at full resolution, which `move`, `remove` and `reshape` share.
 
-The layout says exactly which pixel of an object belongs where, so objects come straight from the photo. What they
-leave is filled in `holes`.
+Objects come straight from the photo, since the layout says exactly which pixel belongs where. Their shadows are lifted
+and cast again, and what they leave is filled from the patches around it.
 """
 
 import math
@@ -11,49 +11,47 @@ from dataclasses import replace
 
 import numpy as np
 
+from keepform.detail.inpainting import inpaint
 from keepform.detail.resampling import distance_to, resized
 from keepform.detail.source import shrunk_to
+from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.objects.matting import cut_out
-from keepform.objects.remnants import completed
-from keepform.objects.shadows import find_shadow, lift_shadow
+from keepform.objects.remnants import completed, with_rim
+from keepform.objects.shadows import MeasuredShadow, find_shadows, shadow_in
 from keepform.objects.warps import Warp
 from keepform.scene import costs
-from keepform.scene.holes import HOLE_SIDE, fill
 from keepform.scene.layout import EditedObject, edited_layout
 from keepform.scene.scene import Scene
 
 UPRIGHT = math.cos(math.radians(30))  # an object turned further no longer casts the shadow it had
+LEAST_BACKGROUND = 0.05
 
 
 def rearranged(
-    scene: Scene,
-    objects: Sequence[EditedObject],
-    seed: int,
-    shadow: np.ndarray | bool,
-    hole: np.ndarray | None = None,
-    complete: bool = False,
+    scene: Scene, objects: Sequence[EditedObject], seed: int, shadow: np.ndarray | bool, complete: bool = False
 ) -> Picture:
-    """`shadow` is where the objects' shadows are, or whether to look for them.
-
-    `hole` is what must be filled, if not simply the objects that leave. `complete` adds what their masks missed.
-    """
+    """`shadow` is where the objects' shadows are, or whether to look for them. `complete` adds what masks missed."""
     costs.check_canvas(scene.photo, scene.shape, scene.photo.name, copies=2)
-    source, subject = scene.source, union(objects)
+    source, selected = scene.source, union(objects)
     if complete:  # but never with another of the objects
-        objects = [replace(one, mask=completed(source, one.mask) & (one.mask | ~subject)) for one in objects]
-    leaving = [one for one in objects if not one.stays]
+        objects = [replace(one, mask=completed(source, one.mask) & (one.mask | ~selected)) for one in objects]
+    picture, selected, hole = source.pixels.copy(), union(objects), np.zeros(scene.shape, bool)
     with ThreadPoolExecutor(1) as aside:
         cutouts = [(one, aside.submit(cut_out, source.pixels, one.mask)) for one in objects if one.warps]
-        shadows, picture = [_shadow_of(scene, one, objects, shadow) for one in objects], source.pixels.copy()
-        if leaving:
-            gone = [part for part, one in zip(shadows, objects, strict=True) if part is not None and not one.stays]
-            fill(scene, picture, subject, union(objects), union(leaving) if hole is None else hole, gone, seed)
-    for one, region in zip(objects, shadows, strict=True):
-        if region is not None and (upright := [warp for warp in one.warps if _is_upright(warp)]):
-            lifted = lift_shadow(source, one.mask, region)
-            for warp in upright:
-                lifted.cast(picture, source.colours, warp)
+        shadows: list[tuple[EditedObject, MeasuredShadow]] = []
+        for one in objects:
+            found, unlit = _shadows_of(scene, one, objects, shadow)
+            shadows += [(one, each) for each in found]
+            if not one.stays:
+                hole |= with_rim(source.pixels, one.mask) | unlit
+                for each in found:
+                    each.lift(picture, source.colours)
+        if hole.any():
+            fill(picture, source.colours, hole, selected, seed)
+    for one, each in shadows:
+        for warp in filter(_is_upright, one.warps):
+            each.cast(picture, source.colours, warp)
     for one in objects:
         if one.stays:  # a copy's shadow falls behind it
             np.copyto(picture, source.pixels, where=one.mask[..., None])
@@ -61,6 +59,14 @@ def rearranged(
         for warp in one.warps:
             cutout.result().paste(picture, warp)
     return scene.photo.with_floats(picture)
+
+
+def fill(picture: np.ndarray, colours: int, hole: np.ndarray, unusable: np.ndarray, seed: int) -> None:
+    if np.count_nonzero(hole | unusable) > (1 - LEAST_BACKGROUND) * hole.size:
+        raise InputError(
+            "The mask covers nearly all of the photo, which leaves no background to fill with. Is it inverted?"
+        )
+    inpaint(picture, colours, hole, unusable, seed)
 
 
 def union(objects: Sequence[EditedObject]) -> np.ndarray:
@@ -77,12 +83,14 @@ def _is_upright(warp: Warp) -> bool:
     return bool(warp.matrix[1, 1] > UPRIGHT * warp.scale)
 
 
-def _shadow_of(
+def _shadows_of(
     scene: Scene, one: EditedObject, objects: Sequence[EditedObject], shadow: np.ndarray | bool
-) -> np.ndarray | None:
+) -> tuple[list[MeasuredShadow], np.ndarray | bool]:
+    """An object's shadows, and what was given as one but is no darker ground, such as a reflection."""
     if isinstance(shadow, bool):
-        return find_shadow(scene.source, one.mask) if shadow else None
-    # Each part of a given shadow belongs to the nearest object.
-    shape = shrunk_to(scene.shape, HOLE_SIDE)
-    gaps = [distance_to(resized(o.mask, shape) > 0) for o in (one, *objects)]
-    return (resized(shadow, shape) > 0) & (gaps[0] <= np.min(gaps, 0))
+        return find_shadows(scene.source, one.mask, union(objects)) if shadow else [], False
+    if len(objects) > 1:  # each part of a given shadow belongs to the nearest object
+        gaps = [distance_to(resized(each.mask, shrunk_to(scene.shape, 640)) > 0) for each in (one, *objects)]
+        shadow = shadow & (resized(gaps[0] <= np.min(gaps, 0), scene.shape) > 0.5)
+    measured = shadow_in(scene.source, shadow, union(objects)) if shadow.any() else None
+    return ([measured], False) if measured else ([], shadow)

@@ -10,8 +10,8 @@ from keepform.detail.resampling import blurred, distance_to, resized, scaled, sh
 from keepform.detail.source import Source, shrunk_to, side_of
 from keepform.detail.styling import solid
 from keepform.detail.synthesis import Repainter
+from keepform.detail.windows import bounds
 from keepform.files.picture import Picture
-from keepform.objects.warps import bounds
 from keepform.recipes import Harmonize
 from keepform.scene import costs
 from keepform.scene.following import following

@@ -6,11 +6,12 @@ import numpy as np
 
 from keepform.detail.resampling import blurred, resized, shape_of
 from keepform.detail.source import shrunk_to
+from keepform.detail.windows import bounds
 from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.objects.matting import Cutout, cut_out
 from keepform.objects.shadows import contact_shadow
-from keepform.objects.warps import Warp, bounds
+from keepform.objects.warps import Warp
 from keepform.recipes import Place
 from keepform.scene import costs
 from keepform.scene.scene import Scene

@@ -18,7 +18,7 @@ def reshape(scene: Scene, recipe: Reshape, mask: np.ndarray, outline: np.ndarray
     warp = onto_outline(mask, outline)
     uncovered = mask & ~outline
     edited = EditedObject(mask, [warp], stays=not uncovered.any())
-    picture = rearranged(scene, [edited], recipe.seed, shadow=False, hole=uncovered)
+    picture = rearranged(scene, [edited], recipe.seed, shadow=False)
     # Pasting the object over itself would touch soft edges that have not moved.
     x, y = warp.origins(np.arange(mask.shape[0]), np.arange(mask.shape[1]))
     moved = (x != np.arange(mask.shape[1])) | (y != np.arange(mask.shape[0])[:, None])
