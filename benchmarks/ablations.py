@@ -10,13 +10,13 @@ from PIL import Image
 from reporting import parser_for, save_sheet, show
 
 from keepform import evaluate
-from keepform.detail.resampling import resized
 from keepform.files.reading import read_picture
-from keepform.recipes import Generate
-from keepform.scene.model import Model
-from keepform.scene.operations import run
-from keepform.scene.presets import FAST, QUALITY
-from keepform.scene.scene import Scene
+from keepform.imaging.resampling import resized
+from keepform.operations.core.running import run
+from keepform.operations.core.scene import Scene
+from keepform.operations.generate import Generate
+from keepform.structdiff.model import Model
+from keepform.structdiff.presets import FAST, QUALITY
 
 SAMPLES = 8
 SIGMAS = (0.4, 2.0, 14.0)
@@ -34,7 +34,7 @@ class NoNetwork(Model):
 
 def branch_weights(scene: Scene) -> np.ndarray:
     """Noise levels x branches, averaged over blocks and channels, on the noised photo."""
-    model, seen = scene.model(), []
+    model, seen = scene.drafter.model(), []
     fields = [block.field for block in model.network.blocks]
     hooks = [
         field.register_forward_hook(lambda f, inputs, _: seen.append(f.selection(*inputs[:2]))) for field in fields
@@ -55,7 +55,7 @@ def variants(path: Path) -> tuple[dict[str, list[np.ndarray]], np.ndarray]:
         scenes[name] = Scene(read_picture(photo), device="cpu")
         scenes[name].preset = preset
     fast = scenes["fast"]
-    model = fast.model()
+    model = fast.drafter.model()
     scenes["no network"] = Scene(fast.photo, model=NoNetwork(model.network, FAST, 3, "", model.photo_digest))
     pictures = {name: [run(s, Generate(index=k), {}).pixels for k in range(SAMPLES)] for name, s in scenes.items()}
     drafts = model.draft(fast.draft_shape(), np.random.default_rng(0), SAMPLES)[..., :3]

@@ -14,19 +14,18 @@ from reporting import gradient_energy, mask_of, parser_for, photos_in, save_shee
 
 import keepform
 from keepform import evaluate
-from keepform.detail.resampling import distance_to
-from keepform.detail.windows import bounds
 from keepform.files.masks import read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
+from keepform.imaging.resampling import distance_to
+from keepform.imaging.windows import bounds
 from keepform.objects.remnants import completed
 from keepform.objects.shadows import find_shadows
-from keepform.objects.warps import Warp
+from keepform.objects.warps import EditedObject, Warp
+from keepform.operations.core.scene import Scene
 from keepform.perception.segmentation import Segmenter
 from keepform.placement import Placement
-from keepform.scene.control import raw_drafts
-from keepform.scene.layout import EditedObject
-from keepform.scene.scene import Scene
+from keepform.structdiff.layout import edited_layout
 
 MEASURES = ("psnr_bg", "ssim_bg", "psnr_fg", "ssim_fg")
 MARGIN = 0.03  # of the width: "away from" an object or its shadow
@@ -70,12 +69,15 @@ def measure(
     for name, move in moves.items():
         results[name] = keepform.move(photo, mask, **move)
         warp = Warp(Placement(move.get("by", (0, 0)), move.get("scale", 1)).anchored("base", mask).matrix(mask))
-        raw = raw_drafts(scene, [EditedObject(mask, [warp], "copy" in move)], np.random.default_rng(0))[0, ..., :3]
+        layout = edited_layout([EditedObject(mask, [warp], "copy" in move)], shape := scene.draft_shape())
+        raw = scene.drafter.model(mask).draft(shape, np.random.default_rng(0), layout=layout)[0, ..., :3]
         rows.setdefault(f"{name}, network", []).append(table_three(photo, raw, mask, **move))
         rows.setdefault(f"{name}, final", []).append(table_three(photo, results[name].pixels, mask, **move))
 
-    whole = completed(scene.source, mask)
-    old = np.any([whole, *(shadow.covered(scene.shape) for shadow in find_shadows(scene.source, whole))], 0)
+    whole = completed(scene.source.pixels, 3, mask)
+    old = np.any(
+        [whole, *(shadow.covered(scene.shape) for shadow in find_shadows(scene.source.pixels, 3, whole, whole))], 0
+    )
     new = cv2.warpAffine(old.astype(np.uint8), np.float32([[1, 0, dx], [0, 1, 0]]), photo.size) > 0
     away = distance_to(old | new) > MARGIN * width
     results["remove"], distance = keepform.remove(photo, mask), distance_to(mask)

@@ -9,14 +9,14 @@ from PIL import Image
 from reporting import gradient_energy, mask_of, parser_for, photos_in, save_sheet, show, show_summary
 
 import keepform
-from keepform.detail.resampling import blurred, distance_to, resized
-from keepform.detail.source import Source
-from keepform.detail.windows import bounds
 from keepform.evaluate import sifid, structure
 from keepform.evaluate.metrics.sifid import INCEPTION, inception_stem
 from keepform.files.masks import read_mask
 from keepform.files.reading import read_picture
+from keepform.imaging.resampling import blurred, distance_to, resized
+from keepform.imaging.windows import bounds
 from keepform.perception.ocr import line_counts, read_text
+from keepform.synthesis.source import Source
 
 
 def pixels_of(path: Path) -> np.ndarray:

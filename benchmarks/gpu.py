@@ -15,14 +15,14 @@ from PIL import Image
 from reporting import save_sheet, show
 
 from keepform.files.reading import read_picture
+from keepform.operations.core.running import run
+from keepform.operations.core.scene import Scene
+from keepform.operations.generate import Generate
 from keepform.progress import Step
-from keepform.recipes import Generate
-from keepform.scene.layout import layout_of
-from keepform.scene.model import Model, as_tensor
-from keepform.scene.operations import run
-from keepform.scene.presets import PRESETS
-from keepform.scene.scene import Scene
-from keepform.scene.training import Trainer
+from keepform.structdiff.layout import layout_of
+from keepform.structdiff.model import Model, as_tensor
+from keepform.structdiff.presets import PRESETS
+from keepform.structdiff.training import Trainer
 
 # name: (CUDA graphs, mixed precision), each where the device has it. The first is the baseline.
 FITS = {"eager float32": (False, False), "graphs float32": (True, False), "default": (True, True)}
@@ -33,8 +33,8 @@ SAMPLES = 8
 
 def trainer_for(scene: Scene, steps: int, graphs: bool, mixed: bool) -> Trainer:
     preset, shape = replace(scene.preset, steps=steps), scene.draft_shape()
-    image = as_tensor(scene.source.features(shape) if preset.detail else scene.source.at(shape), scene.device)
-    layout = torch.from_numpy(layout_of(np.zeros(shape))).to(scene.device)
+    image = as_tensor(scene.source.features(shape) if preset.detail else scene.source.at(shape), scene.drafter.device)
+    layout = torch.from_numpy(layout_of(np.zeros(shape))).to(scene.drafter.device)
     trainer = Trainer(image, layout, scene.photo.colours, preset)
     trainer.replayer, trainer.mixed = trainer.replayer if graphs else None, trainer.mixed and mixed
     return trainer
@@ -92,7 +92,7 @@ def train_paper(scene: Scene, output: Path) -> None:
             print(step.task, f"{step.done}/{step.total}" if step.total else "", flush=True)
 
     scene.progress = report
-    taken = timed(scene.model)[0]
+    taken = timed(scene.drafter.model)[0]
     show("paper to the end", {"seconds": taken, "steps taken": max(steps, default=0) - min(steps, default=0)})
     scene.progress = lambda _: None
     samples = [Image.fromarray(run(scene, Generate(index=index), {}).pixels) for index in range(SAMPLES)]
@@ -123,11 +123,16 @@ def main() -> None:
     if options.device.startswith("cuda") and not torch.cuda.is_available():
         parser.error("there is no CUDA device. --device cpu checks the script itself.")
     scene = Scene(read_picture(options.photo), device=options.device)
-    print(torch.cuda.get_device_name(scene.device) if scene.device.type == "cuda" else scene.device, torch.__version__)
+    print(
+        torch.cuda.get_device_name(scene.drafter.device)
+        if scene.drafter.device.type == "cuda"
+        else scene.drafter.device,
+        torch.__version__,
+    )
     presets = {name: replace(preset, vgg_weight=0.0) if options.no_vgg else preset for name, preset in PRESETS.items()}
     for name in options.presets:
         scene.preset = presets[name]
-        with scene.threads():
+        with scene.drafter.threads():
             compare_samplings(scene, compare_fits(scene, options.steps), options.repeats)
     if options.train_paper:
         scene.preset = replace(presets["paper"], steps=options.train_paper)

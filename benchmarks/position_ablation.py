@@ -11,16 +11,16 @@ from control import table_three, towards_freer_side
 from PIL import Image
 from reporting import mask_of, parser_for, save_sheet, show, show_summary
 
-from keepform.detail.resampling import resized
 from keepform.files.masks import read_mask
 from keepform.files.reading import read_picture
-from keepform.objects.warps import Warp
+from keepform.imaging.resampling import resized
+from keepform.objects.warps import EditedObject, Warp
+from keepform.operations.core.scene import Scene
 from keepform.placement import Placement
-from keepform.scene.layout import EditedObject, edited_layout, layout_of
-from keepform.scene.model import Model, as_tensor
-from keepform.scene.presets import FAST
-from keepform.scene.scene import Scene
-from keepform.scene.training import Trainer
+from keepform.structdiff.layout import edited_layout, layout_of
+from keepform.structdiff.model import Model, as_tensor
+from keepform.structdiff.presets import FAST
+from keepform.structdiff.training import Trainer
 
 VARIANTS = [("none", True), *((kind, fourier) for kind in ("2D", "separate 2D", "3D") for fourier in (True, False))]
 
@@ -51,7 +51,7 @@ def main() -> None:
         for kind, fourier in VARIANTS:
             architecture = replace(FAST.architecture, fourier=fourier)
             preset = replace(FAST, architecture=architecture, steps=options.steps, layout_every=1)
-            image = as_tensor(scene.source.features(shape), scene.device)
+            image = as_tensor(scene.source.features(shape), scene.drafter.device)
             trainer = Trainer(image, torch.from_numpy(of_kind(own, kind, own)), 3, preset)
             while trainer.done < trainer.steps:
                 trainer.step()

@@ -17,10 +17,10 @@ from reporting import parser_for, show
 
 import keepform
 from keepform.files.reading import read_picture
-from keepform.recipes import Generate
-from keepform.scene.model import as_tensor
-from keepform.scene.operations import run
-from keepform.scene.scene import Scene
+from keepform.operations.core.running import run
+from keepform.operations.core.scene import Scene
+from keepform.operations.generate import Generate
+from keepform.structdiff.model import as_tensor
 
 SIZES = {"1.2 MP": (1265, 949), "12 MP": (4000, 3000)}
 
@@ -51,7 +51,7 @@ def baseline_seconds(scene: Scene, folder: Path) -> float:
     from detail import detail
 
     rng, cpu = np.random.default_rng(0), torch.device("cpu")
-    draft = as_tensor(scene.model().draft(scene.draft_shape(), rng)[0], cpu)[None]
+    draft = as_tensor(scene.drafter.model().draft(scene.draft_shape(), rng)[0], cpu)[None]
     detail(draft, as_tensor(scene.source.features((96, 128)), cpu)[None], rng)  # compiles it
     photo, started = as_tensor(scene.source.features(scene.shape), cpu)[None], time.perf_counter()
     detail(draft, photo, rng)

@@ -1,8 +1,12 @@
 import pytest
 
 from keepform import InputError
+from keepform.operations.core.declaration import Fitting
+from keepform.operations.generate import Generate
+from keepform.operations.move import Moved
+from keepform.operations.outpaint import Outpaint
+from keepform.operations.place import Place
 from keepform.placement import Placement
-from keepform.recipes import Fitting, Generate, Moved, Outpaint, Place
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,11 @@
-"""Where the work runs, and whether it fits there."""
+"""Where the work runs."""
 
-import contextlib
 import functools
 import os
 import re
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
 
-import psutil
 import torch
 import torch.nn.functional as F
 
@@ -67,18 +64,3 @@ def _trial(device: torch.device) -> None:
     """An old driver fails on the first tensor, but an old card only in a kernel: PyTorch's, cuBLAS's or cuDNN's."""
     ones = torch.ones((1, 1, 8, 8), dtype=torch.float32, device=device)
     F.conv2d(ones @ ones, ones).item()  # kernels are asynchronous, so an error can wait for the result to be read
-
-
-def free_memory() -> int:
-    """Bytes of main memory that can be taken without swapping, within a container's limit if there is one."""
-    free = psutil.virtual_memory().available
-    with contextlib.suppress(OSError, ValueError):  # no cgroup, or its limit is "max"
-        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()) - psutil.Process().memory_info().rss)
-    return free
-
-
-def require_memory(needed: float, request: str, remedy: str) -> None:
-    if needed > (free := free_memory()):
-        raise InputError(
-            f"{request} needs about {needed / 2**30:.1f} GiB of memory, and {free / 2**30:.1f} GiB is free. {remedy}"
-        )

@@ -8,10 +8,10 @@ from scipy import ndimage
 import keepform
 from keepform.files.masks import mask_picture
 from keepform.files.reading import read_picture
+from keepform.operations.core.previews import preview
+from keepform.operations.core.scene import Scene
+from keepform.operations.remove import Remove
 from keepform.perception.segmentation import Segmenter
-from keepform.recipes import Fitting, Move
-from keepform.scene.previews import preview
-from keepform.scene.scene import Scene
 
 Y, X = np.mgrid[:120, :160]
 
@@ -92,12 +92,12 @@ def test_texture_follows_a_new_outline(toy, width):
     assert np.array_equal(pixels[:, 90:], toy.pixels[:, 90:])
 
 
-def test_a_preview_shows_the_object_where_it_will_land(toy):
+def test_a_preview_is_small_and_shows_the_edit(toy):
     photo, mask = (x.repeat(4, 0).repeat(4, 1) for x in (toy.pixels, toy.mask))
-    recipe = Move.checked(objects=[{"to": [{"by": (240, 0)}]}])
-    small = preview(Scene(read_picture(photo), Fitting(fit_steps=10)), recipe, {"mask": mask_picture(mask)})
+    small = preview(Scene(read_picture(photo)), Remove(), {"mask": mask_picture(mask)})
     assert small.size[0] < 400
-    assert overlap(red(small.pil().resize((160, 120))), shifted(toy.mask, 60)) > 0.9
+    assert not red(small.pixels).any()
+    assert np.abs(np.asarray(small.pil().resize((160, 120)), int) - toy.pixels)[:, 100:].mean() < 3
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_a_preview_shows_the_object_where_it_will_land(toy):
     ],
 )
 def test_bad_requests_say_why_before_any_fit(toy_files, cli, monkeypatch, command, problem):
-    monkeypatch.setattr("keepform.scene.scene.fitted", None)
+    monkeypatch.setattr("keepform.operations.core.drafter.fitted", None)
     Image.new("L", (160, 120), 255).save("all.png")
     Image.new("L", (99, 99), 255).save("square.png")
     refused = cli(command.split()[0], "toy.png", *command.split()[1:])

@@ -7,10 +7,10 @@ from scipy import ndimage
 from skimage import data
 
 import keepform
-from keepform.detail.pasting import retoned
-from keepform.detail.source import Source
 from keepform.perception.features import ImageEncoder
 from keepform.perception.hub import TEXT_MODEL
+from keepform.synthesis.pasting import retoned
+from keepform.synthesis.source import Source
 
 Y, X = np.mgrid[:120, :160]
 
@@ -157,8 +157,8 @@ def test_a_placed_subject_stands_where_asked_with_a_shadow(toy, toy_files, cli):
 
 
 def test_words_raise_their_own_score_inside_their_region(toy, monkeypatch):
-    monkeypatch.setattr("keepform.scene.text.STEPS", 7)
-    monkeypatch.setattr("keepform.scene.text.VIEWS", 1)
+    monkeypatch.setattr("keepform.operations.text.guidance.STEPS", 7)
+    monkeypatch.setattr("keepform.operations.text.guidance.VIEWS", 1)
     plain = keepform.generate(toy.pixels, 1, fit_steps=toy.steps)[0]
     steered = keepform.generate(toy.pixels, 1, text="green grass", region=Y > 50, strength=1, fit_steps=toy.steps)[0]
     assert np.array_equal(steered.pixels[:50], plain.pixels[:50])
@@ -179,7 +179,7 @@ def test_words_raise_their_own_score_inside_their_region(toy, monkeypatch):
     ],
 )
 def test_bad_requests_say_why_before_any_fit(toy_files, cli, monkeypatch, command, problem):
-    monkeypatch.setattr("keepform.scene.scene.fitted", None)
+    monkeypatch.setattr("keepform.operations.core.drafter.fitted", None)
     refused = cli(*command.split())
     assert refused.status == 2
     assert problem in refused.err

@@ -175,14 +175,14 @@ def test_nothing_is_overwritten_without_force(toy, toy_files, cli):
     ],
 )
 def test_bad_flags_are_named_before_any_fit(toy_files, cli, monkeypatch, flags, named):
-    monkeypatch.setattr("keepform.scene.scene.fitted", None)
+    monkeypatch.setattr("keepform.operations.core.drafter.fitted", None)
     refused = cli("generate", "toy.png", *flags.split())
     assert refused.status == 2
     assert named in refused.err
 
 
 def test_too_little_memory_is_refused_up_front(toy, monkeypatch):
-    monkeypatch.setattr("keepform.devices.free_memory", lambda: 300 * 2**20)
+    monkeypatch.setattr("keepform.memory.free_memory", lambda: 300 * 2**20)
     with pytest.raises(keepform.InputError, match=r"--size 2000x2000 needs about .* GiB of memory"):
         keepform.generate(toy.pixels, size=(2000, 2000))
 

@@ -16,12 +16,13 @@ import keepform
 from keepform.files.masks import mask_picture
 from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
-from keepform.recipes import Fitting, Generate
+from keepform.operations.core import running
+from keepform.operations.core.declaration import Fitting
+from keepform.operations.core.scene import Scene
+from keepform.operations.generate import Generate
 from keepform.results import search
 from keepform.results.record import Record
 from keepform.results.sealing import key_of, unseal
-from keepform.scene import operations
-from keepform.scene.scene import Scene
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -75,10 +76,10 @@ def test_a_removal_shows_neither_names_nor_outline(toy, toy_files):
 
 
 def test_a_text_models_folder_is_sealed_and_a_hub_id_is_not(toy, toy_files, monkeypatch):
-    monkeypatch.setattr(operations, "edit_named", lambda operation: lambda scene, recipe: scene.photo)
+    monkeypatch.setattr(running, "made", lambda scene, recipe, inputs: scene.photo)
     (toy_files / "client-clip").mkdir()
     for name, model in (("a.png", str(toy_files / "client-clip")), ("b.png", "openai/clip")):
-        operations.run(Scene(Picture(toy.pixels), Fitting()), Generate(text="snow", text_model=model), {}).save(name)
+        running.run(Scene(Picture(toy.pixels), Fitting()), Generate(text="snow", text_model=model), {}).save(name)
     assert [recipe_of(name)["settings"]["text_model"] for name in ("a.png", "b.png")] == [None, "openai/clip"]
     assert opened("a.png", toy.pixels)["settings"] == {"text_model": "client-clip"}
 

@@ -9,7 +9,7 @@ import keepform
 from keepform.api.selection import Selection
 from keepform.cli.main import keepform as root
 from keepform.files.masks import read_mask
-from keepform.scene.presets import PRESETS, Preset
+from keepform.structdiff.presets import PRESETS, Preset
 
 
 def pixels(path):
@@ -93,7 +93,7 @@ def test_quality_asks_the_named_segmenter_and_replays_without_it(cli, toy, toy_f
         def main_subject(self):
             return toy.mask
 
-    monkeypatch.setattr("keepform.scene.scene.Segmenter", Segmenter)
+    monkeypatch.setattr("keepform.perception.segmentation.Segmenter", Segmenter)
     # The quality preset's own fit would fetch VGG16.
     monkeypatch.setitem(PRESETS, "quality", PRESETS["fast"])
     monkeypatch.setattr(Preset, "segments", True)

@@ -5,11 +5,11 @@ import numpy as np
 from skimage import data
 
 import keepform
-from keepform.detail.resampling import resized
-from keepform.detail.source import Source
 from keepform.files.reading import read_picture
-from keepform.recipes import Fitting
-from keepform.scene.scene import Scene
+from keepform.imaging.resampling import resized
+from keepform.operations.core.scene import Scene
+from keepform.operations.generate import kept_whole
+from keepform.synthesis.source import Source
 
 
 def red(pixels):
@@ -38,6 +38,6 @@ def test_a_pale_bowl_belongs_to_its_dark_contents():
 
 def test_quality_tells_the_subject_from_what_is_beside_it():
     photo = read_picture(data.astronaut())
-    subject = resized(Scene(photo, Fitting(preset="quality")).subject, (256, 256)) > 0.5
+    subject = resized(kept_whole(Scene(photo), None, keepform.mask(photo)), (256, 256)) > 0.5
     assert subject[[20, 60, 180], [110, 112, 80]].all()  # hair, face and suit
     assert not subject[:60, 200:].any()  # the model shuttle

@@ -3,11 +3,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keepform.detail.resampling import resized
-from keepform.detail.source import Source
+from keepform.imaging.resampling import resized
 from keepform.objects.matting import cut_out
 from keepform.objects.warps import Warp, onto_outline
 from keepform.placement import Placement
+from keepform.synthesis.source import Source
 
 Y, X = np.mgrid[:400, :400]
 RADIUS = np.hypot(X - 200, Y - 200)

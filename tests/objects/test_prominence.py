@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from keepform.detail.source import Source
 from keepform.perception.prominence import boxes_to_try, main_subject, places_to_try
+from keepform.synthesis.source import Source
 
 Y, X = np.mgrid[:96, :128]
 BALL, PEBBLE, SKY = np.hypot(X - 70, Y - 55) < 20, np.hypot(X - 16, Y - 80) < 6, Y < 25

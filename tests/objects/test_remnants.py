@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from keepform.detail.source import Source
 from keepform.objects.remnants import completed
 
 Y, X = np.mgrid[:240, :320]
@@ -15,7 +14,7 @@ def added(*parts, body=RED, mask=BODY):
     for where, colour in ((BODY, body), *parts):
         photo[where] = colour
     photo += np.random.default_rng(0).normal(0, 0.01, photo.shape)
-    whole = completed(Source(photo.astype(np.float32), 3), mask)
+    whole = completed(photo.astype(np.float32), 3, mask)
     assert whole[mask].all()
     return whole & ~mask
 

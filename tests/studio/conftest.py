@@ -87,4 +87,4 @@ def written_by(cli, tmp_path, monkeypatch):
 @pytest.fixture
 def first_drafts(monkeypatch):
     """Every variation of so plain a photo looks like a copy, and `generate` would spend seconds looking for better."""
-    monkeypatch.setattr("keepform.scene.edits.generate.MOST_CANDIDATES", 1)
+    monkeypatch.setattr("keepform.operations.generate.MOST_CANDIDATES", 1)

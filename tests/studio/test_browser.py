@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import keepform
-from keepform.scene import operations
+from keepform.operations.core import running as operations
 from keepform.studio import running
 from tests.studio import drawing
 from tests.studio.client import PATIENCE, Client, Project

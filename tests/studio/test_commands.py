@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from keepform.cli.main import keepform
-from keepform.recipes import Fitting, Generate
+from keepform.operations.core.declaration import Fitting
+from keepform.operations.generate import Generate
 from keepform.studio.commands import command_for
 from keepform.studio.launch import Launch
 from keepform.studio.orders import Subject

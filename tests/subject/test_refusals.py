@@ -134,7 +134,7 @@ def test_a_hub_model_is_measured_before_its_weights_are_fetched(tiny, tmp_path, 
 
     monkeypatch.setattr(files, "snapshot_download", download)
     with monkeypatch.context() as patch, pytest.raises(InputError, match="--quantize"):
-        patch.setattr("keepform.devices.free_memory", lambda: 1000)
+        patch.setattr("keepform.memory.free_memory", lambda: 1000)
         generate(drawing(0), "a rock", backbone="owner/model", device="cpu")
     assert not list(snapshot.rglob("*.safetensors"))
     assert generate(drawing(0), "a rock", backbone="owner/model", device="cpu").settings["backbone"] == "owner/model"
@@ -151,7 +151,7 @@ def test_a_damaged_backbone_is_named(tiny, tmp_path):
 @pytest.mark.parametrize(("free", "mode"), [(24, "none"), (12, "model"), (8, "layers"), (2, None)])
 def test_offloading_follows_free_memory(monkeypatch, free, mode):
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (free * GIB, 0))
-    monkeypatch.setattr("keepform.devices.free_memory", lambda: 32 * GIB)
+    monkeypatch.setattr("keepform.memory.free_memory", lambda: 32 * GIB)
     footprint = memory.Footprint(7 * GIB, 8 * GIB, 0, layer=0.1 * GIB, feature_map=0, blocks=25)
     arguments = footprint, Runtime(torch.device("cuda"), "bfloat16"), "auto", "klein"
     if mode:

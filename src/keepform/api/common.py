@@ -3,18 +3,18 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from keepform.errors import InputError
 from keepform.files.atomic import check_writable
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, pictures_in, read_picture
 from keepform.files.writing import format_for
+from keepform.operations.core.declaration import Fitting, Recipe, operation_named
+from keepform.operations.core.running import run
+from keepform.operations.core.scene import ModelSource, Scene
 from keepform.progress import Progress, silent
-from keepform.recipes import Fitting, Recipe
 from keepform.results import Result
-from keepform.scene.operations import run
-from keepform.scene.scene import ModelSource, Scene
 
 Output = str | os.PathLike[str]
 
@@ -24,7 +24,7 @@ class Options(TypedDict, total=False):
     force: bool
     preset: str | None
     fit_steps: int | None
-    model: ModelSource | None
+    model: "ModelSource | None"
     device: str | None
     progress: Progress
 
@@ -83,6 +83,11 @@ def check_pictures_writable(paths: list[Path], like: Picture, size: tuple[int, i
     for path in paths:
         format_for(path, size or like.size, like.has_alpha)
     check_writable(paths, force)
+
+
+def recipe_for(operation: str, **settings: Any) -> Recipe:
+    """None stands for a setting's default."""
+    return operation_named(operation).recipe.checked(**settings)
 
 
 def run_edit(

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
-from keepform.api.common import Options, open_edit, run_edit
+from keepform.api.common import Options, open_edit, recipe_for, run_edit
 from keepform.api.selection import Box, Point, Selection
 from keepform.errors import InputError
 from keepform.files.masks import mask_picture
 from keepform.files.reading import PictureSource, read_picture
-from keepform.recipes import Harmonize, Outpaint, Paint, Place, Stylize
 from keepform.results import Result
 
 
@@ -30,7 +29,7 @@ def outpaint(
 
     What `mask`, `points` or `box` select is not repeated.
     """
-    scene, recipe = open_edit(photo, "outpaint", options), Outpaint.checked(size=size, at=at, seed=seed)
+    scene, recipe = open_edit(photo, "outpaint", options), recipe_for("outpaint", size=size, at=at, seed=seed)
     return run_edit(scene, recipe, Selection.from_arguments(mask, points, box, invert, grow).inputs(scene), options)
 
 
@@ -41,7 +40,7 @@ def paint(
 
     More `strength` follows it more closely.
     """
-    scene, recipe = open_edit(photo, "paint", options), Paint.checked(strength=strength, seed=seed)
+    scene, recipe = open_edit(photo, "paint", options), recipe_for("paint", strength=strength, seed=seed)
     return run_edit(scene, recipe, {"sketch": read_picture(sketch)}, options)
 
 
@@ -59,7 +58,7 @@ def harmonize(
     **options: Unpack[Options],
 ) -> Result:
     """Gives the selected object in `composite` the photo's palette and grain."""
-    scene, recipe = open_edit(photo, "harmonize", options), Harmonize.checked(strength=strength, seed=seed)
+    scene, recipe = open_edit(photo, "harmonize", options), recipe_for("harmonize", strength=strength, seed=seed)
     pasted = read_picture(composite)
     if not (selection := Selection.from_arguments(mask, points, box, invert, grow)):
         raise InputError("Say which object was pasted: give --mask, --point or --box.")
@@ -71,7 +70,7 @@ def stylize(
     photo: PictureSource, content: PictureSource, *, strength: float = 0.6, seed: int = 0, **options: Unpack[Options]
 ) -> Result:
     """Repaints `content`, at its own size, in the strokes and colours of `photo`."""
-    scene, recipe = open_edit(photo, "stylize", options), Stylize.checked(strength=strength, seed=seed)
+    scene, recipe = open_edit(photo, "stylize", options), recipe_for("stylize", strength=strength, seed=seed)
     picture = read_picture(content)
     return run_edit(scene, recipe, {"content": picture}, options, like=picture)
 
@@ -97,7 +96,7 @@ def place(
     With nothing selected, that is what a cut-out shows, or else the main subject. `scale` multiplies its own size.
     """
     scene, picture = open_edit(photo, "place", options), read_picture(subject)
-    recipe = Place.checked(at=at, scale=scale, strength=strength, shadow=shadow, seed=seed)
+    recipe = recipe_for("place", at=at, scale=scale, strength=strength, shadow=shadow, seed=seed)
     selection = Selection.from_arguments(mask, points, box, invert, grow)
     if not selection and picture.has_alpha and (alpha := picture.pixels[..., -1] > picture.peak / 2).mean() < 0.99:
         selection = replace(selection, mask=alpha)

@@ -14,11 +14,13 @@ from keepform.files.masks import marked, mask_picture, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.files.writing import write_picture
+from keepform.operations.core.scene import Scene
+from keepform.operations.move import Move, Moved, mask_role
+from keepform.operations.remove import Remove
+from keepform.operations.reshape import Reshape
 from keepform.perception.hub import SEGMENTER
 from keepform.placement import Placement
-from keepform.recipes import Move, Moved, Remove, Reshape, mask_role
 from keepform.results import Result
-from keepform.scene.scene import Scene
 
 
 def mask(

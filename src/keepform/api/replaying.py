@@ -1,6 +1,5 @@
 """`replay`: making a result again from the recipe in its PNG."""
 
-import inspect
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,15 +10,15 @@ from keepform.errors import InputError
 from keepform.files.cache import ModelCache
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
+from keepform.operations.core.declaration import Fitting, operation_named, operation_names
+from keepform.operations.core.running import run
+from keepform.operations.core.scene import ModelSource, Scene
 from keepform.progress import Progress, Step, silent
-from keepform.recipes import RECIPES, Fitting, is_mask
 from keepform.results import Result
 from keepform.results.inputs import Inputs
 from keepform.results.reading import Stored, has_record, read_record
 from keepform.results.record import Reference
 from keepform.results.search import Search
-from keepform.scene.operations import edit_named, run
-from keepform.scene.scene import ModelSource, Scene
 
 
 def replay(
@@ -27,7 +26,7 @@ def replay(
     *,
     photo: PictureSource | None = None,
     inputs: Sequence[PictureSource] = (),
-    model: ModelSource | None = None,
+    model: "ModelSource | None" = None,
     text_model: str | None = None,
     backbone: str | None = None,
     adapters: Output | None = None,
@@ -87,20 +86,20 @@ def _replay_edit(
     settings: dict[str, Any],
     found: dict[str, Picture],
     made_with: Reference | None,
-    model: ModelSource | None,
+    model: "ModelSource | None",
     device: str | None,
     progress: Progress,
 ) -> Result:
     path, record = stored.path, stored.record
-    if record.operation not in RECIPES:
+    if record.operation not in operation_names():
         raise InputError(f"{path} was made by {record.operation!r}, which this keepform lacks. Upgrade to replay it.")
     try:
-        recipe, fitting = RECIPES[record.operation].checked(**settings), Fitting.checked(**record.fitting)
-        photo = found.pop("photo")
-        inspect.signature(edit_named(record.operation)).bind(None, recipe, **found)
-        masked = found.get("subject") or found.get("composite") or photo
-        sizes = {picture.size for role, picture in found.items() if is_mask(role) and role != "region"}
-        if sizes - {masked.size}:
+        operation = operation_named(record.operation)
+        recipe, fitting = operation.recipe.checked(**settings), Fitting.checked(**record.fitting)
+        photo, pictures = found["photo"], {role: one for role, one in found.items() if role != "photo"}
+        operation.check_roles(pictures)
+        sized = (role for role in pictures if getattr(operation.input(role), "of", None) != "canvas")
+        if any(found[role].size != operation.size_of(role, recipe, found) for role in sized):
             raise InputError("a mask has the wrong size.")
     except (InputError, KeyError, TypeError) as error:
         raise InputError(f"The recipe in {path} is damaged: {error}") from error
@@ -111,4 +110,4 @@ def _replay_edit(
     scene = Scene(photo, Fitting() if model else fitting, model, device, progress)
     if made_with and scene.given and scene.given.digest != made_with.sha256:
         raise InputError(f"{scene.given.path} is not the model that made {path}. Give that one with --model.")
-    return run(scene, recipe, found)
+    return run(scene, recipe, pictures)

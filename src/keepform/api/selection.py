@@ -9,9 +9,9 @@ from keepform.errors import InputError
 from keepform.files.masks import check_grow, grow_mask, mask_picture, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource
+from keepform.operations.core.scene import Scene
 from keepform.perception.hub import SEGMENTER
-from keepform.perception.segmentation import Box, Point, Segmenter, check_prompt
-from keepform.scene.scene import Scene
+from keepform.perception.prompts import Box, Point, check_prompt
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,8 @@ class Selection:
         if self.mask is not None:
             return grow_mask(read_mask(self.mask, photo.size, photo, invert=self.invert), self.grow)
         check_prompt(photo, self.points, self.exclude, self.box)
+        from keepform.perception.segmentation import Segmenter
+
         found = Segmenter(photo, self.segmenter, device).select(self.points, self.exclude, self.box)
         if self.invert and found.all():
             raise InputError("The whole picture is selected, so --invert leaves nothing. Leave out --invert.")
@@ -83,4 +85,4 @@ class Selection:
             raise InputError("Say which object: give --mask, --point or --box.")
         if self.modifier and not self:
             raise InputError(f"{self.modifier} changes a selection. Give one with --mask, --point or --box.")
-        return {"mask": mask_picture(self.of(scene.photo, str(scene.device)))} if self else {}
+        return {"mask": mask_picture(self.of(scene.photo, scene.device))} if self else {}

@@ -19,22 +19,21 @@ from keepform.api.common import (
     stem_of,
 )
 from keepform.api.selection import Box, Point, Selection
-from keepform.detail.threads import CORES
-from keepform.devices import free_memory, require_memory
 from keepform.errors import InputError
 from keepform.files.atomic import check_writable
 from keepform.files.masks import mask_picture, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource
 from keepform.files.writing import format_for
+from keepform.imaging.threads import CORES
+from keepform.memory import free_memory, require_memory
+from keepform.operations.core import limits
+from keepform.operations.core.running import run
+from keepform.operations.core.scene import Scene
+from keepform.operations.generate import Generate, found_inputs, pipeline_for, text_score
 from keepform.progress import Step
-from keepform.recipes import Generate
 from keepform.results import Result
-from keepform.scene import costs
-from keepform.scene.edits.generate import canvas_shape, check, found_inputs, text_score
-from keepform.scene.model import Model
-from keepform.scene.operations import run
-from keepform.scene.scene import Scene
+from keepform.structdiff.model import Model
 
 MOST_PICTURES = 10_000
 MOST_THREADS = 4
@@ -101,8 +100,8 @@ def variations(
     plans, held = {}, 0
     for name, source in photos.items():
         scene = open_scene(source, options)
-        check(scene, recipe)
-        height, width = canvas_shape(scene, recipe)
+        (pipeline := pipeline_for(scene, recipe)).check()
+        height, width = pipeline.shape
         held += all_held * n * height * width * scene.photo.pixels[0, 0].nbytes
         plans[name] = [] if output is None else _paths(f"{output}/{name}/" if name else output, scene.photo, recipe, n)
         if sheet and sheet.resolve() in (path.resolve() for path in plans[name]):
@@ -111,7 +110,7 @@ def variations(
     require_memory(held, f"Returning {n * len(photos)} pictures", "Ask for fewer at a time, or use the command line.")
     for name, source in photos.items():
         scene = open_scene(source, options) if name else scene
-        height, width = canvas_shape(scene, recipe)
+        height, width = pipeline_for(scene, recipe).shape
         inputs = {}
         if region is not None:
             inputs["region"] = mask_picture(read_mask(region, (width, height), scene.photo, flag="--region"))
@@ -137,18 +136,17 @@ def _render(
         result = run(scene, recipe.model_copy(update={"index": index}), inputs)
         return result.save(paths[index], force) if paths else result
 
-    if not inputs.keys() & {"mask", "mask_found"} and scene.preset.segments:
-        scene.subject  # noqa: B018  (found once for all threads, and before the fit, in case its download fails)
-    scene.model(inputs["mask"].pixels[..., 0] > 0 if "mask" in inputs else None)
-    if recipe.text or not scene.preset.detail:  # a large network already takes every core, and reports its own steps
+    pipeline, drafter = pipeline_for(scene, recipe), scene.drafter
+    drafter.model(inputs["mask"].pixels[..., 0] > 0 if "mask" in inputs else None)
+    if recipe.text or not pipeline.side_by_side:  # a large network already takes every core, and reports its own steps
         yield from map(make, range(n))
         return
-    height, width = canvas_shape(scene, recipe)
-    each = height * width * scene.source.pixels.shape[2] * costs.BYTES_A_VALUE + costs.OVERHEAD
-    workers = max(1, min(CORES, MOST_THREADS if scene.device.type == "cpu" else 1, free_memory() // (2 * each)))
+    height, width = pipeline.shape
+    each = height * width * scene.source.pixels.shape[2] * limits.BYTES_A_VALUE + limits.OVERHEAD
+    workers = max(1, min(CORES, MOST_THREADS if drafter.device.type == "cpu" else 1, free_memory() // (2 * each)))
     task, running = f"Rendering {scene.photo.name}", deque[Future[Result]]()
     scene.progress(Step(task, 0, n))
-    with scene.threads(), ThreadPoolExecutor(workers) as pool:
+    with drafter.threads(), ThreadPoolExecutor(workers) as pool:
         for index in range(n):
             running.extend(pool.submit(make, later) for later in range(index + len(running), min(index + workers, n)))
             result = running.popleft().result()
@@ -184,6 +182,6 @@ def fit(
     for name, source in photos.items():
         scene = open_scene(source, options) if name else scene
         selected = selection.inputs(scene).get("mask")
-        model = scene.model(None if selected is None else selected.pixels[..., 0] > 0)
+        model = scene.drafter.model(None if selected is None else selected.pixels[..., 0] > 0)
         models.append(model.save(paths[name], force) if paths else model)
     return models[0] if "" in photos else models

@@ -4,6 +4,7 @@ import hashlib
 import io
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageCms
@@ -12,6 +13,33 @@ from keepform.files.metadata import Metadata
 from keepform.files.xmp import xmp_bytes
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+class FloatView:
+    """A picture's pixels, read and written as its `floats` a window at a time, so that a local edit costs no more."""
+
+    def __init__(self, pixels: np.ndarray) -> None:
+        self.pixels, self.shape = pixels, pixels.shape
+        self._peak, self._has_alpha = int(np.iinfo(pixels.dtype).max), pixels.shape[2] in (2, 4)
+
+    def __getitem__(self, where: Any) -> np.ndarray:
+        """A copy. `where` picks whole pixels."""
+        values = np.multiply(self.pixels[where], np.float32(1 / self._peak), dtype=np.float32)
+        if self._has_alpha:
+            values[..., :-1] *= values[..., -1:]
+        return values
+
+    def __setitem__(self, where: Any, values: np.ndarray) -> None:
+        values = np.clip(values, 0, 1)
+        if self._has_alpha:
+            values[..., :-1] = np.minimum(values[..., :-1] / np.maximum(values[..., -1:], 1e-6), 1)
+            values[values[..., -1] * self._peak < 0.5] = 0
+        values *= self._peak
+        self.pixels[where] = np.rint(values, out=values)
+
+
+Floats = np.ndarray | FloatView
+"""H x W x C in [0, 1]. Whoever changes a window of it assigns that window back."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,19 +106,13 @@ class Picture:
 
     def floats(self) -> np.ndarray:
         """Float32 in [0, 1]. Colours are multiplied by alpha, so what transparency hides stays hidden."""
-        values = np.multiply(self.pixels, np.float32(1 / self.peak), dtype=np.float32)
-        if self.has_alpha:
-            values[..., :-1] *= values[..., -1:]
-        return values
+        return FloatView(self.pixels)[:]
 
     def with_floats(self, values: np.ndarray) -> "Picture":
         """The inverse of `floats`: other content at this picture's depth and in its profile."""
-        values = np.clip(values, 0, 1)
-        if self.has_alpha:
-            values[..., :-1] = np.minimum(values[..., :-1] / np.maximum(values[..., -1:], 1e-6), 1)
-            values[values[..., -1] * self.peak < 0.5] = 0
-        values *= self.peak
-        return replace(self, pixels=np.rint(values, out=values).astype(self.pixels.dtype))
+        pixels = np.empty(values.shape, self.pixels.dtype)
+        FloatView(pixels)[:] = values
+        return replace(self, pixels=pixels)
 
     def like(self, other: "Picture") -> "Picture":
         """In the other picture's channels, depth and profile. Transparency that it cannot hold goes over white."""

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from keepform.detail.resampling import blurred, distance_to, grown, mean_over, resized, scaled, shape_of
-from keepform.detail.windows import Window, bounds
+from keepform.imaging.resampling import blurred, distance_to, grown, mean_over, resized, scaled, shape_of
+from keepform.imaging.windows import Window, bounds
 
 SIZE = 160  # the object's longer side is shrunk to this. Other lengths in pixels are at that scale
 FLARE = 0.04  # added before taking logs: no shadow is black, and the noise in one must not count as texture

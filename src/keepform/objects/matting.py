@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from keepform.detail.resampling import blurred, distance_to, extended, resized, shape_of
-from keepform.detail.source import shrunk_to, side_of
-from keepform.detail.windows import Window, bounds
+from keepform.files.picture import Floats
+from keepform.imaging.resampling import blurred, distance_to, extended, resized, shape_of
+from keepform.imaging.windows import Window, bounds
 from keepform.objects.warps import Warp
+from keepform.synthesis.source import shrunk_to, side_of
 
 DOUBT = 1 / 170  # of the photo's side: how far a mask's edge may be from the true one
 GUESS_SIDE = 320  # colours on either side of the edge are estimated at this size
@@ -21,13 +22,14 @@ class Cutout:
     layer: np.ndarray
     window: Window
 
-    def paste(self, picture: np.ndarray, warp: Warp) -> None:
+    def paste(self, picture: Floats, warp: Warp) -> None:
         layer, target = warp.pull(self.layer, self.window, shape_of(picture))
         layer = layer / np.maximum(layer[..., -1:], 1)  # cubic sampling overshoots, which would light up the rim
         matte = layer[..., -1:].clip(0, 1)
         under = picture[target]
         under *= 1 - matte
         under += layer[..., :-1] * (matte > 0)
+        picture[target] = under
 
 
 def doubt_of(mask: np.ndarray) -> float:
@@ -35,7 +37,7 @@ def doubt_of(mask: np.ndarray) -> float:
     return max(2.0, min(DOUBT * side_of(shape_of(mask)), 0.04 * np.sqrt(np.count_nonzero(mask))))
 
 
-def cut_out(pixels: np.ndarray, mask: np.ndarray) -> Cutout:
+def cut_out(pixels: Floats, mask: np.ndarray) -> Cutout:
     """Near the edge, each pixel is explained as a mix of the nearby object and the nearby background."""
     doubt = doubt_of(mask)
     window = bounds(mask, round(3 * doubt))

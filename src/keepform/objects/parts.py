@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from keepform.detail.resampling import shape_of
-from keepform.detail.source import side_of
-from keepform.detail.windows import Window, parts_of, thickness_of
+from keepform.imaging.resampling import shape_of
+from keepform.imaging.windows import Window, parts_of, thickness_of
+from keepform.synthesis.source import side_of
 
 THINNEST = 0.007  # of the photo's side: specks, wires and lettering are thinner than any object
 

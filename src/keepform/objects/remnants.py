@@ -4,11 +4,12 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from keepform.detail.resampling import blurred, distance_to, grown, resized, scaled, shape_of
-from keepform.detail.source import Source, side_of
-from keepform.detail.windows import bounds, parts_of, thickness_of, widened, within
+from keepform.files.picture import Floats
+from keepform.imaging.resampling import blurred, distance_to, grown, resized, scaled, shape_of
+from keepform.imaging.windows import bounds, parts_of, thickness_of, widened, within
 from keepform.objects.matting import DOUBT
 from keepform.objects.parts import objects_in
+from keepform.synthesis.source import side_of
 
 THICKEST = 0.08, 0.25  # of the photo's side, and of the object's
 REACH = 32  # pixels, to which that is shrunk
@@ -20,7 +21,7 @@ RIM_EDGE = 1.3  # an outline runs along an edge if the slope across it is this m
 BIN = (4, 3, 3)  # of lightness and the two colour axes
 
 
-def with_rim(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
+def with_rim(pixels: Floats, mask: np.ndarray) -> np.ndarray:
     """The mask, a little wider where an edge runs just outside its outline: blur, fur, a halo or a line of contact."""
     whole, doubt = mask.copy(), 1.5 * DOUBT * side_of(shape_of(mask))
     for box, part in parts_of(mask):
@@ -32,10 +33,9 @@ def with_rim(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
         outwards = np.rint([cv2.Sobel(away, cv2.CV_32F, *axis)[*near] / 8 for axis in ((0, 1), (1, 0))]).astype(int)
         beyond = (near + outwards).T.clip(0, np.subtract(away.shape, 1)).T
         near, beyond = np.array([near, beyond])[..., ~mask[window][*beyond]]
-        slopes, rings = (
-            np.abs(pixels[window][*near] - pixels[window][*beyond]).mean(1),
-            np.rint(away[*near]).astype(int),
-        )
+        corner = np.array([[window[0].start], [window[1].start]])
+        slopes = np.abs(pixels[*near + corner] - pixels[*beyond + corner]).mean(1)
+        rings = np.rint(away[*near]).astype(int)
         if (outer := rings > widest).any():
             counts = np.maximum(np.bincount(rings)[1 : widest + 1], 1)
             chance = 2 * slopes[outer].std() / np.sqrt(counts) + 0.5 / 255
@@ -44,14 +44,14 @@ def with_rim(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return whole
 
 
-def completed(source: Source, mask: np.ndarray) -> np.ndarray:
+def completed(pixels: Floats, colours: int, mask: np.ndarray) -> np.ndarray:
     """The mask, with what has an object's own colours, joins it without an edge, and ends at a plain one."""
     whole = mask.copy()
     for box, part in objects_in(mask):
-        reach = min(THICKEST[0] * side_of(source.shape), THICKEST[1] * max(part.shape))
-        window = widened(box, 3 * reach, source.shape)
+        reach = min(THICKEST[0] * side_of(shape_of(mask)), THICKEST[1] * max(part.shape))
+        window = widened(box, 3 * reach, shape_of(mask))
         shape = scaled(shape_of(mask[window]), scale := min(1, REACH / reach))
-        colour = resized(source.pixels[window][..., : source.colours], shape)
+        colour = resized(pixels[window][..., :colours], shape)
         lab = cv2.cvtColor(np.ascontiguousarray(np.broadcast_to(colour, (*shape, 3))), cv2.COLOR_RGB2Lab)
         if (found := _remnants(lab, resized(within(window, box, part), shape) > 0.5, reach * scale)).any():
             whole[window] |= resized(found, shape_of(mask[window])) > 0.3

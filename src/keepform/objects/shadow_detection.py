@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import ndimage
 
-from keepform.detail.resampling import distance_to, grown, shape_of
-from keepform.detail.windows import Window, bounds, within
+from keepform.files.picture import Floats
+from keepform.imaging.resampling import distance_to, grown, shape_of
+from keepform.imaging.windows import Window, bounds, within
 from keepform.objects.ground import SAME, Ground, surroundings
 from keepform.objects.parts import objects_in
 
@@ -24,14 +25,14 @@ CUT_OFF = 0.25  # and that may be the frame
 OPEN_GROUND = 0.8  # of what lies near the object must be lit ground or its shadow
 
 
-def grounds_of(colour: np.ndarray, mask: np.ndarray, hidden: np.ndarray) -> Iterator[tuple[Ground, Window]]:
+def grounds_of(pixels: Floats, colours: int, mask: np.ndarray, hidden: np.ndarray) -> Iterator[tuple[Ground, Window]]:
     """The ground at each separate object of `mask` that could stand on it, and the window that it covers."""
     height, width = shape_of(mask)
     for box, part in objects_in(mask):
         in_corner = box[0].start == 0 and (box[1].start == 0 or box[1].stop == width)
         if box[0].stop < height and not in_corner:
             window = surroundings(box, (height, width))
-            yield Ground(colour[window], within(window, box, part), hidden[window]), window
+            yield Ground(pixels[window][..., :colours], within(window, box, part), hidden[window]), window
 
 
 def umbra_on(ground: Ground) -> np.ndarray:

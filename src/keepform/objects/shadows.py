@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from keepform.detail.resampling import (
+from keepform.files.picture import Floats
+from keepform.imaging.resampling import (
     Shape,
     blurred,
     distance_to,
@@ -17,11 +18,11 @@ from keepform.detail.resampling import (
     scaled,
     shape_of,
 )
-from keepform.detail.source import Source, shrunk_to, side_of
-from keepform.detail.windows import Window, bounds
+from keepform.imaging.windows import Window, bounds
 from keepform.objects.ground import FLARE, SAME, Ground, log_of
 from keepform.objects.shadow_detection import TOUCHING, grounds_of, umbra_on
 from keepform.objects.warps import Warp
+from keepform.synthesis.source import Source, shrunk_to, side_of
 
 SIDE = 200
 PENUMBRA = 0.12  # of the object's size: how far the soft edge can reach beyond the umbra
@@ -36,9 +37,10 @@ class Shadow:
     depth: np.ndarray
     window: Window
 
-    def cast(self, picture: np.ndarray, colours: int, warp: Warp) -> None:
+    def cast(self, picture: Floats, colours: int, warp: Warp) -> None:
         depth, target = warp.pull(self.depth, self.window, shape_of(picture), sharp=False)
-        _expose(picture[target], colours, -depth)
+        _expose(pixels := picture[target], colours, -depth)
+        picture[target] = pixels
 
     def covered(self, shape: Shape) -> np.ndarray:
         """Where it falls in the photo, which has `shape`."""
@@ -52,7 +54,7 @@ class MeasuredShadow(Shadow):
     bare: np.ndarray  # on the grid of `depth`: ground with nothing on it
     grain: float  # the size of the ground's texture, in pixels of the photo
 
-    def lift(self, picture: np.ndarray, colours: int) -> None:
+    def lift(self, picture: Floats, colours: int) -> None:
         """Gives the light back, so that whatever lies in the shadow stays.
 
         Shade is flatter than sunlight, and a shadow's edge harsher, so the ground gets back its contrast as well as
@@ -72,6 +74,7 @@ class MeasuredShadow(Shadow):
                 np.sqrt(np.median(energy[lit]) / energy).clip(1 / gain**2, np.minimum(gain, 1.5)) if lit.any() else 1
             )
         colour += bare[..., None] * np.minimum(10 * (gain - 1), 1) * (target - colour)
+        picture[self.window] = pixels
 
 
 def _expose(pixels: np.ndarray, colours: int, gain: np.ndarray) -> None:
@@ -79,25 +82,23 @@ def _expose(pixels: np.ndarray, colours: int, gain: np.ndarray) -> None:
     colour += (colour + np.float32(FLARE) * opacity) * np.expm1(gain)
 
 
-def find_shadows(source: Source, mask: np.ndarray, hidden: np.ndarray | None = None) -> list[MeasuredShadow]:
+def find_shadows(pixels: Floats, colours: int, mask: np.ndarray, hidden: np.ndarray) -> list[MeasuredShadow]:
     """The shadow of each separate object of `mask` that shows one. `hidden` holds every selected object."""
-    colour, hidden = source.pixels[..., : source.colours], mask if hidden is None else hidden
     return [
-        _measured(ground, umbra, _with_penumbra(ground, umbra), colour, hidden, window)
-        for ground, window in grounds_of(colour, mask, hidden)
+        _measured(ground, umbra, _with_penumbra(ground, umbra), pixels, hidden, window)
+        for ground, window in grounds_of(pixels, colours, mask, hidden)
         if (umbra := umbra_on(ground)).any()
     ]
 
 
-def shadow_in(source: Source, region: np.ndarray, hidden: np.ndarray) -> MeasuredShadow | None:
+def shadow_in(pixels: Floats, colours: int, region: np.ndarray, hidden: np.ndarray) -> MeasuredShadow | None:
     """The shadow that a user has outlined, measured against the ground around it. None if it is no darker."""
-    colour, size = source.pixels[..., : source.colours], max(span.stop - span.start for span in bounds(region))
-    window = bounds(region, size // 2 + 8)
-    ground = Ground(colour[window], region[window], hidden[window], around=True)
+    window = bounds(region, max(span.stop - span.start for span in bounds(region)) // 2 + 8)
+    ground = Ground(pixels[window][..., :colours], region[window], hidden[window], around=True)
     umbra = ground.subject & ground.same_surface & (ground.darkness > max(SAME / 2, 2 * ground.roughness))
     if umbra.sum() <= 0.2 * (ground.subject & ground.visible).sum():
         return None
-    return _measured(ground, umbra, grown(ground.subject, 1), colour, hidden, window)
+    return _measured(ground, umbra, grown(ground.subject, 1), pixels, hidden, window)
 
 
 def _with_penumbra(ground: Ground, umbra: np.ndarray) -> np.ndarray:
@@ -110,9 +111,9 @@ def _with_penumbra(ground: Ground, umbra: np.ndarray) -> np.ndarray:
 
 
 def _measured(
-    ground: Ground, umbra: np.ndarray, extent: np.ndarray, colour: np.ndarray, hidden: np.ndarray, window: Window
+    ground: Ground, umbra: np.ndarray, extent: np.ndarray, pixels: Floats, hidden: np.ndarray, window: Window
 ) -> MeasuredShadow:
-    """`umbra` and `extent` are on the grid of `ground`, which covers `window` of `colour` and `hidden`."""
+    """`umbra` and `extent` are on the grid of `ground`, which covers `window` of `pixels` and `hidden`."""
     box = bounds(extent, 2 * TOUCHING)
     rows, columns = (
         slice(*(wide.start + round(end * (wide.stop - wide.start) / cells) for end in (span.start, span.stop)))
@@ -123,7 +124,8 @@ def _measured(
 
     # A median takes out the ground's texture and keeps the shadow's edge.
     shown = resized(hidden[rows, columns], shape) == 0
-    ratio = resized(ground.lit[box], shape) - extended(log_of(resized(colour[rows, columns], shape)), shown)
+    colour = resized(pixels[rows, columns], shape)[..., : ground.lit.shape[2]]
+    ratio = resized(ground.lit[box], shape) - extended(log_of(colour), shown)
     depth = _median(ratio.mean(2), zoom * ground.smoothing)
 
     # What lies in the shadow, being of another colour or darker than the shade around it, is in that same shade.
@@ -151,7 +153,7 @@ def _median(depth: np.ndarray, radius: float) -> np.ndarray:
 def with_surroundings(source: Source, mask: np.ndarray, shadow_reach: float = 1 / 16) -> np.ndarray:
     """At a small size: the object, its shadow up to a share of the side, and room for a feather and a missed part."""
     shape, shaded = shrunk_to(source.shape, SIDE), np.zeros(source.shape, bool)
-    for shadow in find_shadows(source, mask):
+    for shadow in find_shadows(source.pixels, source.colours, mask, mask):
         shaded |= shadow.covered(source.shape)
     away = distance_to(resized(mask, shape) > 0.1)
     return grown(resized(shaded, shape) > 0, 2) & (away < SIDE * shadow_reach) | (away <= 4)

@@ -2,14 +2,15 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from keepform.detail.resampling import Shape, blurred, distance_to, extended, resized, shape_of
-from keepform.detail.source import shrunk_to
-from keepform.detail.windows import Window, bounds, clipped
+from keepform.imaging.resampling import Shape, blurred, distance_to, extended, resized, shape_of
+from keepform.imaging.windows import Window, bounds, clipped
+from keepform.synthesis.source import shrunk_to
 
 OUTLINE_SIDE = 224
 
@@ -70,6 +71,15 @@ class Warp:
             for at in range(0, np.atleast_3d(layer).shape[2], 4)
         ]
         return (planes[0] if len(planes) == 1 else np.dstack(planes)).reshape(*x.shape, *layer.shape[2:]), target
+
+
+@dataclass(frozen=True)
+class EditedObject:
+    """An object's mask at full resolution, every place it goes to, and whether it also stays."""
+
+    mask: np.ndarray
+    warps: Sequence[Warp] = ()
+    stays: bool = False
 
 
 def onto_outline(subject: np.ndarray, outline: np.ndarray) -> Warp:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,16 +11,11 @@ from torch import Tensor
 
 from keepform.devices import pick_device
 from keepform.errors import InputError
-from keepform.perception.hub import model_folder
+from keepform.perception.hub import model_folder, public_name
 from keepform.perception.quiet import quiet_loading
 
 STRUCTURE_MODEL = "facebook/dinov2-small"
 BATCH = 8
-
-
-def public_name(model: str) -> str:
-    """A model's name for reports, which do not give away local folders."""
-    return Path(model).resolve().name if Path(model).is_dir() else model
 
 
 class ImageEncoder:

@@ -13,6 +13,11 @@ DEFAULTS = {"mask": SEGMENTER, "text": TEXT_MODEL, "vgg": VGG}
 FILES = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]  # never pickles
 
 
+def public_name(model: str) -> str:
+    """A model's name for reports, which do not give away local folders."""
+    return Path(model).resolve().name if Path(model).is_dir() else model
+
+
 def model_folder(name: str) -> Path:
     """The folder of a model's files. Where the hub cannot be reached or its cache written, the copy on disk is used."""
     if Path(name).is_dir():

@@ -5,8 +5,8 @@ import itertools
 import cv2
 import numpy as np
 
-from keepform.detail.resampling import blurred, grown, hull_of, resized, shape_of
-from keepform.detail.source import Source
+from keepform.imaging.resampling import blurred, grown, hull_of, resized, shape_of
+from keepform.synthesis.source import Source
 
 PEAKS = 4
 FINALISTS = 4

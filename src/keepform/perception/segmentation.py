@@ -8,32 +8,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from keepform.detail.source import Source
 from keepform.devices import pick_device
 from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.perception.hub import SEGMENTER, model_folder
 from keepform.perception.prominence import boxes_to_try, main_subject, places_to_try
+from keepform.perception.prompts import Box, Point, check_prompt
 from keepform.perception.quiet import quiet_loading
 from keepform.perception.readings import cleaned, enlarged, filling, stability
-
-Point = tuple[float, float]
-Box = tuple[float, float, float, float]
-
-
-def check_prompt(photo: Picture, points: Sequence[Point], exclude: Sequence[Point], box: Box | None) -> None:
-    width, height = photo.size
-    for flag, listed in (("--point", points), ("--exclude", exclude)):
-        for x, y in listed:
-            if not (0 <= x < width and 0 <= y < height):
-                raise InputError(f"{flag} {x:g},{y:g} is outside {photo.name}, which is {width}x{height}.")
-    if box is not None and not (max(box[0], 0) < min(box[2], width) and max(box[1], 0) < min(box[3], height)):
-        raise InputError(
-            f"--box {','.join(f'{n:g}' for n in box)} holds nothing of {photo.name}, which is {width}x{height}. "
-            "Give its left, top, right and bottom."
-        )
-    if len(exclude) and not len(points) and box is None:
-        raise InputError("--exclude needs a --point or a --box to take away from.")
+from keepform.synthesis.source import Source
 
 
 @lru_cache(1)

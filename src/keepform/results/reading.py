@@ -67,7 +67,10 @@ def _from_format_1(path: Path, values: dict[str, Any]) -> Stored:
         model=values.get("model"),
         result=values.get("result"),
     )
-    record = Record(operation=values["operation"], settings=values["settings"], fitting=values.get("fitting", {}))
+    unwritten = {"complete": False} if values["operation"] in ("move", "remove") else {}  # before masks were completed
+    record = Record(
+        operation=values["operation"], settings=unwritten | values["settings"], fitting=values.get("fitting", {})
+    )
     return Stored(path, record, private)
 
 

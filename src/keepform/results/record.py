@@ -10,7 +10,6 @@ from PIL import Image
 from pydantic import BaseModel, field_validator
 
 from keepform.files.picture import Picture
-from keepform.recipes import is_mask
 from keepform.results.sealing import seal
 
 KEY, FORMAT = "keepform", 2
@@ -65,18 +64,19 @@ class Record(BaseModel):
         settings: Mapping[str, Any],
         inputs: Mapping[str, Picture],
         *,
+        masks: Collection[str] = (),
         private_settings: Collection[str] = (),
         fitting: Mapping[str, Any] | None = None,
         model: Reference | None = None,
     ) -> Self:
-        """`inputs` are by role, the photo among them. The settings named in `private_settings` read as null."""
+        """`inputs` are by role, the photo and the `masks` among them. `private_settings` read as null."""
         sealed = None
         if inputs:
             role: Literal["photo", "edges"] = "photo" if "photo" in inputs else "edges"
             others = {name: picture for name, picture in inputs.items() if name != role}
             private = Private(
-                inputs={name: _reference(picture) for name, picture in others.items() if not is_mask(name)},
-                masks={name: _packed(picture) for name, picture in others.items() if is_mask(name)},
+                inputs={name: _reference(picture) for name, picture in others.items() if name not in masks},
+                masks={name: _packed(picture) for name, picture in others.items() if name in masks},
                 model=model,
                 settings={name: settings[name] for name in private_settings},
                 result=result.digest,

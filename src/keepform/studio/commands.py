@@ -7,26 +7,24 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from keepform.operations.core.declaration import Recipe
 from keepform.perception.hub import SEGMENTER
-from keepform.recipes import Generate, Move, Recipe, Remove
 from keepform.studio.launch import Launch
-from keepform.studio.orders import Subject
-
-ARGUMENTS = ("photo", "sketch", "composite", "content", "subject")
-FLAGS = {"outline": "to"}  # where a flag is not named after its role
+from keepform.studio.orders import Subject, signature_of
 
 
 def command_for(recipe: Recipe, files: Mapping[str, Path], output: str, launch: Launch) -> str:
     """`files` are absolute, by role, the photo among them."""
-    flags = {FLAGS.get(role, role): path for role, path in files.items() if role not in ARGUMENTS} | _flags(recipe)
-    arguments = [str(files[role]) for role in ARGUMENTS if role in files]
+    given = [each for each in signature_of(recipe.operation).inputs if each.role in files]
+    flags = recipe.flags() | {each.flag: files[each.role] for each in given if each.flag}
+    arguments = [str(files[role]) for role in ("photo", *(each.role for each in given if not each.flag))]
     if isinstance(recipe, Subject):
         flags |= {"backbone": launch.backbone, "adapters": launch.adapters, "quantize": launch.quantize}
         # After --, a prompt that starts with a dash is still a prompt.
         before, after = ["subject", "generate"], ["--", *arguments, str(flags.pop("prompt"))]
     else:
         flags |= launch.fitting.model_dump(exclude_defaults=True)
-        if isinstance(recipe, Generate) and launch.segmenter != SEGMENTER:
+        if recipe.operation == "generate" and launch.segmenter != SEGMENTER:
             flags["segmenter"] = launch.segmenter
         before, after = [recipe.operation, *arguments], []
     words = ["keepform", *before]
@@ -35,25 +33,6 @@ def command_for(recipe: Recipe, files: Mapping[str, Path], output: str, launch: 
             words.append(f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}")
             words += [] if value is True else [_spelled(value, "x" if name == "size" else ",")]
     return " ".join(map(_for_powershell if os.name == "nt" else shlex.quote, words + after))
-
-
-def _flags(recipe: Recipe) -> dict[str, Any]:
-    flags = recipe.model_dump(exclude_defaults=True)
-    if flags.pop("shadow", True) is False:
-        flags["no_shadow"] = True
-    if isinstance(recipe, Move | Remove):
-        flags["exact_mask"] = not flags.pop("complete", False)
-    if isinstance(recipe, Move):
-        del flags["objects"]
-        to = recipe.objects[0].to[0]
-        flags |= {"by": to.by, "scale": None if to.scale == 1 else to.scale, "rotate": to.rotate or None}
-        flags["anchor"] = None if to.scale == 1 else "centre"  # `by` already holds what keeps the base in place
-        flags |= {"flip": to.flip, "copy": recipe.objects[0].stay}
-    if isinstance(recipe, Generate):
-        # Picture k of a seed is the last of k + 1.
-        flags |= {"index": None, "n": recipe.index + 1, "tile": recipe.tile == "both"}
-        flags["tile_axis"] = None if recipe.tile == "both" else recipe.tile
-    return flags
 
 
 def _spelled(value: Any, separator: str) -> str:

@@ -10,8 +10,11 @@ from keepform.errors import InputError
 from keepform.files.masks import mask_picture, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
+from keepform.operations.core import running
+from keepform.operations.core.declaration import Recipe, operation_named
+from keepform.operations.core.previews import preview
+from keepform.operations.core.scene import Scene
 from keepform.progress import Step
-from keepform.recipes import Generate, Move, Recipe, Remove, Reshape, is_mask
 from keepform.studio.commands import command_for
 from keepform.studio.jobs import Job, Run, Work
 from keepform.studio.launch import Launch
@@ -19,7 +22,6 @@ from keepform.studio.orders import Fit, Order, Subject
 from keepform.studio.workspace import Project, file_name
 
 if TYPE_CHECKING:
-    from keepform.scene.scene import Scene
     from keepform.subject import SubjectPipeline
 
 SCENES_KEPT, BACKGROUNDS_KEPT = 3, 16
@@ -30,11 +32,12 @@ NO_BACKBONE = (
 
 
 class Editor:
-    """Torch is imported by the first job, so that the page opens without waiting for it."""
+    """Torch is imported by the first job that needs it, so that the page opens without waiting for it."""
 
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
         self._scene = functools.lru_cache(SCENES_KEPT)(self._open_scene)
+        self._found = functools.lru_cache(SCENES_KEPT)(self._find_subject)
         self._background = functools.lru_cache(BACKGROUNDS_KEPT)(self._preview_removal)
 
     def plan(self, project: Project, order: Order) -> tuple[Job, Work]:
@@ -62,37 +65,39 @@ class Editor:
     def _fit(self, recipe: Fit, files: dict[str, Path], run: Run) -> None:
         scene = self._scene(files["photo"])
         scene.progress = run.progress
-        scene.model(read_mask(files["mask"], scene.photo.size, invert=False) if "mask" in files else None)
-        if "mask" in files:
-            with contextlib.suppress(InputError):  # only an edit that needs the background should complain
-                run.preview(self._background(files["photo"], files["mask"], recipe.seed, recipe.shadow))
+        if "mask" not in files:
+            scene.drafter.model()
+            return
+        with contextlib.suppress(InputError):  # only an edit that needs the background should complain
+            run.preview(self._background(files["photo"], files["mask"], recipe.seed, recipe.shadow))
 
     def _edit(self, recipe: Recipe, files: dict[str, Path], name: str, run: Run) -> tuple[str, bytes, Picture]:
-        from keepform.scene import operations, previews
-        from keepform.scene.edits.generate import found_inputs
 
         scene = self._scene(files["photo"])
         scene.progress = run.progress
-        if isinstance(recipe, Remove) or (isinstance(recipe, Move) and not recipe.objects[0].stay):
-            run.preview(self._background(files["photo"], files["mask"], recipe.seed, recipe.shadow))
-        inputs = _read_inputs(scene.photo, recipe, files)
-        if isinstance(recipe, Generate) and "mask" not in inputs:
-            inputs |= found_inputs(scene, self.launch.segmenter)
-        if isinstance(recipe, Reshape):
-            run.preview(previews.preview(scene, recipe, inputs))
+        settings, inputs = recipe.flags(), _read_inputs(scene.photo, recipe, files)
+        if recipe.operation in ("move", "remove") and "mask" in files and not settings.get("copy"):
+            run.preview(self._background(files["photo"], files["mask"], recipe.seed, not settings["no_shadow"]))
+        if recipe.operation == "reshape":
+            run.preview(preview(scene, recipe, inputs))
+        if recipe.operation == "generate" and "mask" not in inputs:
+            inputs |= self._found(scene)
         run.progress(Step("Rendering", 0, 1))
-        result = operations.run(scene, recipe, inputs)
+        result = running.run(scene, recipe, inputs)
         return name, result.png(), result.picture
 
     def _preview_removal(self, photo: Path, mask: Path, seed: int, shadow: bool) -> Picture:
         """The page draws a dragged object itself, so one small picture without it previews every drag."""
-        from keepform.scene.previews import preview
 
-        scene, recipe = self._scene(photo), Remove(seed=seed, shadow=shadow)
+        scene, recipe = self._scene(photo), operation_named("remove").recipe.checked(seed=seed, shadow=shadow)
         return preview(scene, recipe, _read_inputs(scene.photo, recipe, {"mask": mask}))
 
-    def _open_scene(self, photo: Path) -> "Scene":
-        from keepform.scene.scene import Scene
+    def _find_subject(self, scene: Scene) -> dict[str, Picture]:
+        from keepform.operations.generate import found_inputs
+
+        return found_inputs(scene, self.launch.segmenter)
+
+    def _open_scene(self, photo: Path) -> Scene:
 
         return Scene(read_picture(photo), self.launch.fitting, device=self.launch.device)
 
@@ -120,11 +125,10 @@ class Editor:
 
 
 def _read_inputs(photo: Picture, recipe: Recipe, files: dict[str, Path]) -> dict[str, Picture]:
-    """In the order in which the commands record them, since the record is part of the file."""
-    inputs = {role: read_picture(path) for role, path in files.items() if role != "photo" and not is_mask(role)}
-    masked = inputs.get("subject") or inputs.get("composite") or photo
-    for role in ("outline", "region", "mask"):
-        if role in files:
-            size = (role == "region" and getattr(recipe, "size", None)) or masked.size
-            inputs[role] = mask_picture(read_mask(files[role], size, invert=False))  # the page draws in white
+    operation, roles = operation_named(recipe.operation), [role for role in files if role != "photo"]
+    masks = operation.masks_among(roles)
+    inputs = {role: read_picture(files[role]) for role in roles if role not in masks}
+    for role in masks:
+        size = operation.size_of(role, recipe, {"photo": photo, **inputs})
+        inputs[role] = mask_picture(read_mask(files[role], size, invert=False))  # the page draws in white
     return inputs

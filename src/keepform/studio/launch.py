@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from keepform.recipes import Fitting
+from keepform.operations.core.declaration import Fitting
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ import uvicorn
 from keepform.errors import InputError
 from keepform.files.reading import PictureSource, read_picture
 from keepform.files.writing import png_bytes
+from keepform.operations.core.declaration import Fitting
 from keepform.perception.hub import SEGMENTER
-from keepform.recipes import Fitting
 from keepform.studio.editor import Editor
 from keepform.studio.guard import Guard
 from keepform.studio.jobs import Queue

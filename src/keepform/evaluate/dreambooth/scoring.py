@@ -19,7 +19,8 @@ from keepform.evaluate.metrics.lettering import legible_lines, ocr_accuracy
 from keepform.evaluate.metrics.pixels import as_tensor
 from keepform.evaluate.report import Report, Row, Scores, means
 from keepform.files.reading import read_picture
-from keepform.perception.features import ImageEncoder, public_name
+from keepform.perception.features import ImageEncoder
+from keepform.perception.hub import public_name
 from keepform.perception.ocr import read_text
 from keepform.progress import Progress, Step
 

@@ -17,8 +17,8 @@ from keepform.evaluate.report import Report, Row, Scores, means
 from keepform.evaluate.samples import Sample, Samples, in_colours_of, list_samples, same_shape, shrunk, some_of
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
-from keepform.perception.features import STRUCTURE_MODEL, public_name
-from keepform.perception.hub import VGG
+from keepform.perception.features import STRUCTURE_MODEL
+from keepform.perception.hub import VGG, public_name
 from keepform.progress import Progress, Step, silent
 
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import torch
 
-from keepform.devices import free_memory, pick_device, require_memory
+from keepform.devices import pick_device
 from keepform.errors import InputError, require_extra
+from keepform.memory import free_memory, require_memory
 
 PRECISIONS = {"bfloat16": torch.bfloat16, "float32": torch.float32}
 QUANTIZED_BYTES = {"int8": 1.1, "nf4": 0.7}  # a parameter, with scales and the layers that stay unquantised

@@ -1,1 +1,0 @@
-"""The detail pass: a small draft rebuilt at full resolution from the photo itself. No torch here."""

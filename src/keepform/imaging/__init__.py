@@ -1,0 +1,1 @@
+"""Resampling, windows, histograms and grain, on NumPy arrays. No torch here."""

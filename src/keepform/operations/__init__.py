@@ -1,0 +1,1 @@
+"""One module an operation, which declares its recipe, its inputs and its function."""

@@ -1,0 +1,116 @@
+"""A photo's diffusion model as the operations use it: fitted when first asked for, and guided."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+
+from keepform.devices import pick_device
+from keepform.diffusion.guides import FollowLowFrequencies, Guide, KeepRegion
+from keepform.errors import InputError
+from keepform.files.masks import mask_picture
+from keepform.imaging.resampling import Shape, blurred, resized, shape_of
+from keepform.structdiff.costs import check_network
+from keepform.structdiff.fitting import fitted
+from keepform.structdiff.model import Model
+from keepform.structdiff.training import sigmas_of
+from keepform.synthesis.source import Source
+
+if TYPE_CHECKING:
+    from keepform.operations.core.scene import ModelSource, Scene
+
+
+class Drafter:
+    def __init__(self, scene: "Scene") -> None:
+        self._scene, self.device, self._all_threads = scene, pick_device(scene.device), torch.get_num_threads()
+        self._base: Model | None = None
+        self._adapted: Model | None = None  # to the last mask
+
+    def adopt(self, source: "ModelSource") -> Model:
+        """Takes a model that is already fitted, in place of the cached one."""
+        model = source if isinstance(source, Model) else Model.load(Path(source), self.device)
+        label, photo, fitting = model.path or "This model", self._scene.photo, self._scene.fitting
+        if model.photo_digest != photo.digest:
+            raise InputError(
+                f"{label} was fitted to another photo ({model.photo_name}), not to {photo.name}. "
+                "Give that photo, or leave out --model."
+            )
+        if fitting.fit_steps or ("preset" in fitting.model_fields_set and fitting.preset != model.preset.name):
+            raise InputError(f"{label} is already fitted ({model.preset.name}). Leave out --preset and --fit-steps.")
+        self._base, self.device = model, model.device
+        return model
+
+    def check(self, shape: Shape) -> None:
+        """Refuses drafts that would not fit in memory."""
+        check_network(self._scene.preset, shape, self.device, training=False)
+
+    def model(self, subject: np.ndarray | None = None) -> Model:
+        """The photo's model; with `subject`, that model adapted to the mask."""
+        scene = self._scene
+        arguments = scene.photo, scene.source, scene.preset, self.device, scene.progress
+        with self.threads():
+            self._base = base = self._base or fitted(*arguments)
+            if subject is None:
+                return base
+            digest = mask_picture(subject).digest
+            adapted = base if base.mask_digest == digest else self._adapted
+            if adapted is None or adapted.mask_digest != digest:
+                adapted = self._adapted = fitted(*arguments, (base, subject))
+            return adapted
+
+    @contextmanager
+    def threads(self, all_cores: bool = False) -> Iterator[None]:
+        """Small networks run on one thread: more gain little, and would make results depend on the core count."""
+        before = torch.get_num_threads()
+        torch.set_num_threads(self._all_threads if all_cores or self._scene.preset.architecture.large else 1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)
+
+    def following(
+        self,
+        reference: np.ndarray,
+        shape: Shape,
+        rng: np.random.Generator,
+        *,
+        count: int = 1,
+        factor: float = 4,
+        highest: float = np.inf,
+        keep: np.ndarray | None = None,
+        textured: bool = True,
+    ) -> np.ndarray:
+        """Drafts of `shape` with the reference's low frequencies (Eq. 3), sampled from the noise level `highest` down.
+
+        A reference that is not `textured`, such as a sketch, says nothing about texture energy.
+        """
+        model, features = self.model(), Source(reference, self._scene.photo.colours).features(shape)
+        if not textured:
+            features[..., -1] = self._usual_texture(features[..., :-1])
+        image, sigmas = model.tensor(features), sigmas_of(model.preset)
+        guides: list[Guide] = [FollowLowFrequencies(image, factor)]
+        if keep is not None:
+            guides.append(KeepRegion(image, (model.tensor(resized(keep, shape)[..., None]) + 1) / 2))
+        with self.threads():
+            sigmas = sigmas[sigmas <= max(highest, float(sigmas[-1]))]
+            return model.draft(shape, rng, count, guides=guides, start=image, sigmas=sigmas)
+
+    def continuing(
+        self, reference: np.ndarray, keep: np.ndarray, rng: np.random.Generator, highest: float
+    ) -> np.ndarray:
+        """A draft that keeps a share of each pixel of the reference (Eq. 4), and starts the rest from its blur."""
+        model = self.model()
+        guide = KeepRegion(model.tensor(reference), (model.tensor(keep[..., None]) + 1) / 2)
+        start, sigmas = model.tensor(blurred(reference, 1.5)), sigmas_of(model.preset)
+        with self.threads():
+            return model.draft(shape_of(keep), rng, guides=[guide], start=start, sigmas=sigmas[sigmas < highest])[0]
+
+    def _usual_texture(self, pixels: np.ndarray) -> np.ndarray:
+        """The texture energy that the photo has where its colour is nearest."""
+        from scipy.spatial import KDTree
+
+        known = self._scene.source.features(self._scene.draft_shape()).reshape(-1, pixels.shape[2] + 1)
+        return known[KDTree(known[:, :-1]).query(pixels, 8)[1], -1].mean(2)

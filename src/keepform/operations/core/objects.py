@@ -1,0 +1,90 @@
+"""StructDiff's spatial control at full resolution, which `move`, `remove` and `reshape` share.
+
+Objects come straight from the photo, since the layout says exactly which pixel belongs where. Their shadows are lifted
+and cast again, and what they leave is filled from the patches around it.
+"""
+
+import math
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from keepform.errors import InputError
+from keepform.files.picture import Floats, FloatView, Picture
+from keepform.imaging.resampling import distance_to, resized
+from keepform.objects.matting import cut_out
+from keepform.objects.remnants import completed, with_rim
+from keepform.objects.shadows import MeasuredShadow, find_shadows, shadow_in
+from keepform.objects.warps import EditedObject, Warp
+from keepform.operations.core import limits
+from keepform.operations.core.scene import Scene
+from keepform.synthesis.inpainting.holes import inpaint
+from keepform.synthesis.source import shrunk_to
+
+UPRIGHT = math.cos(math.radians(30))  # an object turned further no longer casts the shadow it had
+LEAST_BACKGROUND = 0.05
+
+
+def rearranged(
+    scene: Scene, objects: Sequence[EditedObject], seed: int, shadow: np.ndarray | bool, complete: bool = False
+) -> Picture:
+    """`shadow` is where the objects' shadows are, or whether to look for them. `complete` adds what masks missed."""
+    limits.check_canvas(scene.photo, scene.shape, scene.photo.name, copies=2)
+    source, colours, selected = FloatView(scene.photo.pixels), scene.photo.colours, union(objects)
+    if complete:  # but never with another of the objects
+        objects = [replace(one, mask=completed(source, colours, one.mask) & (one.mask | ~selected)) for one in objects]
+    picture, selected, hole = FloatView(source.pixels.copy()), union(objects), np.zeros(scene.shape, bool)
+    with ThreadPoolExecutor(1) as aside:
+        cutouts = [(one, aside.submit(cut_out, source, one.mask)) for one in objects if one.warps]
+        shadows: list[tuple[EditedObject, MeasuredShadow]] = []
+        for one in objects:
+            found, unlit = _shadows_of(scene, one, objects, shadow)
+            shadows += [(one, each) for each in found]
+            if not one.stays:
+                hole |= with_rim(source, one.mask) | unlit
+                for each in found:
+                    each.lift(picture, colours)
+        if hole.any():
+            fill(picture, colours, hole, selected, seed)
+    for one, each in shadows:
+        for warp in filter(_is_upright, one.warps):
+            each.cast(picture, colours, warp)
+    for one in objects:
+        if one.stays:  # a copy's shadow falls behind it
+            np.copyto(picture.pixels, scene.photo.pixels, where=one.mask[..., None])
+    for one, cutout in cutouts:
+        for warp in one.warps:
+            cutout.result().paste(picture, warp)
+    return replace(scene.photo, pixels=picture.pixels)
+
+
+def fill(picture: Floats, colours: int, hole: np.ndarray, unusable: np.ndarray, seed: int) -> None:
+    if np.count_nonzero(hole | unusable) > (1 - LEAST_BACKGROUND) * hole.size:
+        raise InputError(
+            "The mask covers nearly all of the photo, which leaves no background to fill with. Is it inverted?"
+        )
+    inpaint(picture, colours, hole, unusable, seed)
+
+
+def union(objects: Sequence[EditedObject]) -> np.ndarray:
+    return objects[0].mask if len(objects) == 1 else np.logical_or.reduce([one.mask for one in objects])
+
+
+def _is_upright(warp: Warp) -> bool:
+    return bool(warp.matrix[1, 1] > UPRIGHT * warp.scale)
+
+
+def _shadows_of(
+    scene: Scene, one: EditedObject, objects: Sequence[EditedObject], shadow: np.ndarray | bool
+) -> tuple[list[MeasuredShadow], np.ndarray | bool]:
+    """An object's shadows, and what was given as one but is no darker ground, such as a reflection."""
+    source, colours = FloatView(scene.photo.pixels), scene.photo.colours
+    if isinstance(shadow, bool):
+        return find_shadows(source, colours, one.mask, union(objects)) if shadow else [], False
+    if len(objects) > 1:  # each part of a given shadow belongs to the nearest object
+        gaps = [distance_to(resized(each.mask, shrunk_to(scene.shape, 640)) > 0) for each in (one, *objects)]
+        shadow = shadow & (resized(gaps[0] <= np.min(gaps, 0), scene.shape) > 0.5)
+    measured = shadow_in(source, colours, shadow, union(objects)) if shadow.any() else None
+    return ([measured], False) if measured else ([], shadow)

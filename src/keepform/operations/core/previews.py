@@ -1,0 +1,25 @@
+"""A quick, small version of an object edit, to show while the full one renders."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import cv2
+
+from keepform.files.masks import mask_picture
+from keepform.files.picture import Picture
+from keepform.imaging.resampling import resized
+from keepform.operations.core.declaration import Recipe
+from keepform.operations.core.running import made
+from keepform.operations.core.scene import Scene
+from keepform.synthesis.source import shrunk_to
+
+SIDE = 320
+
+
+def preview(scene: Scene, recipe: Recipe, masks: Mapping[str, Picture]) -> Picture:
+    """For a recipe that holds no lengths in pixels. The fill may come out otherwise than at full size."""
+    shape = shrunk_to(scene.shape, SIDE)
+    pixels = cv2.resize(scene.photo.pixels, shape[::-1], interpolation=cv2.INTER_AREA).reshape(*shape, -1)
+    shares = {role: resized(mask.pixels[..., 0], shape) for role, mask in masks.items()}
+    small = {role: mask_picture(share >= share.max() / 2) for role, share in shares.items()}
+    return made(Scene(replace(scene.photo, pixels=pixels)), recipe, small)

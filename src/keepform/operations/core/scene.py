@@ -1,0 +1,58 @@
+"""One photo, with everything that operations on it share. It needs no torch until its drafter is asked for."""
+
+import os
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeAlias
+
+from keepform.files.picture import Picture
+from keepform.imaging.resampling import Shape
+from keepform.operations.core import limits
+from keepform.operations.core.declaration import Fitting
+from keepform.progress import Progress, silent
+from keepform.structdiff.presets import PRESETS
+from keepform.synthesis.source import Source
+
+if TYPE_CHECKING:
+    from keepform.operations.core.drafter import Drafter
+    from keepform.structdiff.model import Model
+
+ModelSource: TypeAlias = "str | os.PathLike[str] | Model"
+
+
+class Scene:
+    """Building one is quick, and checks its arguments. `given` is a model that was passed in place of a fit."""
+
+    def __init__(
+        self,
+        photo: Picture,
+        fitting: Fitting = Fitting(),  # noqa: B008
+        model: "ModelSource | None" = None,
+        device: str | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        limits.check_photo(photo)
+        self.photo, self.fitting, self.device, self.progress = photo, fitting, device, progress
+        self.shape: Shape = photo.size[1], photo.size[0]
+        self.preset, self.given = PRESETS[fitting.preset], None
+        if steps := fitting.fit_steps:
+            self.preset = replace(self.preset, steps=steps, mask_steps=max(1, steps // 5))
+        if device not in (None, "auto", "cpu"):
+            self.drafter  # noqa: B018  (refuses a device that does not work)
+        if model is not None:
+            self.given = self.drafter.adopt(model)
+            self.preset = self.given.preset
+
+    @cached_property
+    def source(self) -> Source:
+        """The whole photo as floats, at any size."""
+        return Source(self.photo.floats(), self.photo.colours)
+
+    @cached_property
+    def drafter(self) -> "Drafter":
+        from keepform.operations.core.drafter import Drafter
+
+        return Drafter(self)
+
+    def draft_shape(self, canvas: Shape | None = None) -> Shape:
+        return self.preset.draft_shape(self.shape, canvas)

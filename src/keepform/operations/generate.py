@@ -1,0 +1,199 @@
+"""Variations: the network drafts arrangements, and the detail pass builds the best of them from the photo."""
+
+from abc import ABC, abstractmethod
+from functools import lru_cache
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from keepform.files.masks import mask_picture
+from keepform.files.picture import Picture
+from keepform.imaging.resampling import Shape
+from keepform.objects.remnants import completed
+from keepform.objects.shadows import with_surroundings
+from keepform.operations.core import limits
+from keepform.operations.core.declaration import Mask, Operation, Recipe, Side, Strength
+from keepform.operations.core.scene import Scene
+from keepform.perception.hub import SEGMENTER, TEXT_MODEL
+from keepform.progress import Step
+from keepform.structdiff.presets import GOLDEN
+from keepform.synthesis.shiftmap.canvas import Canvas
+from keepform.synthesis.shiftmap.rendering import render
+from keepform.synthesis.shiftmap.variation import COPY, Variation
+from keepform.synthesis.source import side_of
+
+if TYPE_CHECKING:
+    import torch
+
+    from keepform.perception.text_image import TextScore
+    from keepform.structdiff.model import Model
+
+SUBJECTS = 0.035, 0.6  # the shares of a photo that its subject can cover
+MOST_CANDIDATES = 16  # are drawn while the best is still a copy of the photo
+
+
+class Generate(Recipe):
+    index: Annotated[int, Field(ge=0)] = 0
+    size: tuple[Side, Side] | None = None
+    tile: Literal["both", "x", "y"] | None = None
+    sampler: Literal["ancestral", "deterministic"] = "ancestral"
+    text: Annotated[str, Field(pattern=r"\S", max_length=1000)] | None = None
+    text_area: Literal["all", "auto"] = "all"
+    text_model: str = TEXT_MODEL
+    strength: Strength = 0.6
+
+    def flags(self) -> dict[str, Any]:
+        """Picture k of a seed is the last of k + 1."""
+        axis = None if self.tile == "both" else self.tile
+        return super().flags() | {"index": None, "n": self.index + 1, "tile": self.tile == "both", "tile_axis": axis}
+
+
+class Pipeline(ABC):
+    """One of the two ways to a picture of `shape`, from drafts of the shape `drafted`."""
+
+    side_by_side: bool  # whether each picture takes one core, so that several can be made at once
+
+    def __init__(self, scene: Scene, recipe: Generate) -> None:
+        self.scene, self.recipe = scene, recipe
+        self.wrap = recipe.tile in ("both", "y"), recipe.tile in ("both", "x")
+        self.shape, self.drafted = self._shapes(recipe.size and (recipe.size[1], recipe.size[0]))
+
+    def check(self) -> None:
+        request = f"--size {self.shape[1]}x{self.shape[0]}" if self.recipe.size else self.scene.photo.name
+        limits.check_canvas(self.scene.photo, self.shape, request)
+        self.scene.drafter.check(self.drafted)
+
+    @abstractmethod
+    def _shapes(self, asked: Shape | None) -> tuple[Shape, Shape]: ...
+
+    @abstractmethod
+    def pixels(
+        self, model: "Model", rng: np.random.Generator, mask: np.ndarray | None, found: np.ndarray | None
+    ) -> np.ndarray: ...
+
+
+class Collaged(Pipeline):
+    """The network drafts at a small size, and the photo's own pieces build the picture."""
+
+    side_by_side = True
+
+    def _shapes(self, asked: Shape | None) -> tuple[Shape, Shape]:
+        return asked or self.scene.shape, self.scene.draft_shape(asked)
+
+    def pixels(
+        self, model: "Model", rng: np.random.Generator, mask: np.ndarray | None, found: np.ndarray | None
+    ) -> np.ndarray:
+        canvas = Canvas(self.scene.source, self.shape, self.wrap, subject=kept_whole(self.scene, mask, found))
+        return render(_best_variation(self.scene, model, canvas, self.recipe, rng).refined())
+
+
+class Direct(Pipeline):
+    """The picture comes straight from the network, as in the paper."""
+
+    side_by_side = False
+
+    def _shapes(self, asked: Shape | None) -> tuple[Shape, Shape]:
+        return (shape := asked or self.scene.draft_shape()), shape
+
+    def pixels(
+        self, model: "Model", rng: np.random.Generator, mask: np.ndarray | None, found: np.ndarray | None
+    ) -> np.ndarray:
+        def report(done: int, total: int) -> None:
+            self.scene.progress(Step(f"Sampling picture {self.recipe.index + 1}", done, total))
+
+        ancestral, colours = self.recipe.sampler == "ancestral", self.scene.photo.colours
+        sample = model.draft(self.shape, rng, wrap=self.wrap, ancestral=ancestral, on_step=report)[0, ..., :-1]
+        if ((colour := self.scene.source.pixels[..., :colours]) == colour[..., :1]).all():  # grey saved as RGB
+            sample[..., :colours] = sample[..., :colours].mean(2, keepdims=True)
+        return sample
+
+
+def pipeline_for(scene: Scene, recipe: Generate) -> Pipeline:
+    return (Collaged if scene.preset.detail else Direct)(scene, recipe)
+
+
+def generate(
+    scene: Scene,
+    recipe: Generate,
+    mask: np.ndarray | None = None,
+    region: np.ndarray | None = None,
+    mask_found: np.ndarray | None = None,
+) -> Picture:
+    pipeline, rng = pipeline_for(scene, recipe), np.random.default_rng([recipe.seed, recipe.index])
+    pipeline.check()
+    score = text_score(scene, recipe)
+    if mask is None and mask_found is None and scene.preset.segments:
+        mask_found = _main_subject(scene, SEGMENTER)
+    with scene.drafter.threads():
+        pixels = pipeline.pixels(scene.drafter.model(mask), rng, mask, mask_found)
+    if score and recipe.strength:
+        from keepform.operations.text.guidance import guided_by_text
+
+        with scene.drafter.threads(all_cores=True):
+            area = recipe.text_area if region is None else region
+            pixels = guided_by_text(scene, pixels, score, recipe.strength, area, pipeline.wrap, rng)
+    return scene.photo.with_floats(pixels)
+
+
+def found_inputs(scene: Scene, segmenter: str) -> dict[str, Picture]:
+    """The subject, if the preset has a segmenter find it: once for all pictures, and before the fit."""
+    return {"mask_found": mask_picture(_main_subject(scene, segmenter))} if scene.preset.segments else {}
+
+
+def _main_subject(scene: Scene, segmenter: str) -> np.ndarray:
+    from keepform.perception.segmentation import Segmenter
+
+    return Segmenter(scene.photo, segmenter, scene.device).main_subject()
+
+
+def kept_whole(scene: Scene, mask: np.ndarray | None, found: np.ndarray | None) -> np.ndarray | None:
+    """The subject, with a margin and at a small size; None in a landscape or a texture."""
+    if mask is not None:
+        return with_surroundings(scene.source, completed(scene.source.pixels, scene.photo.colours, mask))
+    if found is None:
+        return scene.source.survey.subject
+    spans = found[:, : 1 + scene.shape[1] // 25].any() and found[:, -1 - scene.shape[1] // 25 :].any()
+    return with_surroundings(scene.source, found) if SUBJECTS[0] < found.mean() < SUBJECTS[1] and not spans else None
+
+
+def text_score(scene: Scene, recipe: Generate) -> "TextScore | None":
+    """Loaded before the fit, so that a wrong model name costs no time."""
+    return _text_score(recipe.text, recipe.text_model, scene.drafter.device) if recipe.text else None
+
+
+@lru_cache(1)
+def _text_score(text: str, model: str, device: "torch.device") -> "TextScore":
+    from keepform.perception.text_image import TextScore
+
+    return TextScore(text, model, device)
+
+
+def _best_variation(
+    scene: Scene, model: "Model", canvas: Canvas, recipe: Generate, rng: np.random.Generator
+) -> Variation:
+    # Flaws average out over a large canvas, so there a choice costs more and gains less.
+    growth = (side_of(canvas.shape) / side_of(scene.shape)) ** 2
+    count, shape = max(1, round(scene.preset.candidates / max(1, growth / 2))), scene.draft_shape(canvas.shape)
+    # Left to their flaws, all pictures would stand the subject in the one easiest place.
+    aim = (np.random.default_rng(recipe.seed).random() + recipe.index * GOLDEN) % 1
+    scored: list[tuple[float, Variation]] = []
+    for _ in range(max(1, MOST_CANDIDATES // scene.preset.candidates)):
+        for draft in model.draft(shape, rng, count, wrap=canvas.wrap, ancestral=recipe.sampler == "ancestral"):
+            variation = Variation(canvas, draft, rng, scene.preset.collage_side, aim)
+            scored.append((variation.flaws(), variation))
+        if (best := min(scored, key=lambda pair: pair[0])[1]).unchanged <= COPY:
+            break
+    best.polish(scene.preset.spots)
+    return best
+
+
+OPERATION = Operation(
+    Generate,
+    (
+        Mask("mask", required=False),  # the subject to keep whole
+        Mask("region", required=False, flag="region", of="canvas"),  # where the text applies
+        Mask("mask_found", required=False, flag=None),  # what a segmenter found, so that a replay needs none
+    ),
+    generate,
+)

@@ -1,0 +1,99 @@
+"""Setting the subject of another photo into this one. It is lit and shaded, but never repainted."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from keepform.errors import InputError
+from keepform.files.picture import FloatView, Picture
+from keepform.imaging.resampling import blurred, resized, shape_of
+from keepform.imaging.windows import bounds
+from keepform.objects.matting import Cutout, cut_out
+from keepform.objects.shadows import contact_shadow
+from keepform.objects.warps import Warp
+from keepform.operations.core import limits
+from keepform.operations.core.declaration import Input, Mask, Operation, Recipe, Strength
+from keepform.operations.core.scene import Scene
+from keepform.synthesis.source import shrunk_to
+
+STANDS_AT = (0.5, 0.85)  # by default, as shares of the width and height
+FILLS = 0.45  # by default, of the photo's height or width
+
+
+class Place(Recipe):
+    at: tuple[float, float] | None = None
+    scale: Annotated[float, Field(ge=0.01, le=8)] | None = None
+    strength: Strength = 0.6
+    shadow: bool = True
+
+
+def place(scene: Scene, recipe: Place, subject: Picture, mask: np.ndarray) -> Picture:
+    """`strength` is how far the subject's light and colour go towards the scene's."""
+    limits.check_canvas(subject, shape_of(mask), subject.name)
+    limits.check_canvas(scene.photo, scene.shape, scene.photo.name)
+    warp, colours = _warp(scene, recipe, mask), scene.photo.colours
+    pixels = replace(subject, pixels=subject.pixels[..., : subject.colours]).like(scene.photo).floats()
+    if subject.has_alpha:  # a cut-out brings its own matte, and no background to judge its light by
+        window = bounds(mask, 4)
+        matte = subject.floats()[window][..., -1:] * (blurred(mask[window], 1.5) > 0.01)[..., None]
+        cutout, backdrop = Cutout(np.dstack([pixels[window] * matte, matte]), window), None
+    else:
+        small = shrunk_to(shape_of(mask), 96)
+        cutout, backdrop = cut_out(pixels, mask), resized(pixels, small)[resized(mask, small) == 0][:, :colours]
+
+    around = _around(scene, warp, cutout)
+    left, right = (float(half.mean()) for half in np.array_split(around, 2, axis=1))
+    lean = float(np.clip(3 * (left - right) / (left + right + 0.05), -1, 1))  # shadows fall away from the light
+    across = np.linspace(1, -1, cutout.layer.shape[1], dtype=np.float32)[:, None]
+    gain = _light(around.reshape(-1, colours), backdrop) ** recipe.strength * (
+        1 + 0.15 * recipe.strength * lean * across
+    )
+    layer = cutout.layer.copy()
+    layer[..., :colours] = np.minimum(layer[..., :colours] * gain, layer[..., -1:])
+
+    picture = FloatView(scene.photo.pixels.copy())
+    if recipe.shadow:
+        contact_shadow(layer[..., -1], cutout.window, lean).cast(picture, colours, warp)
+    Cutout(layer, cutout.window).paste(picture, warp)
+    return replace(
+        replace(scene.photo, pixels=picture.pixels), metadata=scene.photo.metadata.crediting(subject.metadata)
+    )
+
+
+def _warp(scene: Scene, recipe: Place, mask: np.ndarray) -> Warp:
+    rows, columns = bounds(mask)
+    size, canvas = np.array([columns.stop - columns.start, rows.stop - rows.start]), np.array(scene.photo.size)
+    scale = recipe.scale or float(FILLS * (canvas / size).min())
+    at = np.array(recipe.at or canvas * STANDS_AT)
+    corner = np.rint(at - scale * size * (0.5, 1))
+    if (corner >= canvas).any() or (corner + scale * size <= 0).any():
+        raise InputError(f"--at {at[0]:g},{at[1]:g} puts the subject wholly off the {canvas[0]}x{canvas[1]} photo.")
+    shift = corner - scale * np.array([columns.start, rows.start]) + (scale - 1) / 2
+    return Warp(np.column_stack([scale * np.eye(2), shift]))
+
+
+def _around(scene: Scene, warp: Warp, cutout: Cutout) -> np.ndarray:
+    """The scene's colours where the subject goes and a third as far again, at a small size."""
+    small = scene.source.at(shrunk_to(scene.shape, 96))[..., : scene.photo.colours]
+    spans = []
+    for span, cells, size in zip(warp.reach(cutout.window, scene.shape), small.shape, scene.shape, strict=False):
+        margin = (span.stop - span.start) / 3 * cells / size + 2
+        spans.append(slice(max(0, int(span.start * cells / size - margin)), int(span.stop * cells / size + margin)))
+    return small[*spans]
+
+
+def _light(around: np.ndarray, backdrop: np.ndarray | None) -> np.ndarray:
+    """Gains from the subject's light to the scene's. Bright surfaces tell most of a light; even so, it is held back,
+    since a green lawn is not a green lamp and a product must keep its colour."""
+    there = np.quantile(around, 0.9, axis=0) + 0.05
+    known = backdrop is not None and len(backdrop) > 20
+    here = np.quantile(backdrop, 0.9, axis=0) + 0.05 if known and backdrop is not None else np.full_like(there, 0.85)
+    ratio = np.log(there / here)
+    return np.exp(np.clip(0.8 * ratio.mean(), -0.7, 0.2) + np.clip(0.6 * (ratio - ratio.mean()), -0.12, 0.12)).astype(
+        np.float32
+    )
+
+
+OPERATION = Operation(Place, (Input("subject"), Mask("mask", of="subject")), place)

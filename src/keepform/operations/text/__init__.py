@@ -1,0 +1,1 @@
+"""Text guidance, for `generate --text`."""

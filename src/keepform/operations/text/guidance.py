@@ -1,0 +1,136 @@
+"""Steering a picture with words (Eq. 2).
+
+A draft is too small for a text model to read, and the network knows no colour that the photo lacks. So guidance runs
+at the text model's size, and the denoiser that pulls against it is the photo's patches, with their tone left free.
+"""
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from keepform.diffusion import schedules
+from keepform.diffusion.guides import ClimbScore
+from keepform.diffusion.sampler import sample
+from keepform.imaging.resampling import Wrap, blurred, resized, scaled, shape_of
+from keepform.operations.core.scene import Scene
+from keepform.operations.text.grading import best_grading
+from keepform.perception.text_image import TextScore
+from keepform.progress import Step
+from keepform.structdiff.model import as_tensor
+from keepform.synthesis.repainting import Repainter
+from keepform.synthesis.source import Source, shrunk_to
+
+SIDE = 224
+STEPS, VIEWS, SETTLING = 22, 2, 2
+STEP, PULL = 0.055, 0.1
+TONE = 2.0  # pixels: the prior holds detail finer than this
+SCALES = ((0.7, 0.9), (2.0, 0.55), (6.0, 0.2))  # blur and weight
+PICKED = 0.35  # of the picture, where the gradient picks the area
+
+
+def guided_by_text(
+    scene: Scene,
+    picture: np.ndarray,
+    score: TextScore,
+    strength: float,
+    region: np.ndarray | str,
+    wrap: Wrap,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """`region` is a mask, "all" or "auto". The picture's floats are unchanged outside it."""
+    full, shape = picture[..., : scene.photo.colours], shrunk_to(shape_of(picture), SIDE)
+    small = resized(full, shape)
+    if isinstance(region, str):
+        region = np.ones(shape, bool) if region == "all" else _picked(score, _tensor(scene, small), rng)
+    cover = resized(region, shape)
+    weight = (cover * blurred(cover, 2) ** 2)[..., None]
+
+    def judged(options: list[np.ndarray]) -> np.ndarray:
+        scene.progress(Step("Following the words", 0, STEPS))
+        return score.of(torch.cat([_tensor(scene, small + weight * (x - small)) for x in options])).cpu().numpy()
+
+    grading = best_grading(small, judged, min(1.0, 1.25 * strength))
+    graded = small + weight * (grading(small) - small)
+    guided = _guided(scene, graded, shape[0] / len(picture), score, STEP * strength, weight, rng)
+
+    inside = (resized(region, shape_of(full)) > 0.5)[..., None]
+    target = _carried(graded, guided, full + resized(weight, shape_of(full)) * (grading(full) - full))
+    result, opacity = picture.copy(), picture[..., -1:] if scene.photo.has_alpha else 1
+    result[..., : full.shape[2]] += inside * opacity * _repeating(target - full, wrap)
+    return result
+
+
+def _guided(
+    scene: Scene,
+    start: np.ndarray,
+    scale: float,
+    score: TextScore,
+    step: float,
+    weight: np.ndarray,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    colours = start.shape[2]
+    photo = scene.source.at(scaled(scene.shape, scale))[..., :colours]
+    repainter = Repainter(Source(photo - blurred(photo, TONE), colours), shape_of(start), rng)
+    # Steps keep to the directions in which the picture's colours already vary, or they come out as rainbows.
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(start.reshape(-1, colours).T)))
+    palette = (axes * (variances.clip(0) + 1e-5) ** 0.4 @ axes.T).astype(np.float32)
+
+    # Clear sky shows every blemish, so it moves less.
+    busy = np.clip(0.35 + 25 * blurred(np.abs(start - blurred(start, TONE)).mean(2, keepdims=True), 4), 0, 1)
+
+    def denoiser(noisy: Tensor, sigma: float) -> Tensor:
+        tone = blurred(image := _array(noisy), TONE)
+        return as_tensor(tone + repainter.project(image - tone, 1.0), scene.drafter.device)[None]
+
+    def gradient(clean: Tensor, rng: np.random.Generator) -> Tensor:
+        raw = score.gradient(clean.expand(-1, 3, -1, -1), rng, VIEWS)[0].permute(1, 2, 0).cpu().numpy()
+        ascent = _balanced((raw if colours == 3 else raw.sum(2, keepdims=True)) @ palette)
+        return torch.from_numpy(ascent * busy).permute(2, 0, 1)[None].to(clean)
+
+    sigmas, clean = schedules.geometric(0.02, 0.002, STEPS), as_tensor(start, scene.drafter.device)[None]
+    guide = ClimbScore(gradient, torch.from_numpy(weight[..., 0]).to(clean), step, PULL, float(sigmas[-SETTLING - 1]))
+    for done, estimate in enumerate(sample(denoiser, clean, sigmas, rng, [guide]), 1):
+        clean = estimate
+        scene.progress(Step("Following the words", done, STEPS))
+    return start + np.minimum(2 * weight, 1) * (_array(clean) - start)
+
+
+def _tensor(scene: Scene, image: np.ndarray) -> Tensor:
+    return as_tensor(image, scene.drafter.device)[None].expand(-1, 3, -1, -1)
+
+
+def _array(image: Tensor) -> np.ndarray:
+    return np.ascontiguousarray(((image[0] + 1) / 2).permute(1, 2, 0).cpu().numpy())
+
+
+def _balanced(gradient: np.ndarray) -> np.ndarray:
+    """A text model's gradient is nearly all fine noise, in a few spots. This gives every scale and place a say."""
+    bands = [(blurred(gradient, sigma), weight) for sigma, weight in SCALES]
+    total = np.sum([weight * band / max(float(band.std()), 1e-20) for band, weight in bands], 0)
+    return total / np.sqrt(blurred(np.square(total).mean(2, keepdims=True), 6) + 0.3)
+
+
+def _picked(score: TextScore, image: Tensor, rng: np.random.Generator) -> np.ndarray:
+    """Where the words pull hardest."""
+    pull = sum(score.gradient(image, rng, VIEWS).abs().sum((0, 1)) for _ in range(4))
+    smooth = blurred(np.asarray(torch.as_tensor(pull).cpu()), 14)
+    return smooth >= np.quantile(smooth, 1 - PICKED)
+
+
+def _repeating(change: np.ndarray, wrap: Wrap) -> np.ndarray:
+    """On a tile, fades each end of the change into the other's mirror image, so that the ends meet."""
+    for axis in np.flatnonzero(wrap).tolist():
+        size = change.shape[axis]
+        share = 0.5 * np.clip(1 - np.minimum(np.arange(size), np.arange(size)[::-1]) / (size / 16), 0, 1)
+        change = change + np.expand_dims(share, (1 - axis, 2)).astype(np.float32) * (np.flip(change, axis) - change)
+    return change
+
+
+def _carried(before: np.ndarray, after: np.ndarray, full: np.ndarray) -> np.ndarray:
+    """`after` at full resolution, with the picture's finest detail in the measure that its coarser detail survived."""
+    a, b = before - blurred(before, 3), after - blurred(after, 3)
+    gain = (blurred((a * b).sum(2), 3) + 1e-3) / (blurred((a * a).sum(2), 3) + 1e-3)
+    before, after = (resized(x, shape_of(full), cv2.INTER_CUBIC) for x in (before, after))
+    return after + resized(gain.clip(0, 1.3), shape_of(full))[..., None] * (full - before)

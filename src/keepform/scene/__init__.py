@@ -1,1 +1,0 @@
-"""StructDiff: a small diffusion model fitted to one photo, and what can be done with it."""

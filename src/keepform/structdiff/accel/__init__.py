@@ -1,0 +1,1 @@
+"""What only makes the network faster: SIMD convolutions on the CPU, and CUDA graphs."""

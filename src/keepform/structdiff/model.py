@@ -1,0 +1,111 @@
+"""A network fitted to one photo."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from pydantic import TypeAdapter
+from torch import Tensor
+
+from keepform.diffusion.sampler import Guide, sample
+from keepform.imaging.resampling import NO_WRAP, Shape, Wrap
+from keepform.structdiff import storage
+from keepform.structdiff.network import Network
+from keepform.structdiff.precision import has_bfloat16
+from keepform.structdiff.presets import Preset
+from keepform.structdiff.training import new_network, sigmas_of
+from keepform.synthesis.source import texture_of
+
+
+def as_tensor(image: np.ndarray, device: torch.device) -> Tensor:
+    """From H x W x C in [0, 1] to the network's C x H x W in [-1, 1]."""
+    return torch.from_numpy(np.ascontiguousarray(image, np.float32)).permute(2, 0, 1).to(device) * 2 - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    network: Network
+    preset: Preset
+    colours: int
+    photo_name: str
+    photo_digest: str
+    mask_digest: str | None = None  # of the mask that it was adapted to
+    path: Path | None = None
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.mean.device
+
+    @cached_property
+    def digest(self) -> str:
+        return storage.checksum(self.network.state_dict())
+
+    def tensor(self, features: np.ndarray) -> Tensor:
+        """`Source` features as the network takes them."""
+        return as_tensor(features[..., : len(self.network.mean)], self.device)
+
+    def draft(
+        self,
+        shape: Shape,
+        rng: np.random.Generator,
+        count: int = 1,
+        *,
+        layout: np.ndarray | None = None,
+        guides: Sequence[Guide] = (),
+        wrap: Wrap = NO_WRAP,
+        ancestral: bool = True,
+        start: Tensor | None = None,
+        sigmas: Tensor | None = None,
+        on_step: Callable[[int, int], None] | None = None,
+        mixed: bool = True,
+    ) -> np.ndarray:
+        """count x H x W x the features of `Source`, in [0, 1]. `mixed` precision is used where the card has it."""
+        mixed = mixed and has_bfloat16(self.device)
+        with torch.no_grad():
+            position = None if layout is None else self.network.embed(torch.from_numpy(layout)[None].to(self.device))
+
+        def denoiser(noisy: Tensor, sigma: float) -> Tensor:
+            return self.network(noisy, noisy.new_full((count,), sigma), position, wrap, mixed).clamp(-1, 1)
+
+        clean = (self.network.mean if start is None else start).expand(count, -1, *shape)
+        sigmas = sigmas_of(self.preset) if sigmas is None else sigmas
+        for done, estimate in enumerate(sample(denoiser, clean, sigmas, rng, guides, ancestral), 1):
+            clean = estimate
+            if on_step:
+                on_step(done, len(sigmas))
+        drafts = ((clean + 1) / 2).permute(0, 2, 3, 1).contiguous().cpu().numpy()
+        if self.preset.detail:
+            return drafts
+        return np.stack([np.dstack([draft, texture_of(draft, self.colours)]) for draft in drafts])
+
+    def header(self) -> dict[str, Any]:
+        """The whole preset goes in, so that the file opens whatever later presets look like."""
+        return {
+            "preset": asdict(self.preset),
+            "channels": len(self.network.mean),
+            "colours": self.colours,
+            "photo": {"name": self.photo_name, "sha256": self.photo_digest},
+            "mask": self.mask_digest,
+        }
+
+    def save(self, path: str | os.PathLike[str], force: bool = False) -> "Model":
+        storage.write_tensors(Path(path), self.network.state_dict(), self.header(), force)
+        return replace(self, path=Path(path))
+
+    @classmethod
+    def load(cls, path: Path, device: torch.device) -> "Model":
+        tensors, header = storage.read_tensors(path)
+        try:
+            preset, photo = TypeAdapter(Preset).validate_python(header["preset"]), header["photo"]
+            network = new_network(preset, header["channels"])
+            network.load_state_dict(tensors)
+            return cls(
+                network.to(device), preset, header["colours"], photo["name"], photo["sha256"], header["mask"], path
+            )
+        except (ValueError, KeyError, TypeError, RuntimeError) as error:
+            raise storage.damaged(path) from error

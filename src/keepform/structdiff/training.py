@@ -1,0 +1,118 @@
+"""Fitting a network to random crops of one small image."""
+
+import copy
+import threading
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from keepform.diffusion import schedules
+from keepform.structdiff.accel.graphs import Recorder, Replayer
+from keepform.structdiff.losses import Objective
+from keepform.structdiff.network import Network
+from keepform.structdiff.optimiser import Optimiser
+from keepform.structdiff.precision import has_bfloat16
+from keepform.structdiff.presets import GOLDEN, Preset
+
+HIGHEST_SIGMA, LOWEST_SIGMA = 14.0, 0.4  # training at finer noise breaks objects up; the detail pass supplies it
+LONGEST_CROP = 2  # times the draft's side: bounds a step's cost on panoramas
+LEAN = 0.4
+RAMP = 30  # steps over which Muon's rate rises
+
+_seeding = threading.Lock()
+
+
+def sigmas_of(preset: Preset, levels: int | None = None) -> Tensor:
+    if preset.schedule == "cosine":
+        return schedules.cosine(preset.levels)
+    return schedules.geometric(HIGHEST_SIGMA, LOWEST_SIGMA, levels or preset.levels)
+
+
+def new_network(preset: Preset, channels: int) -> Network:
+    """The same initial weights every time, leaving the caller's random state alone."""
+    with _seeding, torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        return Network(preset.architecture, channels)
+
+
+class Trainer:
+    """Takes one step at a time. A step's randomness depends on its number alone, so a resumed fit is exact.
+
+    `image` is C x H x W, colours first. With `start`, that network is adapted to the layout's mask.
+    On CUDA, steps are replayed from graphs, and `mixed` precision is on where the card has it.
+    """
+
+    def __init__(
+        self, image: Tensor, layout: Tensor, colours: int, preset: Preset, start: Network | None = None
+    ) -> None:
+        self.image, self.layout, self.preset, self.adapting = image, layout, preset, start is not None
+        self.steps, self.done = preset.mask_steps if self.adapting else preset.steps, 0
+        self.network = (copy.deepcopy(start) if start else new_network(preset, len(image))).to(image.device)
+        self.network.mean.copy_(image.mean((1, 2), keepdim=True))
+        foreground = layout[2:] if self.adapting else torch.ones_like(layout[2:])
+        self.pixels = torch.cat([image, layout, foreground]).flatten(1).T.contiguous()  # a row each
+        self.objective = Objective(preset, colours).to(image.device)
+        self.optimiser = Optimiser(self.network, preset.optimiser == "muon")
+        self.sigmas = sigmas_of(preset, 1000).numpy()
+        self.loss, self.mixed = image.new_zeros(()), has_bfloat16(image.device)
+        self.warm_up = 2 * preset.layout_every  # steps that show each kind at least twice
+        self.replayer = Replayer(Recorder(image.device), image.device, self.warm_up) if image.is_cuda else None
+        sides = [min(image.shape[1:])] * 2 if preset.square_crops else list(image.shape[1:])
+        stride = preset.architecture.stride
+        self.crop = [
+            min(int(share * side), LONGEST_CROP * preset.draft_side) // stride * stride
+            for share, side in zip(preset.crop, sides, strict=True)
+        ]
+
+    def state(self) -> dict[str, Tensor]:
+        """The live tensors that, with `done`, are the whole fit so far."""
+        parts = {"network": self.network.state_dict(), "optimiser": self.optimiser.state()}
+        return {f"{part}.{name}": tensor for part, tensors in parts.items() for name, tensor in tensors.items()}
+
+    def step(self) -> Tensor:
+        """Returns the loss."""
+        # Adapting is mostly about the layout, so there the shares are the other way round.
+        placed = (self.done % self.preset.layout_every == 0) != self.adapting
+        if self.replayer:
+            self.replayer.run(placed, partial(self.learn, placed), self.choices())
+        else:
+            self.learn(placed, *(choice.to(self.image.device) for choice in self.choices()))
+        self.done += 1
+        return self.loss.clone()
+
+    def choices(self) -> list[Tensor]:
+        """All that sets this step apart, made on the host: the crops' pixel numbers, sigmas, noise and the rate."""
+        rng, batch = np.random.default_rng([self.adapting, self.done]), self.preset.batch
+        windows = [self._window(rng) for _ in range(batch)]
+        crops = np.stack([rows[:, None] * self.image.shape[2] + columns for rows, columns in windows])
+        turns = (self.done * GOLDEN + np.arange(batch) / batch) % 1
+        sigma = self.sigmas[(turns * len(self.sigmas)).astype(int)]
+        noise = rng.standard_normal((batch, len(self.image), *self.crop), dtype=np.float32)
+        return [torch.from_numpy(array) for array in (crops, sigma, noise, np.array(self._rate(), np.float32))]
+
+    @torch.enable_grad()
+    def learn(self, placed: bool, crops: Tensor, sigma: Tensor, noise: Tensor, rate: Tensor) -> None:
+        """What a CUDA graph replays. It must read nothing from the host, nor wait for the device."""
+        cropped = self.pixels.index_select(0, crops.flatten()).unflatten(0, crops.shape).permute(0, 3, 1, 2)
+        clean, layout, foreground = cropped.contiguous().split([len(self.image), len(self.layout), 1], 1)
+        position = self.network.embed(layout) if placed else None
+        estimate = self.network(clean + sigma.view(-1, 1, 1, 1) * noise, sigma, position, mixed=self.mixed)
+        loss = self.objective(estimate, clean, foreground)
+        self.optimiser.step(loss, rate, placed)
+        self.loss.copy_(loss.detach())
+
+    def _window(self, rng: np.random.Generator) -> list[np.ndarray]:
+        """Crops lean against the edges, whose content uniform crops would so rarely show that drafts lose it."""
+        window = []
+        for side, crop in zip(self.image.shape[1:], self.crop, strict=True):
+            lean = LEAN * min(side - crop, crop)
+            start = round(min(max(rng.uniform(-lean, side - crop + lean), 0), side - crop))
+            window.append(np.arange(start, start + crop))
+        return window
+
+    def _rate(self) -> float:
+        if self.preset.optimiser == "adam":
+            return self.preset.rate
+        return self.preset.rate * min(1, (self.done + 1) / RAMP, 2 * (1 - self.done / self.steps))

@@ -1,0 +1,1 @@
+"""Filling holes by patch voting."""

@@ -1,0 +1,1 @@
+"""Shift-map editing (Pritch, Kav-Venaki and Peleg, 2009): a picture as a few shifted pieces of the photo."""

@@ -1,0 +1,71 @@
+"""The photo as the detail pass sees it, at any size."""
+
+import math
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from keepform.imaging.resampling import Shape, resized, scaled, shape_of
+from keepform.synthesis.saliency import Survey
+
+TEXTURE_SIDE, TEXTURE_GAIN = 224, 6.0
+SURVEY_SIDE = 80
+
+
+def side_of(shape: Shape) -> float:
+    """The side of a square of the same area, which measures panoramas fairly."""
+    return math.sqrt(shape[0] * shape[1])
+
+
+def shrunk_to(shape: Shape, side: float) -> Shape:
+    return scaled(shape, min(1.0, side / side_of(shape)))
+
+
+def texture_of(pixels: np.ndarray, colours: int) -> np.ndarray:
+    """Local energy of fine detail, in [0, 1]: gravel and asphalt look alike once shrunk."""
+    grey = pixels[..., :colours].mean(2)
+    energy = cv2.blur(np.abs(grey - cv2.blur(grey, (3, 3))), (5, 5))
+    return np.minimum(0.25 + TEXTURE_GAIN * energy, 1)[..., None]
+
+
+class Source:
+    """`pixels` are floats in [0, 1], H x W x C, the first `colours` of them colour."""
+
+    def __init__(self, pixels: np.ndarray, colours: int) -> None:
+        self.pixels, self.colours, self.shape = pixels, colours, shape_of(pixels)
+        self._sizes: dict[Shape, np.ndarray] = {self.shape: pixels}
+        self._halves = [pixels]
+        while min(self._halves[-1].shape[:2]) >= 256:
+            self._halves.append(resized(self._halves[-1], scaled(shape_of(self._halves[-1]), 0.5)))
+
+    def at(self, shape: Shape) -> np.ndarray:
+        if shape not in self._sizes:
+            larger = [half for half in self._halves if half.shape[0] >= 2 * shape[0] or shape_of(half) == shape]
+            self._sizes[shape] = resized(larger[-1] if larger else self.pixels, shape)
+        return self._sizes[shape]
+
+    def features(self, shape: Shape) -> np.ndarray:
+        """The pixels, then texture energy: what the network drafts."""
+        return np.dstack([self.at(shape), resized(self.texture, shape)])
+
+    @cached_property
+    def texture(self) -> np.ndarray:
+        return texture_of(self.at(shrunk_to(self.shape, TEXTURE_SIDE)), self.colours)
+
+    @cached_property
+    def slenderness(self) -> np.ndarray:
+        """How much busier each place is than the calm on both sides of it: high on masts, poles and figures."""
+        business = np.log(self.texture[..., 0] - 0.235)
+        return np.maximum(
+            cv2.morphologyEx(business, cv2.MORPH_TOPHAT, np.ones((1, TEXTURE_SIDE // 6), np.uint8)) - 0.4, 0
+        )
+
+    @cached_property
+    def rarity(self) -> np.ndarray:
+        return self.survey.rarity
+
+    @cached_property
+    def survey(self) -> Survey:
+        shape = shrunk_to(self.shape, SURVEY_SIDE)
+        return Survey(self.features(shape), self.colours, resized(self.slenderness, shape))

@@ -1,0 +1,120 @@
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import ndimage, sparse
+from scipy.sparse.csgraph import maximum_flow
+
+from keepform.imaging import threads
+from keepform.imaging.histograms import transported
+from keepform.imaging.resampling import extended
+from keepform.synthesis import patchmatch
+from keepform.synthesis.shiftmap.canvas import Canvas
+from keepform.synthesis.shiftmap.collage import Collage, listed
+from keepform.synthesis.shiftmap.maxflow import min_cut
+from keepform.synthesis.shiftmap.rendering import render
+from keepform.synthesis.shiftmap.toning import TONE_REACH, solve_poisson
+from keepform.synthesis.source import Source
+
+seeds, wraps = st.integers(0, 10**6), st.tuples(st.booleans(), st.booleans())
+
+
+@given(seeds, st.integers(1, 14), st.integers(1, 14))
+def test_min_cut_costs_what_scipys_maximum_flow_carries(seed, height, width):
+    rng, count = np.random.default_rng(seed), height * width
+    ids = np.pad(np.arange(count, dtype=np.int32).reshape(height, width), 1, constant_values=-1)
+    neighbours = np.dstack([ids[:-2, 1:-1], ids[2:, 1:-1], ids[1:-1, :-2], ids[1:-1, 2:]]).reshape(count, 4)
+    capacity, excess = rng.integers(0, 9, (count, 4)) * (neighbours >= 0), rng.integers(-9, 10, count)
+    graph = np.zeros((count + 2, count + 2), np.int32)
+    graph[np.nonzero(neighbours >= 0)[0], neighbours[neighbours >= 0]] = capacity[neighbours >= 0]
+    graph[count, :count], graph[:count, count + 1] = excess.clip(0), (-excess).clip(0)
+    sink = np.append(min_cut(neighbours, capacity.astype(np.float32), excess.astype(np.float32)), [False, True])
+    assert graph[~sink][:, sink].sum() == maximum_flow(sparse.csr_array(graph), count, count + 1).flow_value
+
+
+@given(seeds)
+def test_an_expansion_is_the_best_of_all_subsets(seed):
+    rng = np.random.default_rng(seed)
+    canvas = Canvas(Source(rng.random((16, 16, 3), np.float32), 3), (4, 4))
+    pieces = np.pad(rng.integers(0, 12, (3, 2), np.int32), ((0, 0), (0, 3)))
+    collage = Collage(canvas, canvas.level((16, 16)), rng.integers(0, 2, (4, 4), np.int32), pieces)
+    guide, everything = rng.random((4, 4, 4), np.float32) * np.float32([1, 1, 1, 6]), listed(np.ones((4, 4), bool))
+
+    def energy(taken):
+        labels = collage.labels.copy()
+        labels.flat[list(taken)] = 2
+        return Collage(canvas, collage.level, labels, pieces).costs(everything, guide).sum()
+
+    best = min(energy(taken) for size in range(8) for taken in itertools.combinations(range(7), size))
+    collage.offer(2, everything[:7], guide)
+    assert energy(()) == pytest.approx(best, abs=0.1)  # prices are rounded to 1/40
+
+
+@given(seeds)
+def test_with_a_gist_an_expansion_never_raises_the_cost(seed):
+    rng = np.random.default_rng(seed)
+    canvas = Canvas(Source(rng.random((24, 24, 3), np.float32), 3), (6, 6))
+    level = replace(canvas.level((24, 24)), gist=2 * rng.random((24, 24, 3), np.float32))
+    pieces = np.pad(rng.integers(0, 18, (4, 2), np.int32), ((0, 0), (0, 3)))
+    collage, everything = Collage(canvas, level, rng.integers(0, 4, (6, 6), np.int32), pieces), listed(~level.kept)
+    costs = [collage.costs(everything).sum()]
+    for piece in range(4):
+        collage.offer(piece, everything[:24])
+        costs.append(collage.costs(everything).sum())
+    assert np.diff(costs).max() < 0.3  # prices are rounded to 1/40
+    assert costs[-1] < 0.8 * costs[0]
+
+
+def test_patchmatch_finds_a_shift_on_any_number_of_threads(monkeypatch):
+    source = ndimage.gaussian_filter(np.random.default_rng(0).random((200, 220, 3), np.float32), (1, 1, 0))
+    target, price = source[9:190, 20:215], np.ones((194, 214), np.float32)
+
+    def match():
+        rng = np.random.default_rng(1)
+        field = patchmatch.random_field(patchmatch.field_shape(target, 7), price, rng)
+        patchmatch.improve(field, target, source, price, rng, 6, 220)
+        return field
+
+    field = match()
+    assert (field - np.dstack(np.indices(field.shape[:2])) == (9, 20)).all(2).mean() > 0.99
+    monkeypatch.setattr(threads._pool, "map", lambda work, tops: map(work, reversed(tops)))
+    assert np.array_equal(match(), field)
+    price[50:100] = np.inf
+    assert np.isfinite(price[*np.moveaxis(match(), 2, 0)]).all()
+
+
+@given(seeds, wraps)
+def test_poisson_inverts_scipys_laplacian(seed, wrap):
+    answer = np.random.default_rng(seed).random((9, 14), np.float32)
+    right = 0.05 * answer - ndimage.laplace(answer, mode=["wrap" if wraps else "reflect" for wraps in wrap])
+    assert np.allclose(solve_poisson(right[..., None], 0.05, wrap)[..., 0], answer, atol=1e-4)
+
+
+def test_rendering_levels_a_step_in_flat_sky_and_keeps_the_grain():
+    grain = np.random.default_rng(0).normal(0, 0.01, (200, 400, 1))
+    photo = (np.linspace(0.3, 0.7, 400)[:, None] + grain).astype(np.float32)
+    canvas = Canvas(Source(photo, 1), (200, 200))
+    labels = np.broadcast_to(np.arange(50) >= 25, (50, 50)).astype(np.int32)
+    picture = render(Collage(canvas, canvas.level((50, 100)), labels, np.int32([[0] * 5, [0, 40, 0, 0, 0]])))
+    profile = picture.mean((0, 2))
+    # The pieces differ by 0.16. A screened solve spreads that out as exp(-distance / reach), on top of the ramp.
+    reach = TONE_REACH * np.sqrt(200 * 400)
+    assert profile[130] - profile[70] == pytest.approx(0.06 + 0.16 * (1 - np.exp(-30 / reach)), abs=0.004)
+    assert np.abs(np.diff(picture[:, 120:] - photo[:, 280:360], axis=0)).max() < 2e-3
+
+
+def test_extension_is_near_the_harmonic_one():
+    ramp = np.broadcast_to(np.linspace(0, 1, 64, dtype=np.float32)[:, None], (64, 64, 1))
+    rim = np.pad(np.zeros((62, 62), bool), 1, constant_values=True)
+    assert np.abs(extended(ramp * rim[..., None], rim) - ramp).mean() < 0.04
+
+
+def test_transport_reaches_the_mean_and_covariance():
+    rng = np.random.default_rng(0)
+    goal = rng.normal(size=(4000, 3)) @ [[1, 0.5, 0], [0, 0.4, 0.2], [0, 0, 0.1]] + 2
+    moved = transported(rng.random((3000, 3)), goal, rounds=8)
+    assert np.allclose(moved.mean(0), 2, atol=0.05)
+    assert np.allclose(np.cov(moved.T), np.cov(goal.T), atol=0.08)
