@@ -1,5 +1,7 @@
 """Resizing and blurring of H x W (x C) arrays that keep their channel axis, which OpenCV drops at C = 1."""
 
+from typing import Literal
+
 import cv2
 import numpy as np
 
@@ -12,6 +14,8 @@ Wrap = tuple[bool, bool]
 """Whether the canvas repeats vertically, and horizontally."""
 
 NO_WRAP: Wrap = (False, False)
+
+COVERAGE = {"any": 0.001, "most": 0.5, "all": 0.999}  # short of 0 and 1 by what rounding can leave
 
 
 def shape_of(image: Floats) -> Shape:
@@ -31,6 +35,11 @@ def resized(image: np.ndarray, shape: Shape, enlarge: int = cv2.INTER_LINEAR) ->
         return np.dstack([resized(image[..., :4], shape, enlarge), resized(image[..., 4:], shape, enlarge)])
     method = cv2.INTER_AREA if shape[0] * shape[1] < image.shape[0] * image.shape[1] else enlarge
     return cv2.resize(image, shape[::-1], interpolation=method).reshape(*shape, *image.shape[2:])
+
+
+def resized_mask(mask: np.ndarray, shape: Shape, rule: Literal["any", "most", "all"] = "most") -> np.ndarray:
+    """The mask at another size: true where it covers any, most or all of a pixel."""
+    return resized(mask, shape) > COVERAGE[rule]
 
 
 def blurred(image: np.ndarray, sigma: float) -> np.ndarray:
@@ -59,7 +68,7 @@ def grown(mask: np.ndarray, radius: float) -> np.ndarray:
 
 def touched(mask: np.ndarray, shape: Shape) -> np.ndarray:
     """The pixels at another size that hold any of the mask."""
-    return resized(mask, shape) > 0.001
+    return resized_mask(mask, shape, "any")
 
 
 def hull_of(mask: np.ndarray) -> np.ndarray:
