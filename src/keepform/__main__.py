@@ -1,3 +1,3 @@
-from keepform.cli.main import main
+from keepform.cli.main import process
 
-main()
+process()

@@ -30,6 +30,10 @@ def blemishes(shape):
     return np.hypot(*(np.indices(shape) % 130 - 90)) < 7
 
 
+def grid(shape):
+    return (np.indices(shape) % 8 == 0).any(0)
+
+
 def grain(pixels, where):
     return np.abs(ndimage.laplace(pixels.mean(2)))[where].mean()
 
@@ -70,6 +74,16 @@ def test_a_slanted_edge_is_carried_across_a_hole(degrees):
     assert np.abs(keepform.remove(photo, hole).pixels - truth)[hole & (np.abs(below) > 4)].max() < 25
 
 
+def test_a_dense_grid_goes_and_what_lies_between_its_lines_stays():
+    truth = data.chelsea()[:160, 100:300]
+    mask = grid(truth.shape[:2])
+    result = keepform.remove(np.where(mask[..., None], np.uint8(255), truth), mask).pixels
+    assert np.array_equal(result[~mask], truth[~mask])
+    telea = cv2.inpaint(np.ascontiguousarray(truth), mask.view(np.uint8), 3, cv2.INPAINT_TELEA)
+    ours, theirs = (np.abs(each.astype(int) - truth)[mask].mean() for each in (result, telea))
+    assert ours < 1.4 * theirs
+
+
 def test_the_blurred_rim_that_a_tight_mask_leaves_goes_too():
     radius = np.hypot(X - 225, Y - 150)
     share = np.clip((62 - radius) / 4, 0, 1)[..., None]
@@ -98,3 +112,9 @@ def test_clear_fills_the_corners_of_a_straightened_photo(cli, tmp_path):
     assert np.array_equal(result[opaque], before[opaque, :3])
     assert result[clear].mean() == pytest.approx(result[opaque].mean(), abs=6)
     assert grain(result, clear) == pytest.approx(grain(result, opaque), rel=0.3)
+
+
+def test_clear_leaves_no_line_where_the_edge_was_mixed_with_black():
+    turn = cv2.getRotationMatrix2D((100, 75), 8, 1)
+    turned = cv2.warpAffine(np.full((150, 200, 4), (200, 180, 160, 255), np.uint8), turn, (200, 150))
+    assert np.abs(keepform.remove(turned, clear=True).pixels.astype(int) - (200, 180, 160)).max() <= 5

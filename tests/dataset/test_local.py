@@ -37,18 +37,23 @@ def test_one_loaded_model_makes_both_images_and_views(klein, cli, tmp_path):
     assert "Loading" not in cli(*command, "--force").err
 
 
-@pytest.mark.parametrize("renderer", ["FluxRenderer", "StockRenderer"])
-def test_pictures_are_those_of_the_stock_pipeline(klein, monkeypatch, renderer):
-    if renderer == "StockRenderer":
+@pytest.fixture
+def unloaded(klein, tmp_path):
+    """The model under a path that no other test has loaded."""
+    return shutil.copytree(klein, tmp_path / klein.name)
+
+
+@pytest.mark.parametrize("unused", ["StockRenderer", "FluxRenderer"])
+def test_pictures_are_those_of_the_stock_pipeline(klein, unloaded, monkeypatch, unused):
+    if unused == "FluxRenderer":
         monkeypatch.setattr(renderers, "BY_PIPELINE", {})
-    monkeypatch.setattr("keepform.dataset.local._loaded", {})
+    monkeypatch.delattr(renderers, unused)
     stock = diffusers.Flux2KleinPipeline.from_pretrained(klein)
-    maker = LocalModel(klein, {"steps": 2, "precision": "float32"}, device="cpu")
+    maker = LocalModel(unloaded, {"steps": 2, "precision": "float32"}, device="cpu")
     for photo, made in [(None, maker.draw("a mug", (64, 48), 3)), (PHOTO, maker.redraw(PHOTO, "a mug", (64, 48), 3))]:
         settings = {"width": 64, "height": 48, "num_inference_steps": 2, "generator": torch.Generator().manual_seed(3)}
         expected = stock(image=photo, prompt="a mug", **settings).images[0]
         assert np.abs(np.int16(made) - np.int16(expected)).max() <= 1
-    assert type(maker._renderer).__name__ == renderer
 
 
 def test_faults_name_this_commands_flags(klein, cli, tmp_path):
@@ -64,15 +69,15 @@ def test_faults_name_this_commands_flags(klein, cli, tmp_path):
         assert (result.status, cause in result.err, "--image-model" in result.err) == (2, True, True)
 
 
-def test_an_option_that_a_stock_pipeline_lacks_is_named(klein, monkeypatch):
+def test_an_option_that_a_stock_pipeline_lacks_is_named(unloaded, monkeypatch):
     monkeypatch.setattr(renderers, "BY_PIPELINE", {})
-    monkeypatch.setattr("keepform.dataset.local._loaded", {})
     with pytest.raises(InputError, match="takes no `strength`"):
-        LocalModel(klein, {"strength": 0.5}, device="cpu").draw("a mug", (64, 48), 0)
+        LocalModel(unloaded, {"strength": 0.5}, device="cpu").draw("a mug", (64, 48), 0)
 
 
 def test_each_launched_process_takes_its_own_gpu(klein, monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
+    monkeypatch.setattr(renderers, "pick_device", lambda name: torch.device(name or "cuda"))
     monkeypatch.setattr(renderers, "FluxRenderer", lambda model, loading, device: str(device))
     chosen = [renderers.open_renderer(klein, {}, name, rank) for name, rank in [(None, 2), ("cuda", 5), ("cuda:0", 3)]]
     assert chosen == ["cuda:2", "cuda:1", "cuda:0"]

@@ -100,3 +100,17 @@ def test_a_move_takes_the_shadow_along_and_leaves_a_neighbours():
     assert result[np.roll(CORE, 60, 0)].mean(0) == pytest.approx(GRASS / 2, rel=0.08)
     photo = NOT_ITS_SHADOW["a neighbour's"]()
     assert np.array_equal(keepform.move(photo, POST, by=(-90, 0)).pixels[:, 176:], photo[:, 176:])
+
+
+def test_a_given_shadow_across_two_surfaces_is_filled_and_never_glows():
+    truth = np.where((X < 230)[..., None], ground(), ground(1) * (1.8, 1.3, 1.6))
+    result = keepform.remove(drawn(truth, (POST, RED), shade=0.5 * CAST), POST, shadow=CAST).pixels
+    for side in (X < 222, X > 238):
+        assert result[CAST & side].mean(0) == pytest.approx(truth[CAST & side].mean(0), rel=0.1)
+
+
+def test_plain_lettering_has_no_shadow():
+    letter = ((np.abs(X - 150) < 6) | (np.abs(X - 160) < 16) & (Y > 208)) & (Y > 170) & (Y < 220)
+    patch = ((X - 185) / 25) ** 2 + ((Y - 218) / 7) ** 2 < 1
+    assert changed_beyond(drawn(ground(), (letter, 255), shade=0.5 * patch), letter) == 0
+    assert changed_beyond(drawn(ground(), (letter, ground(1) * (2, 0.5, 1)), shade=0.5 * patch), letter) > 100

@@ -1,5 +1,6 @@
 """The `keepform` command."""
 
+import gc
 import importlib
 import pkgutil
 import sys
@@ -39,3 +40,12 @@ def main(arguments: list[str] | None = None) -> None:
     except click.Abort:
         click.echo("Interrupted.", err=True)
         sys.exit(130)
+
+
+def process() -> None:
+    """`main` as a whole process, which collects garbage seldom: at Python's pace that is a fifth of a short edit."""
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()  # or leaving would search all the libraries' objects again

@@ -18,9 +18,13 @@ wide = cast(Callable[[Any], int], np.int64)  # one integer type for arguments, s
 
 
 class _OptionalCache(FunctionCache):
-    """Numba's own lets a full disk fail the call that compiled the kernel."""
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba's own first loads its whole compiler, for a quarter of a second. Code without the NRT runs without."""
+        with suppress(OSError):
+            return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
+        """Numba's own lets a full disk fail the call that compiled the kernel."""
         with suppress(OSError):
             super().save_overload(sig, data)
 

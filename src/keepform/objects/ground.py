@@ -11,6 +11,7 @@ SIZE = 160  # the object's longer side is shrunk to this. Other lengths in pixel
 FLARE = 0.04  # added before taking logs: no shadow is black, and the noise in one must not count as texture
 SMOOTHINGS = 1, 2, 3.5  # the least of these that calms the ground's texture is used
 CALM = 0.06
+STRIDE = 3  # the light is fitted to a sample of the pixels
 SAME = 0.18  # in log brightness and in log colour ratios: this near the ground's colour, a pixel is lit ground
 
 
@@ -46,7 +47,7 @@ class Ground:
         self.from_feet = distance_to(self.subject & (self.rise <= 0.25) & ~np.roll(self.subject, -1, 0))
         self.near = self.visible & (self.from_feet < 0.45 * self.size) & (self.rise < 0.12)
         if around:
-            self.near = self.visible & grown(self.subject, 8) & ~self.subject
+            self.near = self.visible & grown(self.subject, 12) & ~grown(self.subject, 4)
         self.lit = self.ratio = np.zeros_like(self.colour)  # the ground's log colour, and the photo's less that
         self.smoothing, self.roughness = 1.0, 0.0
         for smoothing in SMOOTHINGS if self.near.any() else ():
@@ -56,16 +57,17 @@ class Ground:
 
     def _fit(self, smoothing: float) -> None:
         self.smoothing, seen = smoothing, log_of(mean_over(self.colour, self.visible, smoothing))
-        brightness = seen.mean(2)[self.near]
+        brightness = (near := seen[self.near]).mean(1)
         low, high = np.quantile(brightness, (0.45, 0.85), method="nearest")  # the darker part may be the shadow
-        usual = self.lit = np.median(seen[self.near][(brightness >= low) & (brightness <= high)], 0)
+        usual = lit = np.median(near[(brightness >= low) & (brightness <= high)], 0)
+        few, visible = seen[::STRIDE, ::STRIDE], self.visible[::STRIDE, ::STRIDE]
         for _ in range(3):  # follows light that changes slowly across the ground
-            ratio = seen - self.lit
-            alike = self.visible & (np.abs(ratio.mean(2)) < SAME) & (np.hypot(*_tints(ratio)) < SAME)
-            weight = blurred(alike, self.size / 6)[..., None]
-            self.lit = (blurred(seen * alike[..., None], self.size / 6) + 0.02 * usual) / (weight + 0.02)
+            alike = visible & (np.abs((few - lit).mean(2)) < SAME) & (np.hypot(*_tints(few - lit)) < SAME)
+            weight = blurred(alike, sigma := self.size / 6 / STRIDE)[..., None]
+            lit = (blurred(few * alike[..., None], sigma) + 0.02 * usual) / (weight + 0.02)
+        self.lit = resized(lit, shape_of(seen))
         self.ratio = seen - self.lit
-        brightness = self.ratio.mean(2)[self.near]
+        brightness = self.ratio[self.near].mean(1)
         self.roughness = 1.48 * float(np.median(brightness[brightness > 0])) if (brightness > 0).any() else 0.0
 
     @cached_property

@@ -32,7 +32,7 @@ def with_rim(pixels: Floats, mask: np.ndarray) -> np.ndarray:
         # Each pixel is compared with the next one outwards, so nothing within the mask plays a part.
         outwards = np.rint([cv2.Sobel(away, cv2.CV_32F, *axis)[*near] / 8 for axis in ((0, 1), (1, 0))]).astype(int)
         beyond = (near + outwards).T.clip(0, np.subtract(away.shape, 1)).T
-        near, beyond = np.array([near, beyond])[..., ~mask[window][*beyond]]
+        near, beyond = np.array([near, beyond])[..., ~mask[window][*beyond] & (away[*beyond] > away[*near])]
         corner = np.array([[window[0].start], [window[1].start]])
         slopes = np.abs(pixels[*near + corner] - pixels[*beyond + corner]).mean(1)
         rings = np.rint(away[*near]).astype(int)
@@ -47,7 +47,7 @@ def with_rim(pixels: Floats, mask: np.ndarray) -> np.ndarray:
 def completed(pixels: Floats, colours: int, mask: np.ndarray) -> np.ndarray:
     """The mask, with what has an object's own colours, joins it without an edge, and ends at a plain one."""
     whole = mask.copy()
-    for box, part in objects_in(mask):
+    for box, part in objects_in(pixels, mask):
         reach = min(THICKEST[0] * side_of(shape_of(mask)), THICKEST[1] * max(part.shape))
         window = widened(box, 3 * reach, shape_of(mask))
         shape = scaled(shape_of(mask[window]), scale := min(1, REACH / reach))

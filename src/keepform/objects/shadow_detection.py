@@ -28,7 +28,7 @@ OPEN_GROUND = 0.8  # of what lies near the object must be lit ground or its shad
 def grounds_of(pixels: Floats, colours: int, mask: np.ndarray, hidden: np.ndarray) -> Iterator[tuple[Ground, Window]]:
     """The ground at each separate object of `mask` that could stand on it, and the window that it covers."""
     height, width = shape_of(mask)
-    for box, part in objects_in(mask):
+    for box, part in objects_in(pixels, mask):
         in_corner = box[0].start == 0 and (box[1].start == 0 or box[1].stop == width)
         if box[0].stop < height and not in_corner:
             window = surroundings(box, (height, width))

@@ -18,7 +18,7 @@ from keepform.imaging.resampling import (
     scaled,
     shape_of,
 )
-from keepform.imaging.windows import Window, bounds
+from keepform.imaging.windows import Window, bounds, parts_of, widened, within
 from keepform.objects.ground import FLARE, SAME, Ground, log_of
 from keepform.objects.shadow_detection import TOUCHING, grounds_of, umbra_on
 from keepform.objects.warps import Warp
@@ -91,14 +91,27 @@ def find_shadows(pixels: Floats, colours: int, mask: np.ndarray, hidden: np.ndar
     ]
 
 
-def shadow_in(pixels: Floats, colours: int, region: np.ndarray, hidden: np.ndarray) -> MeasuredShadow | None:
-    """The shadow that a user has outlined, measured against the ground around it. None if it is no darker."""
-    window = bounds(region, max(span.stop - span.start for span in bounds(region)) // 2 + 8)
-    ground = Ground(pixels[window][..., :colours], region[window], hidden[window], around=True)
-    umbra = ground.subject & ground.same_surface & (ground.darkness > max(SAME / 2, 2 * ground.roughness))
-    if umbra.sum() <= 0.2 * (ground.subject & ground.visible).sum():
-        return None
-    return _measured(ground, umbra, grown(ground.subject, 1), pixels, hidden, window)
+def shadows_in(
+    pixels: Floats, colours: int, region: np.ndarray, hidden: np.ndarray
+) -> tuple[list[MeasuredShadow], np.ndarray]:
+    """The parts of a user's outline that are one surface in less light, and the rest, which has no gain to measure."""
+    shadows, rest = [], np.zeros_like(region)
+    for box, part in parts_of(region):
+        window = widened(box, max(part.shape) // 2 + 8, shape_of(region))
+        ground = Ground(pixels[window][..., :colours], within(window, box, part), hidden[window], around=True)
+        inside, dark = ground.subject & ground.visible, max(SAME / 2, 2 * ground.roughness)
+        umbra = inside & ground.same_surface & (ground.darkness > dark)
+        strange = ~ground.same_surface | (ground.near & (np.abs(ground.darkness) > max(SAME, 3 * ground.roughness)))
+        if (
+            umbra.sum() > 0.2 * inside.sum()
+            and ground.near.any()
+            and strange[inside].mean() < 0.2
+            and strange[ground.near].mean() < 0.1
+        ):
+            shadows.append(_measured(ground, umbra, grown(ground.subject, 1), pixels, hidden, window))
+        else:
+            rest[box] |= part
+    return shadows, rest
 
 
 def _with_penumbra(ground: Ground, umbra: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from keepform.files.picture import Floats, FloatView, Picture
 from keepform.imaging.resampling import distance_to, resized
 from keepform.objects.matting import cut_out
 from keepform.objects.remnants import completed, with_rim
-from keepform.objects.shadows import MeasuredShadow, find_shadows, shadow_in
+from keepform.objects.shadows import MeasuredShadow, find_shadows, shadows_in
 from keepform.objects.warps import EditedObject, Warp
 from keepform.operations.core import limits
 from keepform.operations.core.scene import Scene
@@ -86,5 +86,4 @@ def _shadows_of(
     if len(objects) > 1:  # each part of a given shadow belongs to the nearest object
         gaps = [distance_to(resized(each.mask, shrunk_to(scene.shape, 640)) > 0) for each in (one, *objects)]
         shadow = shadow & (resized(gaps[0] <= np.min(gaps, 0), scene.shape) > 0.5)
-    measured = shadow_in(source, colours, shadow, union(objects)) if shadow.any() else None
-    return ([measured], False) if measured else ([], shadow)
+    return shadows_in(source, colours, shadow, union(objects))

@@ -24,7 +24,7 @@ TILE = 192  # a long, thin hole is solved in tiles of this side, or of 16 radii
 CHROMA, TEXTURE = 1.5, 1.5  # their weights in a match, against brightness
 LINE_RADIUS = 28  # lines are traced at the level where the hole has about this radius, and lead the levels up to it
 DOUBT = 0.075  # a line whose ends differ by this much is half trusted
-GRAIN = 0.8  # pixels of the last level: what is finer would be averaged away, so one match supplies it
+GRAIN = 1.0  # pixels of the last level: what is finer would be averaged away, so one match supplies it
 
 _OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
 
