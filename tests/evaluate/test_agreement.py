@@ -4,7 +4,8 @@ import pytest
 
 from keepform import evaluate
 from keepform.errors import InputError
-from keepform.evaluate.report import Report, Row
+from keepform.evaluate.report import Report
+from keepform.evaluate.rows import Row
 
 # People prefer a, a, b, b. `sharp` says a, a, b, a: observed 3/4, chance 1/2, so kappa is 1/2.
 VOTES = "a,b,preferred\n1.png,2.png,a\n1.png,3.png,a\n4.png,1.png,b\n2.png,3.png,b\n"

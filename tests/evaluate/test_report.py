@@ -9,7 +9,8 @@ import pytest
 from PIL import Image
 
 from keepform.errors import InputError
-from keepform.evaluate.report import Report, Row
+from keepform.evaluate.report import Report
+from keepform.evaluate.rows import Row
 
 MARKUP = '"><script>alert(1)</script>{{ 7 * 7 }}'
 

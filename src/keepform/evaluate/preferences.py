@@ -11,7 +11,7 @@ from pathlib import Path
 
 from keepform.errors import InputError
 from keepform.evaluate.measures import MEASURES
-from keepform.evaluate.report import Scores
+from keepform.evaluate.rows import Scores
 from keepform.evaluate.tables import read_table
 
 A, TIE, B = 1, 0, -1

@@ -2,33 +2,15 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import fmean
 from typing import Any
-
-from PIL import Image
 
 from keepform.errors import InputError
 from keepform.evaluate.measures import MEASURES, written
+from keepform.evaluate.page import report_page
+from keepform.evaluate.rows import Row, Scores
 from keepform.files.atomic import atomic_write, check_writable
-
-Scores = dict[str, float | None]  # None where a figure is undefined; the notes say why
-
-
-@dataclass(frozen=True)
-class Row:
-    """One picture's figures, or one metric's in a report on agreement."""
-
-    name: str
-    scores: Scores = field(default_factory=dict)
-    remarks: dict[str, str] = field(default_factory=dict)
-    picture: Callable[[], Image.Image] | None = field(default=None, repr=False)  # read only when a page is made
-    group: str = ""
-
-    def as_dict(self) -> dict[str, Any]:
-        return {"name": self.name, **self.scores, **self.remarks}
 
 
 @dataclass(frozen=True)
@@ -76,9 +58,7 @@ class Report:
         return "\n".join(map(_printable, [*lines, *(f"Note: {note}" for note in self.notes)]))
 
     def html(self) -> str:
-        from keepform.evaluate.page import report_page
-
-        return report_page(self)
+        return report_page(self.evaluation, self.summary(), self.settings, self.notes, self.rows, self.references)
 
     def save(self, output: str | os.PathLike[str], force: bool = False) -> list[Path]:
         """Writes an .html or a .json file, or both into a folder."""
@@ -101,12 +81,6 @@ def report_paths(output: str | os.PathLike[str], evaluation: str, force: bool) -
         raise InputError(f"Cannot write a report as {path}. Give -o an .html file, a .json file or a folder.")
     check_writable(paths, force)
     return paths
-
-
-def means(rows: list[Row], keys: Iterable[str]) -> Scores:
-    """Each key's mean over the rows that have a figure for it."""
-    found = {key: [value for row in rows if (value := row.scores.get(key)) is not None] for key in keys}
-    return {key: fmean(values) if values else None for key, values in found.items()}
 
 
 def _printable(text: str) -> str:

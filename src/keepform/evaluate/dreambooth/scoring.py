@@ -17,7 +17,8 @@ from keepform.evaluate.metrics.fid import Inception
 from keepform.evaluate.metrics.frechet import fit_gaussian, frechet_distance
 from keepform.evaluate.metrics.lettering import legible_lines, ocr_accuracy
 from keepform.evaluate.metrics.pixels import as_tensor
-from keepform.evaluate.report import Report, Row, Scores, means
+from keepform.evaluate.report import Report
+from keepform.evaluate.rows import Row, Scores, means
 from keepform.files.reading import read_picture
 from keepform.perception.features import ImageEncoder
 from keepform.perception.hub import public_name

@@ -9,7 +9,8 @@ from keepform.errors import InputError
 from keepform.evaluate.measures import MEASURES
 from keepform.evaluate.metrics.kappa import agreement_rate, cohens_kappa
 from keepform.evaluate.preferences import TIE, A, B, ScoreSheet, Vote, comparable_scores, read_votes
-from keepform.evaluate.report import Report, Row, Scores
+from keepform.evaluate.report import Report
+from keepform.evaluate.rows import Row, Scores
 
 File = str | os.PathLike[str]
 

@@ -9,7 +9,8 @@ from PIL import Image
 
 from keepform.errors import InputError
 from keepform.evaluate.metrics.fidelity import psnr, ssim
-from keepform.evaluate.report import Report, Row, Scores, means
+from keepform.evaluate.report import Report
+from keepform.evaluate.rows import Row, Scores, means
 from keepform.evaluate.samples import Sample, Samples, in_colours_of, list_samples, same_shape, shrunk, some_of
 from keepform.files.masks import grow_mask, read_mask
 from keepform.files.picture import Picture

@@ -17,7 +17,8 @@ from keepform.evaluate.dreambooth.grid import read_grid
 from keepform.evaluate.judging.asking import REJECTED, SERVICE_ERROR, SIDE, Judge, answers_folder
 from keepform.evaluate.judging.replies import Verdict
 from keepform.evaluate.judging.rubrics import RUBRICS, Question, figures
-from keepform.evaluate.report import Report, Row, Scores, means
+from keepform.evaluate.report import Report
+from keepform.evaluate.rows import Row, Scores, means
 from keepform.evaluate.samples import Samples, list_samples, shrunk, some_of
 from keepform.files.reading import PictureSource, read_picture
 from keepform.progress import Progress, Step, silent

@@ -13,7 +13,8 @@ from keepform.evaluate.metrics.frechet import frechet_distance
 from keepform.evaluate.metrics.pixels import as_tensor, check_small
 from keepform.evaluate.metrics.sifid import INCEPTION, patch_statistics
 from keepform.evaluate.metrics.structure import WHOLE, loaded_encoder
-from keepform.evaluate.report import Report, Row, Scores, means
+from keepform.evaluate.report import Report
+from keepform.evaluate.rows import Row, Scores, means
 from keepform.evaluate.samples import Sample, Samples, in_colours_of, list_samples, same_shape, shrunk, some_of
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
