@@ -9,7 +9,8 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from keepform.structdiff import costs, fitting, storage
+import keepform
+from keepform.structdiff import checkpoints, costs, fitting, storage
 from keepform.structdiff.accel.graphs import Replayer
 from keepform.structdiff.layout import layout_of
 from keepform.structdiff.model import Model, as_tensor
@@ -37,15 +38,21 @@ def model_of(trainer):
     return Model(trainer.network, trainer.preset, 3, "photo", "")
 
 
-def test_a_stored_checkpoint_resumes_to_the_weights_that_it_led_to():
+def test_a_format_1_checkpoint_resumes_to_the_state_that_it_led_to():
     """Both files come from a trainer that kept each parameter's moments apart. Never regenerate them."""
-    trainer = trainer_for(TINY)
-    assert fitting._resume(trainer, STORED / "fit-at-7.safetensors")
-    stored = storage.read_tensors(STORED / "fit-at-7.safetensors")[0]
-    torch.testing.assert_close(trainer.state(), stored, rtol=0, atol=0)
-    losses(trainer)
-    expected = storage.read_tensors(STORED / "fit-at-24.safetensors")[0]
-    torch.testing.assert_close(trainer.state(), expected, rtol=1e-3, atol=2e-5)
+    trainer, expected = trainer_for(TINY), trainer_for(TINY)
+    assert checkpoints.resume(trainer, STORED / "fit-at-7.safetensors")
+    assert checkpoints.resume(expected, STORED / "fit-at-24.safetensors")
+    assert len(losses(trainer)) == 17
+    torch.testing.assert_close(trainer.state(), expected.state(), rtol=1e-3, atol=2e-5)
+
+
+def test_a_checkpoint_of_another_network_or_a_newer_format_is_passed_over(tmp_path):
+    other = trainer_for(replace(TINY, architecture=Architecture(8, 2, 2, 1, 6, (3, 5))))
+    assert not checkpoints.resume(other, STORED / "fit-at-7.safetensors")
+    storage.write_tensors(tmp_path / "fit", other.state(), {"checkpoint": checkpoints.FORMAT + 1, "done": 3}, False)
+    assert not checkpoints.resume(other, tmp_path / "fit")
+    assert other.done == 0
 
 
 class Tape(TorchDispatchMode):
@@ -104,23 +111,25 @@ def test_replayed_steps_are_the_eager_ones(preset):
 
 
 @pytest.mark.parametrize("captures", [0, 1])
-def test_a_failed_capture_costs_only_time_and_is_reported(captures, tmp_path):
+def test_a_failed_capture_costs_only_time_and_is_reported(captures, toy, tmp_path, monkeypatch):
     eager, failing, steps = trainer_for(TINY), taped(trainer_for(TINY), captures), []
     losses(eager)
-    fitting._train(failing, model_of(failing), tmp_path / "fit", steps.append)
+    monkeypatch.setenv("KEEPFORM_CACHE", str(tmp_path))
+    monkeypatch.setattr(fitting, "Trainer", lambda *_: failing)
+    keepform.fit(toy.pixels, device="cpu", progress=steps.append)
     torch.testing.assert_close(failing.state(), eager.state(), rtol=0, atol=0)
     assert not failing.replayer.graphs
     assert steps[-1].task.endswith("without CUDA graphs, which only cost time: CUDA out of memory.")
 
 
-@pytest.mark.parametrize("placed", [True, False])
+@pytest.mark.parametrize("with_layout", [True, False])
 @pytest.mark.parametrize("preset", [FAST, QUALITY, replace(TINY_PAPER, name="paper")], ids=lambda preset: preset.name)
-def test_a_step_neither_waits_for_the_device_nor_reads_the_host(preset, placed):
+def test_a_step_neither_waits_for_the_device_nor_reads_the_host(preset, with_layout):
     """A meta tensor has no values, so whatever would wait for one raises."""
     trainer = trainer_for(preset, "meta")
     choices = [choice.to("meta") for choice in trainer.choices()]
     with Tape() as tape:
-        trainer.learn(placed, *choices)
+        trainer.learn(with_layout, *choices)
     assert any("fused_adam" in str(operation) for operation, *_ in tape.calls)
     assert [call[0] for call in tape.calls if any(torch.is_tensor(x) and x.is_cpu for x in tree_leaves(call))] == []
 
@@ -160,8 +169,8 @@ def test_a_cuda_fit_resumes_and_previews_between_steps(tmp_path):
     whole, first, second = (trainer_for(replace(FAST, steps=44), "cuda") for _ in range(3))
     expected = losses(whole)[17:]
     losses(first, 17)
-    storage.write_tensors(tmp_path / "fit", first.state(), {"done": first.done}, force=False)
-    assert fitting._resume(second, tmp_path / "fit")
+    storage.write_tensors(tmp_path / "fit", first.state(), checkpoints.progress_header(first), force=False)
+    assert checkpoints.resume(second, tmp_path / "fit")
     resumed = [losses(second, 35)]
     model_of(second).draft((20, 28), np.random.default_rng(0))
     torch.testing.assert_close(torch.cat([*resumed, losses(second)]), expected, rtol=0.05, atol=0)

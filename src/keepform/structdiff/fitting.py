@@ -20,7 +20,7 @@ from keepform.files.masks import mask_picture
 from keepform.files.picture import Picture
 from keepform.imaging.resampling import resized
 from keepform.progress import Progress, Step, silent
-from keepform.structdiff import costs, storage
+from keepform.structdiff import checkpoints, costs, storage
 from keepform.structdiff.layout import layout_of
 from keepform.structdiff.model import Model, as_tensor
 from keepform.structdiff.presets import Preset
@@ -58,7 +58,7 @@ def fitted(
         trainer = Trainer(image, layout, photo.colours, preset, base.network if base else None)
         model = Model(trainer.network, preset, photo.colours, photo.name, photo.digest, mask_digest)
         saver = _Saver(cache, key, model, progress, fault)
-        if _resume(trainer, saver.checkpoint) and trainer.done:
+        if checkpoints.resume(trainer, saver.checkpoint) and trainer.done:
             progress(Step(f"Resuming the fit of {photo.name} at step {trainer.done} of {trainer.steps}."))
         saver.begin(trainer)
         _train(trainer, model, saver, progress)
@@ -94,7 +94,9 @@ class _Saver:
         return replace(self._model, path=self._finished)
 
     def _write_checkpoint(self, trainer: Trainer) -> str | None:
-        return self._write(self.checkpoint, trainer.state(), self._model.header() | {"done": trainer.done})
+        return self._write(
+            self.checkpoint, trainer.state(), self._model.header() | checkpoints.progress_header(trainer)
+        )
 
     def _write(self, path: Path, tensors: dict[str, Tensor], header: dict[str, Any]) -> str | None:
         """Returns the cause of a failure."""
@@ -133,20 +135,6 @@ def _train(trainer: Trainer, model: Model, saver: _Saver, progress: Progress) ->
         progress(Step(task, trainer.done, trainer.steps, preview))
     if trainer.replayer and trainer.replayer.failure:
         progress(Step(f"The fit ran without CUDA graphs, which only cost time: {trainer.replayer.failure}"))
-
-
-def _resume(trainer: Trainer, checkpoint: Path) -> bool:
-    try:
-        tensors, header = storage.read_tensors(checkpoint)
-    except InputError:
-        return False
-    state = trainer.state()
-    if state.keys() != tensors.keys() or not isinstance(header.get("done"), int):
-        return False
-    for name, tensor in state.items():
-        tensor.copy_(tensors[name])
-    trainer.done = header["done"]
-    return True
 
 
 def _previewer(model: Model, trainer: Trainer) -> Callable[[], np.ndarray]:

@@ -8,7 +8,7 @@ from torch.optim.adam import adam
 
 from keepform.structdiff.network import Block, Network
 
-LONGEST_GRADIENT = 0.25
+MAX_GRADIENT_NORM = 0.25
 ALIGNMENT = 64  # values. Kernels are chosen by alignment, and a fitted model must round as a loaded one does
 
 
@@ -21,7 +21,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
     return x
 
 
-class _Adam:
+class FlatAdam:
     """Parameters that always step together. They are moved into one flat buffer, which Adam takes as one tensor."""
 
     def __init__(self, parameters: list[Tensor], betas: tuple[float, float]) -> None:
@@ -30,7 +30,7 @@ class _Adam:
         self.values, self.gradient, self.mean, self.square = (
             parameters[0].new_zeros(sum(self.sizes)) for _ in range(4)
         )
-        self.counts = parameters[0].new_zeros(len(parameters))  # all equal: checkpoints hold one a parameter
+        self.count = parameters[0].new_zeros(())
         for parameter, view in zip(parameters, self.views(self.values), strict=True):
             parameter.data = view.copy_(parameter.detach())
         self.slots = self.views(self.gradient)
@@ -47,7 +47,7 @@ class _Adam:
             [self.mean],
             [self.square],
             [],
-            [self.counts[0]],
+            [self.count],
             fused=True,
             amsgrad=False,
             beta1=self.betas[0],
@@ -57,7 +57,6 @@ class _Adam:
             eps=1e-8,
             maximize=False,
         )
-        self.counts[1:].add_(1)
 
 
 class _Muon:
@@ -79,37 +78,34 @@ class _Muon:
 class Optimiser:
     """Its tensors never move and the rate is one too, so a CUDA graph can replay `step`.
 
-    Steps that are not `placed` (that see no layout) leave the layout's parameters and their moments alone.
+    Steps that see no layout leave the layout's parameters and their moments alone.
     """
 
     def __init__(self, network: Network, muon: bool) -> None:
         blocks = [block for block in network.blocks if isinstance(block, Block)]
         dense = [layer.weight for block in blocks for layer in (block.expand, block.project)] if muon else []
         positional = [network.fourier, network.phase, *(block.position.weight for block in blocks)]
-        self._others = _without(list(network.parameters()), dense)
+        others = _without(list(network.parameters()), dense)
         betas = (0.9, 0.99) if muon else (0.9, 0.999)
-        self._usual, self._positional = _Adam(_without(self._others, positional), betas), _Adam(positional, betas)
-        self._muon = [_Muon(dense)] if muon else []
+        self.adam = {"shared": FlatAdam(_without(others, positional), betas), "layout": FlatAdam(positional, betas)}
+        self._muon = _Muon(dense) if muon else None
 
     def state(self) -> dict[str, Tensor]:
         """The live tensors: save them to checkpoint, copy into them to resume."""
-        moments = {
-            parameter: tensors
-            for group in (self._usual, self._positional)
-            for parameter, *tensors in zip(
-                group.parameters, group.views(group.mean), group.views(group.square), group.counts, strict=True
-            )
-        }
-        tensors = [moments[parameter][kind] for kind in range(3) for parameter in self._others]
-        return {str(index): tensor for index, tensor in enumerate(tensors + [muon.momentum for muon in self._muon])}
+        state = {"muon.momentum": self._muon.momentum} if self._muon else {}
+        for name, group in self.adam.items():
+            state |= {f"{name}.mean": group.mean, f"{name}.square": group.square, f"{name}.count": group.count}
+        return state
 
-    def step(self, loss: Tensor, rate: Tensor, placed: bool) -> None:
-        groups: list[_Adam | _Muon] = [*self._muon, self._usual, *([self._positional] if placed else [])]
+    def step(self, loss: Tensor, rate: Tensor, with_layout: bool) -> None:
+        groups: list[FlatAdam | _Muon] = [self._muon, self.adam["shared"]] if self._muon else [self.adam["shared"]]
+        if with_layout:
+            groups.append(self.adam["layout"])
         gradients = torch.autograd.grad(loss, [p for group in groups for p in group.parameters], materialize_grads=True)
         with torch.no_grad():
             torch._foreach_copy_([slot for group in groups for slot in group.slots], gradients)
             length = torch.stack([group.gradient.square().sum() for group in groups]).sum().sqrt()
-            clipping = (LONGEST_GRADIENT / (length + 1e-6)).clamp(max=1)
+            clipping = (MAX_GRADIENT_NORM / (length + 1e-6)).clamp(max=1)
             for group in groups:
                 group.gradient.mul_(clipping)
                 group.step(rate)

@@ -16,7 +16,7 @@ from keepform.structdiff.optimiser import Optimiser
 from keepform.structdiff.precision import has_bfloat16
 from keepform.structdiff.presets import GOLDEN, Preset
 
-HIGHEST_SIGMA, LOWEST_SIGMA = 14.0, 0.4  # training at finer noise breaks objects up; the detail pass supplies it
+HIGHEST_SIGMA, LOWEST_SIGMA = 14.0, 0.4  # training at finer noise breaks objects up; patch synthesis supplies it
 LONGEST_CROP = 2  # times the draft's side: bounds a step's cost on panoramas
 LEAN = 0.4
 RAMP = 30  # steps over which Muon's rate rises
@@ -74,11 +74,11 @@ class Trainer:
     def step(self) -> Tensor:
         """Returns the loss."""
         # Adapting is mostly about the layout, so there the shares are the other way round.
-        placed = (self.done % self.preset.layout_every == 0) != self.adapting
+        with_layout = (self.done % self.preset.layout_every == 0) != self.adapting
         if self.replayer:
-            self.replayer.run(placed, partial(self.learn, placed), self.choices())
+            self.replayer.run(with_layout, partial(self.learn, with_layout), self.choices())
         else:
-            self.learn(placed, *(choice.to(self.image.device) for choice in self.choices()))
+            self.learn(with_layout, *(choice.to(self.image.device) for choice in self.choices()))
         self.done += 1
         return self.loss.clone()
 
@@ -93,14 +93,14 @@ class Trainer:
         return [torch.from_numpy(array) for array in (crops, sigma, noise, np.array(self._rate(), np.float32))]
 
     @torch.enable_grad()
-    def learn(self, placed: bool, crops: Tensor, sigma: Tensor, noise: Tensor, rate: Tensor) -> None:
+    def learn(self, with_layout: bool, crops: Tensor, sigma: Tensor, noise: Tensor, rate: Tensor) -> None:
         """What a CUDA graph replays. It must read nothing from the host, nor wait for the device."""
         cropped = self.pixels.index_select(0, crops.flatten()).unflatten(0, crops.shape).permute(0, 3, 1, 2)
         clean, layout, foreground = cropped.contiguous().split([len(self.image), len(self.layout), 1], 1)
-        position = self.network.embed(layout) if placed else None
+        position = self.network.embed(layout) if with_layout else None
         estimate = self.network(clean + sigma.view(-1, 1, 1, 1) * noise, sigma, position, mixed=self.mixed)
         loss = self.objective(estimate, clean, foreground)
-        self.optimiser.step(loss, rate, placed)
+        self.optimiser.step(loss, rate, with_layout)
         self.loss.copy_(loss.detach())
 
     def _window(self, rng: np.random.Generator) -> list[np.ndarray]:
