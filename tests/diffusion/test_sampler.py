@@ -39,6 +39,26 @@ def test_cosine_schedule_and_steps_are_those_of_diffusers(kind, monkeypatch):
     assert torch.allclose(last(gaussian, START, sigmas, ancestral=kind is DDPMScheduler), state, atol=2e-3)
 
 
+def states_of(start, sigmas, **options):
+    """The noisy state that the denoiser is given at each level."""
+    states = []
+    last(lambda noisy, sigma: states.append(noisy) or gaussian(noisy, sigma), start, torch.tensor(sigmas), **options)
+    return states
+
+
+def test_sampling_begins_at_the_noised_start():
+    (first,) = states_of(START - 0.7, [0.2])
+    assert (first.mean().item(), first.std().item()) == pytest.approx((-0.7, 0.2), abs=0.01)
+
+
+@pytest.mark.parametrize("guide", [KeepRegion(START - 0.7, START + 1), FollowLowFrequencies(START - 0.7, 1)])
+def test_the_denoiser_sees_a_reference_at_each_levels_noise(guide):
+    """A per-pixel denoiser ignores a kept region's neighbours, so the result alone cannot show this."""
+    sigmas = [1, 0.5, 0.1]
+    for state, sigma in zip(states_of(START, sigmas, guides=[guide]), sigmas, strict=True):
+        assert (state.mean().item(), state.std().item()) == pytest.approx((-0.7, sigma), abs=0.04 * sigma)
+
+
 def test_kept_regions_are_exact_and_the_rest_is_free():
     keep = (torch.arange(96) < 40).float().expand_as(START)
     result = last(gaussian, START, SIGMAS, guides=[KeepRegion(START - 0.7, keep)])
@@ -58,3 +78,9 @@ def test_momentum_keeps_a_score_from_being_undone():
     region = (torch.arange(96) < 40).float().expand_as(START)
     guide = ClimbScore(lambda clean, rng: torch.full_like(clean, 7), region, step=0.05, pull=0.1)
     assert torch.allclose(last(lambda noisy, sigma: START, START, SIGMAS, guides=[guide]), 0.5 * region, atol=1e-4)
+
+
+def test_a_score_is_climbed_only_down_to_its_last_level():
+    guide = ClimbScore(lambda clean, rng: torch.ones_like(clean), START + 1, step=0.1, pull=0, until=2)
+    result = last(lambda noisy, sigma: START, START, torch.tensor([4.0, 2.0, 1.0, 0.5]), guides=[guide])
+    assert torch.allclose(result, START + 0.2)

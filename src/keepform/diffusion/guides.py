@@ -18,7 +18,7 @@ def low_pass(images: Tensor, factor: float) -> Tensor:
 
 @dataclass(frozen=True)
 class FollowLowFrequencies(Guide):
-    """Eq. 3: the state's low frequencies become those of the noised reference."""
+    """Eq. 3: the state's low frequencies become those of the noised reference (ILVR, Choi et al., 2021)."""
 
     reference: Tensor
     factor: float = 4
@@ -52,7 +52,7 @@ class ClimbScore(Guide):
     region: Tensor
     step: float  # root mean square of each step, inside the region
     pull: float
-    until: float = 0  # the levels below this go unguided, to settle
+    until: float = 0  # the levels below this go unguided
     last: Tensor | None = None
 
     def edit_clean(self, clean: Tensor, sigma: float, rng: np.random.Generator) -> Tensor:

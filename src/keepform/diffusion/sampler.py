@@ -36,13 +36,13 @@ def sample(
     guides: Sequence[Guide] = (),
     ancestral: bool = True,
 ) -> Iterator[Tensor]:
-    """Drowns `start` in the first level's noise, then yields the clean estimate at each level.
+    """Adds the first level's noise to `start`, then yields the clean estimate at each level.
 
-    Ancestral steps are DDPM's; the others are DDIM's, which draw no noise after the first.
+    Ancestral steps are DDPM's (Ho et al., 2020). The others are DDIM's (Song et al., 2021), which draw no more noise.
     """
     levels = [*sigmas.tolist(), 0.0]
     noisy = start + levels[0] * noise_like(start, rng)
-    for sigma, following in itertools.pairwise(levels):
+    for sigma, next_sigma in itertools.pairwise(levels):
         for guide in guides:
             noisy = guide.edit_noisy(noisy, sigma, rng)
         with torch.no_grad():
@@ -50,8 +50,8 @@ def sample(
         for guide in guides:
             clean = guide.edit_clean(clean, sigma, rng)
         yield clean
-        ratio = following / sigma
+        ratio = next_sigma / sigma
         if ancestral:
-            noisy = clean.lerp(noisy, ratio**2) + following * math.sqrt(1 - ratio**2) * noise_like(start, rng)
+            noisy = clean.lerp(noisy, ratio**2) + next_sigma * math.sqrt(1 - ratio**2) * noise_like(start, rng)
         else:
             noisy = clean.lerp(noisy, ratio)
