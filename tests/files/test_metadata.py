@@ -17,8 +17,8 @@ from keepform.files.metadata import Metadata
 from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
 from keepform.files.writing import picture_bytes, write_picture
+from keepform.studio import running
 from keepform.studio.display import encoded
-from keepform.studio.server import _as_file
 
 SUFFIXES = [".png", ".jpg", ".webp", ".tif"]
 AUTHOR, RIGHTS, CAPTION = "Zoë Łuk", "© 山田 & Co", "Утка <жёлтая>"
@@ -172,6 +172,9 @@ def test_resolution_is_neither_made_up_nor_taken_from_a_stale_copy(tmp_path):
 PUBLIC_TEXT = {
     "parameters": "a duck, f/2.8, 1/250 s\nSteps: 20, https://example.com/a/b",
     "Title": "Утка",
+    "Profile": "Portrait",
+    "Documentation": "See IMG_0042",
+    "Allocation": "Sport",
     "workflow": '{"nodes": [{"id": 1, "text": "<a> & b"}]}',
 }
 PRIVATE_TEXT = {
@@ -184,12 +187,13 @@ PRIVATE_TEXT = {
     "Raw profile type 8bim": "x",
     "keepform": '{"format": 1}',
     "Software": "Another",
-    "Comment": "Retouched from img_0042.CR2",
+    "Comment": "img_0042.CR2",
     "Source": "/home/ann/clients/acme",
     "History": '{"folder": "C:\\\\Users\\\\ann"}',
     "Camera": '{"latitude": 10.3}',
     "Original": "iVBORw0KGgo" * 40,
-    "Description": "IMG_0042",
+    "Description": "IMG_0042.png",
+    **dict.fromkeys(["Filename", "SourceFile", "file_path", "DocumentName", "GPSAltitude", "Thumbnail"], "x"),
 }
 
 
@@ -207,10 +211,28 @@ def test_png_text_is_kept_unless_it_is_private(tmp_path, suffix):
 
 
 def test_a_caption_may_use_the_word_that_names_the_file(tmp_path):
-    path = saved(tmp_path, png({"Description": "A yellow duck.", "Title": "duck", "Comment": "duck.png"}), "duck.png")
+    path = saved(tmp_path, png({"Description": "A yellow duck.", "Comment": "duck.png"}), "duck.png")
     assert metadata_of(path) == metadata_of(Image.open(path)) == Metadata(caption="A yellow duck.", dpi=(300, 150))
     assert (loaded := Image.open(path).convert("RGB")).format is None
     assert metadata_of(loaded).caption == "A yellow duck." and "Comment" not in dict(metadata_of(loaded).text)
+
+
+@pytest.mark.parametrize(
+    ("name", "caption", "kept"),
+    [
+        ("2024-05-01.jpg", "Mayor opens the bridge, 2024-05-01", None),
+        ("jane-doe.jpg", "By jane-doe.com, f/2.8 and/or 1/250 s", None),
+        ("Eiffel Tower.jpg", "Eiffel Tower", None),
+        ("Eiffel Tower.jpg", "At dusk: eiffel tower.JPG cropped", "At dusk: cropped"),
+        ("IMG_1.jpg", "From shoots/IMG_1.CR2 at dusk", "From at dusk"),
+        ("a.jpg", r"The bridge C:\Users\Ann Lee\Big Client Ltd\b.jpg at dusk", "The bridge at dusk"),
+        ("a.jpg", "The bridge /home/ann/acme", "The bridge"),
+        ("a.jpg", '{"image":"a.jpg","steps":2}', '{"image":"","steps":2}'),
+    ],
+)
+def test_a_caption_loses_only_a_file_s_name_or_a_path(tmp_path, name, caption, kept):
+    (tags := Image.Exif())[Base.ImageDescription] = caption
+    assert metadata_of(saved(tmp_path, pillow("JPEG", exif=tags), name)).caption == (kept or caption)
 
 
 def test_text_too_long_for_jpeg_gives_way_to_the_credits(tmp_path):
@@ -238,9 +260,11 @@ def test_no_damage_to_exif_stops_reading_or_writing(damage):
     assert all(picture_bytes(picture, format) for format in ("PNG", "JPEG", "WEBP", "TIFF"))
 
 
-def test_the_studio_keeps_an_image_s_credits_but_shows_none():
+def test_the_studio_keeps_an_image_s_credits_but_shows_none(tmp_path):
     picture = Picture(PIXELS, metadata=CREDITED)
-    assert metadata_of(Image.open(io.BytesIO(_as_file(picture.pil())[1]))) == CREDITED
+    with running(picture.pil(), workspace=tmp_path):
+        (kept,) = tmp_path.glob("*/pictures/*/*.png")
+    assert metadata_of(Image.open(kept)) == CREDITED
     for pixels in (PIXELS, PIXELS[..., :1], PIXELS[..., :2]):
         assert metadata_of(Image.open(io.BytesIO(encoded(replace(picture, pixels=pixels))))) == Metadata()
 
@@ -249,7 +273,9 @@ def test_results_carry_the_credits_of_what_they_show(toy, toy_files, cli):
     ann, bob = Metadata("Ann", "© Ann", caption="A toy", dpi=(300, 300)), Metadata("Bob; Ann", "© Bob", caption="B")
     photo, other = Picture(toy.pixels, metadata=ann), Picture(toy.pixels[:, ::-1].copy(), metadata=bob)
     options, mask = {"fit_steps": toy.steps}, toy.mask[:, ::-1]
-    assert metadata_of(keepform.harmonize(photo, other, mask=mask, **options).image) == bob
+    harmonized = keepform.harmonize(photo, other, mask=mask, **options)
+    assert metadata_of(harmonized.image) == replace(bob, copyright="© Bob; © Ann")
+    assert metadata_of(keepform.harmonize(photo, other.pixels, mask=mask, **options)) == Metadata("Ann", "© Ann")
     assert metadata_of(keepform.stylize(photo, other, **options)) == replace(bob, copyright="© Bob; © Ann")
     placed = keepform.place(photo, other, mask=mask).save("placed.webp")
     assert metadata_of(placed.path) == replace(ann, author="Ann; Bob", copyright="© Ann; © Bob")
