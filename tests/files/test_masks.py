@@ -1,9 +1,12 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter
+from scipy import ndimage
 
 from keepform import InputError
-from keepform.files.masks import grow_mask, read_mask
+from keepform.files.masks import grow_mask, marked, mask_picture, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
 
@@ -89,10 +92,38 @@ def test_a_shape_on_white_needs_a_choice(toy, saved, ink):
 
 
 def test_a_sky_and_booleans_are_not_doubted(toy):
-    sky = (Y < 105) & ~toy.mask
+    sky = (Y < 85) & ~toy.mask
     assert np.array_equal(read_mask(white(sky), SIZE), sky)
     assert np.array_equal(read_mask(over(toy.pixels, sky), SIZE, Picture(toy.pixels)), sky)
     assert np.array_equal(read_mask(~toy.mask, SIZE), ~toy.mask)
+
+
+EDGES = {
+    "bar": Y >= 110,
+    "line": X < 1,
+    "two sides": (Y >= 110) | (X < 10),
+    "letterbox": abs(Y - 60) > 50,
+    "border": (abs(Y - 60) > 55) | (abs(X - 80) > 75),
+    "corner": X + Y < 60,
+}
+
+
+@pytest.mark.parametrize("edge", EDGES)
+def test_most_of_the_picture_needs_a_choice_whichever_sides_it_touches(toy, edge):
+    part, photo = EDGES[edge], Picture(toy.pixels)
+    for mask in (over(toy.pixels, ~part), over(255, ~part), white(~part), (~part).astype(np.uint8)):
+        with pytest.raises(InputError, match=r"either part.*--invert.*--no-invert"):
+            read_mask(mask, SIZE, photo)
+        assert np.array_equal(read_mask(mask, SIZE, photo, invert=True), part)
+        assert np.array_equal(read_mask(mask, SIZE, photo, invert=False), ~part)
+    for certain in (~part, marked(mask_picture(~part))):
+        assert np.array_equal(read_mask(certain, SIZE, photo), ~part)
+
+
+def test_the_message_says_how_much_and_all_white_is_not_doubted():
+    with pytest.raises(InputError, match="selects 92% of the picture"):
+        read_mask(white(~EDGES["bar"]), SIZE)
+    assert read_mask(white(Y >= 0), SIZE).all()
 
 
 @pytest.mark.parametrize("hole", [SPOT, (abs(X - 9) < 2) & (abs(Y - 9) < 2)])
@@ -112,6 +143,29 @@ def test_a_large_hole_at_the_frame_needs_a_choice(toy):
 def test_paint_on_a_copy_selects(toy, saved, colour, opacity):
     path = saved(toy.pixels + SPOT[..., None] * opacity * (np.array(colour) - toy.pixels))
     assert overlap(read_mask(path, SIZE, Picture(toy.pixels)), SPOT) > (0.999 if path.stem == "same" else 0.88)
+
+
+def night(toy, gain):
+    photo = (toy.pixels * gain).astype(np.uint8)
+    photo[80:115, 10:50] = 250
+    return photo
+
+
+@pytest.mark.parametrize("gain", [0.03, 0.08])
+@pytest.mark.parametrize("colour", [(255, 0, 0), (255, 255, 255), (90, 160, 90)])
+def test_paint_on_a_dark_photo_leaves_out_its_highlights(toy, saved, gain, colour):
+    photo = night(toy, gain)
+    path = saved(np.where(SPOT[..., None], colour, photo))
+    assert overlap(read_mask(path, SIZE, Picture(photo)), SPOT) > (0.999 if path.stem == "same" else 0.88)
+
+
+def test_a_drawn_mask_is_no_copy_of_a_dark_photo(toy, saved):
+    photo = night(toy, 0.08)
+    lamp = photo[..., 0] == 250
+    for drawn in (SPOT, lamp, SPOT | lamp):
+        assert overlap(read_mask(saved(255 * drawn), SIZE, Picture(photo)), drawn) > 0.93
+    with pytest.raises(InputError, match="is the photo itself"):
+        read_mask(photo, SIZE, Picture(photo))
 
 
 def test_paint_at_16_bits_and_on_a_photo_with_transparency(toy):
@@ -142,6 +196,31 @@ def test_every_label_selects(toy, saved, label):
 def test_deep_and_thin_labels_select(toy):
     for labels in (toy.mask * 65535 + SPOT, toy.mask * 255 + (X == 150), SPOT * (X // 4) * 9):
         assert np.array_equal(read_mask(labels, SIZE), labels > 0)
+
+
+@pytest.mark.parametrize("border", [1, 2, 3, 5])
+def test_labels_select_with_the_border_that_touches_them(border):
+    for labels in (SPOT * 1, SPOT * 90, (X == 30) * 1, SPOT + 15 * (X == 30), SPOT * (1 + (X > 120))):
+        selected = ndimage.distance_transform_edt(labels == 0) <= border
+        assert np.array_equal(read_mask(np.where(selected & (labels == 0), 255, labels), SIZE), selected)
+
+
+def test_dither_around_a_white_shape_is_no_label():
+    dither = np.random.default_rng(0).integers(0, 2, SPOT.shape)
+    assert np.array_equal(read_mask(np.where(SPOT, 255, dither), SIZE), SPOT)
+
+
+@pytest.mark.parametrize("value", [1, 255])
+def test_two_values_cost_no_float_copy(value):
+    selected = np.kron(SPOT, np.ones((10, 10), bool))
+    mask, photo = selected * np.uint8(value), Picture(np.zeros((1200, 1600, 3), np.uint8))
+    tracemalloc.start()
+    try:
+        read = read_mask(mask, photo.size, photo)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert np.array_equal(read, selected) and peak < 4 * mask.size
 
 
 def test_a_wide_feather_and_a_ramp_are_cut_at_half():

@@ -7,19 +7,13 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from keepform.files.mask_tones import RINGING, share
 from keepform.files.picture import Picture
 
 SIDE = 512  # of the small copies that decide what kind of picture it is
 BLACK, WHITE = 24, 231
 AGREES = 10  # the most that saving again changes a blurred pixel, away from edges
 BLUR = 1.5  # pixels: evens out compression and the differences between resampling filters
-
-
-def is_two_tone(picture: Picture) -> bool:
-    """Whether it is black and white, with little between them."""
-    channels = cv2.split(_colours(picture))
-    black, white = (np.maximum.reduce(channels) <= BLACK).mean(), (np.minimum.reduce(channels) >= WHITE).mean()
-    return bool(1 - black - white < min(0.02, black, white))
 
 
 def is_photographic(picture: Picture) -> bool:
@@ -31,29 +25,52 @@ def is_photographic(picture: Picture) -> bool:
     return bool(textured.mean() > 0.1 and common < 0.95 * textured.sum())  # a label map has few levels
 
 
-def paint_on(copy: Picture, photo: Picture) -> np.ndarray | None:
-    """Booleans at the copy's size: where it differs from the photo by more than saving can. None if it is no copy."""
+def paint_on(copy: Picture, photo: Picture, two_tone: bool) -> np.ndarray | None:
+    """Booleans at the copy's size: where it differs from the photo by more than saving can. None if it is no copy.
+
+    The few mid-tones of a `two_tone` picture are edges, which a drawn mask can share with the photo.
+    """
     painted = _colours(copy)
     small = _small(painted)
-    evidence = (small.max(2) > BLACK) & (small.min(2) < WHITE) & (_local_range(small, 3).max(2) > 1)
-    if evidence.mean() < 0.002:
-        return None
     # An editor either keeps the photo's values or converts them to sRGB.
     originals = [_colours(photo)] + ([np.asarray(photo.rgb())] if photo.icc and photo.icc != copy.icc else [])
     if copy.colours == 1:
         originals = [_as_rgb(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY)) for each in originals]
-    errors = [_difference(small, _resized(each, small.shape[1::-1]), BLUR)[evidence] for each in originals]
-    best = int(np.argmin([error.mean() for error in errors]))
-    agreed = (errors[best] <= AGREES).mean()
-    untouched = (errors[best] <= 2).mean() * evidence.mean()  # what a wash over most of the picture leaves
-    if agreed < 0.7 and untouched < 0.1 and (agreed < 0.35 or agreed * evidence.mean() < 0.05):
+    smalls = [_resized(each, small.shape[1::-1]) for each in originals]
+    best = None if two_tone else _by_mid_tones(small, smalls)
+    if best is None and (best := _by_faint_tones(small, smalls)) is None:
         return None
     size = min(copy.size, photo.size)
     painted, original = _resized(painted, size), _resized(originals[best], size)
     difference = _difference(painted, original, 0)
-    lossless = (difference[_local_range(painted, 3).max(2) > 1] <= 1).mean() > 0.3 and _is_clean(difference)
+    textured = difference[_local_range(painted, 3).max(2) > 1]
+    lossless = copy.size == photo.size and share(textured <= 1) > 0.3 and _is_clean(difference)
     paint = _completed(difference > 2 if lossless else _above_noise(painted, original), painted)
     return cv2.resize(paint.astype(np.float32), copy.size, interpolation=cv2.INTER_LINEAR) > 0.5
+
+
+def _by_mid_tones(copy: np.ndarray, originals: list[np.ndarray]) -> int | None:
+    """Which of the originals its textured mid-tones come from, if any."""
+    evidence = (copy.max(2) > BLACK) & (copy.min(2) < WHITE) & (_local_range(copy, 3).max(2) > 1)
+    if evidence.mean() < 0.002:
+        return None
+    errors = [_difference(copy, each, BLUR)[evidence] for each in originals]
+    best = int(np.argmin([error.mean() for error in errors]))
+    agreed = (errors[best] <= AGREES).mean()
+    untouched = (errors[best] <= 2).mean() * evidence.mean()  # what a wash over most of the picture leaves
+    return None if agreed < 0.7 and untouched < 0.1 and (agreed < 0.35 or agreed * evidence.mean() < 0.05) else best
+
+
+def _by_faint_tones(copy: np.ndarray, originals: list[np.ndarray]) -> int | None:
+    """Likewise for a night scene or a page: a copy keeps the near-black and near-white that a drawn mask has pure."""
+    grey, agreed = cv2.blur(copy.mean(2), (5, 5)), []
+    for original in originals:
+        own = cv2.blur(original.mean(2), (5, 5))
+        tint = np.minimum(own, 255 - own)
+        evidence = (tint >= 2) & (tint <= BLACK) & (_local_range(original, RINGING + 1).max(2) <= 2 * BLACK)
+        enough = (tint <= BLACK).mean() > 0.5 and evidence.mean() >= 0.002
+        agreed.append((np.abs(grey - own) <= 0.5 + tint / 4)[evidence].mean() if enough else 0)
+    return int(np.argmax(agreed)) if max(agreed) > 0.5 else None
 
 
 def _is_clean(difference: np.ndarray) -> bool:

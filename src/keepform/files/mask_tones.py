@@ -1,5 +1,7 @@
 """What the tones of a drawn mask select: its bright parts, and dim labels, but not soft edges or JPEG ringing."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 from scipy import ndimage
@@ -12,43 +14,78 @@ LEAST_PLATEAU = 36  # pixels
 RINGING = 16  # pixels: a JPEG block, with subsampled colour
 
 
-def tone_strength(picture: Picture) -> np.ndarray:
-    """How firmly each pixel is selected, from 0 to 1."""
-    channels, floor = cv2.split(picture.pixels)[: picture.colours], NOISE_FLOOR * picture.peak
-    levels, whiteness = np.maximum.reduce(channels), np.minimum.reduce(channels)
+class Tones:
+    """Each pixel's brightest and darkest channel. Of a grey picture, both are its own pixels, uncopied."""
+
+    def __init__(self, picture: Picture) -> None:
+        channels = [picture.pixels[..., 0]] if picture.colours == 1 else cv2.split(picture.pixels)[:3]
+        self.brightest: np.ndarray = reduce(cv2.max, channels)
+        self.darkest: np.ndarray = reduce(cv2.min, channels)
+        self.peak, self.floor = picture.peak, round(NOISE_FLOOR * picture.peak)
+
+    def whiteness(self) -> float:
+        return share(self.darkest >= self.peak - self.floor)
+
+    def are_black_and_white(self) -> bool:
+        """With little between them."""
+        black, white = share(self.brightest <= self.floor), self.whiteness()
+        return 1 - black - white < min(0.02, black, white)
+
+
+def share(mask: np.ndarray) -> float:
+    return int(np.count_nonzero(mask)) / max(mask.size, 1)  # `mean` takes ten times as long
+
+
+def is_two_valued(levels: np.ndarray) -> bool:
+    return bool(np.count_nonzero(levels > levels.min()) == np.count_nonzero(levels == levels.max()))
+
+
+def stretched(levels: np.ndarray) -> np.ndarray:
+    """From 0 at the lowest level to 1 at the highest. Booleans if there is none between, which spares a float copy."""
+    low = levels.min()
+    return levels > low if is_two_valued(levels) else (levels - np.float32(low)) / np.float32(levels.max() - low)
+
+
+def tone_strength(tones: Tones) -> np.ndarray:
+    """How firmly each pixel is selected: from 0 to 1, or booleans where that is certain."""
     # With no black to stand on, a colour is told from white by its darkest channel.
-    on_white = levels.min() > floor and (whiteness > picture.peak - floor).mean() > 0.3
-    levels = whiteness if on_white else levels
+    on_white = tones.brightest.min() > tones.floor and tones.whiteness() > 0.3
+    levels = tones.darkest if on_white else tones.brightest
     low, high = int(levels.min()), int(levels.max())
     if low == high:
-        return np.full(levels.shape, high > picture.peak / 2 or high == 1, np.float32)
-    if low > picture.peak - floor:
-        return np.ones(levels.shape, np.float32)
-    counts = np.bincount(levels.ravel())
-    if high < floor:  # labels such as 0 and 1 have few values; noise on black has many
-        return ((levels > 0) & (np.count_nonzero(counts) <= 8 or _is_label_map(levels, counts))).astype(np.float32)
-    strength = (levels - np.float32(low)) / np.float32(high - low)
-    if on_white or np.count_nonzero(counts) == 2:
+        return np.full(levels.shape, high > tones.peak / 2 or high == 1)
+    if low > tones.peak - tones.floor:
+        return np.ones(levels.shape, bool)
+    strength = stretched(levels)
+    if high < tones.floor:  # labels such as 0 and 1 have few values; noise on black has many
+        few = strength.dtype == bool or np.count_nonzero(np.bincount(levels.ravel())) <= 8
+        return levels > 0 if few or _is_label_map(levels, tones.floor) else np.zeros(levels.shape, bool)
+    if on_white or strength.dtype == bool:
         return strength
-    if _is_label_map(levels, counts):
-        return (levels > low).astype(np.float32)
+    if _is_label_map(levels, tones.floor):
+        return levels > low
     grey = np.rint(strength * 255).astype(np.uint8)
     strength[_dim_labels(grey) | _faint_labels(grey)] = 1
     return strength
 
 
-def _is_label_map(levels: np.ndarray, counts: np.ndarray) -> bool:
-    """Whether its levels fill areas, where those of a soft edge or of noise lie scattered."""
+def _is_label_map(levels: np.ndarray, floor: int) -> bool:
+    """Whether its levels fill areas, where those of a soft edge or of noise lie scattered. It has three or more."""
+    counts = np.bincount(levels.ravel())
     present = np.flatnonzero(counts)[1:]
     if len(present) > MOST_LABELS:
         return False
     flat = np.bincount(levels[_local_range(levels, 3) == 0], minlength=len(counts))
-    if (flat[present] >= 0.2 * counts[present]).mean() >= 0.8:
+    fills, lower = flat[present] >= 0.2 * counts[present], present[:-1]
+    if max(fills.mean(), fills[:-1].mean()) >= 0.8:  # the highest can be a thin border around the others, as in VOC
         return True
-    # Labels too thin to have an inside still differ from a soft edge, which touches what is bright.
+    # Labels too thin to have an inside still differ from a soft edge, which touches what is bright and leads up to it.
+    leaps = lower[-1] < floor <= present[-1] / 2
+    if leaps and flat[lower].sum() > 0.5 * counts[lower].sum():
+        return True
     bright = levels > present[-1] / 2
     dim = (levels >= present[0]) & ~bright
-    return len(present) <= 3 and dim.mean() < 0.05 and not (dim & _dilated(bright, 1)).any()
+    return len(present) <= 3 and share(dim) < 0.05 and bool(leaps or not (dim & _dilated(bright, 1)).any())
 
 
 def _dim_labels(grey: np.ndarray) -> np.ndarray:

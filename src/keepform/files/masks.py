@@ -9,17 +9,18 @@ import cv2
 import numpy as np
 
 from keepform.errors import InputError
-from keepform.files.mask_paint import is_photographic, is_two_tone, paint_on
-from keepform.files.mask_tones import NOISE_FLOOR, tone_strength
+from keepform.files.mask_paint import is_photographic, paint_on
+from keepform.files.mask_tones import NOISE_FLOOR, Tones, is_two_valued, share, stretched, tone_strength
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 
 MARK = "White surround", "yes, intended"  # PNG text, which other formats carry too
+MOST = 0.75  # of the picture. Past this, what a mask leaves out is as likely meant, whichever sides it touches
 
 
 @dataclass(frozen=True)
 class _Reading:
-    """How firmly each pixel is selected, from 0 to 1, if white, paint or opacity selects."""
+    """How firmly each pixel is selected, from 0 to 1 or as booleans, if white, paint or opacity selects."""
 
     strength: np.ndarray
     doubt: str | None = None  # what the mask looks like, if the opposite is as likely meant
@@ -47,20 +48,16 @@ def read_mask(
             "picture. Give a mask of the whole picture, at any resolution."
         )
     photo = photo if photo and _same_shape(picture.size, photo.size) else None
-    if isinstance(source, np.ndarray) and source.dtype == bool and picture.pixels.shape[2] == 1:
-        reading = _Reading(picture.pixels[..., 0] / np.float32(picture.peak))
-    else:
-        reading = _read(picture, photo, label)
-    if invert is None and reading.doubt and MARK not in picture.metadata.text:
-        remedy = _remedy(flag, f"keepform mask {'PHOTO' if photo else label} --mask {label}")
-        raise InputError(f"The mask {label} {reading.doubt}, so either part could be meant. {remedy}")
-    strength = reading.strength
-    if picture.size != size:
-        shrinks = max(picture.size) > max(size)
-        strength = cv2.resize(strength, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
-    mask = strength > 0.5
+    booleans = isinstance(source, np.ndarray) and source.dtype == bool and picture.pixels.shape[2] == 1
+    reading = _Reading(picture.pixels[..., 0] > 0) if booleans else _read(picture, photo, label)
+    mask = _selected(reading.strength, size)
     if invert or (invert is None and reading.holed):
         mask = ~mask
+    if invert is None and not booleans and MARK not in picture.metadata.text:
+        area = share(mask)
+        if doubt := reading.doubt or (MOST < area < 1 and f"selects {min(area, 0.99):.0%} of the picture"):
+            remedy = _remedy(flag, f"keepform mask {'PHOTO' if photo else label} --mask {label}")
+            raise InputError(f"The mask {label} {doubt}, so either part could be meant. {remedy}")
     if invert and not mask.any():
         raise InputError(f"The mask {label} selects everything, so --invert leaves nothing. Leave out --invert.")
     if not mask.any():
@@ -91,18 +88,28 @@ def mask_picture(mask: np.ndarray, name: str = "mask") -> Picture:
 
 
 def marked(mask: Picture) -> Picture:
-    """A white-on-black mask, with a note in its metadata if `read_mask` would otherwise doubt its white surround."""
-    levels = mask.pixels[..., 0]
-    if not surrounds(levels > mask.peak / 2) or not is_two_tone(mask):
+    """A white-on-black mask, with a note in its metadata if `read_mask` could otherwise doubt so much white."""
+    white = mask.pixels[..., 0] > mask.peak // 2
+    large = 0.9 * MOST < share(white) < 1  # with room for what resizing or a JPEG adds
+    if not (large or surrounds(white)) or not Tones(mask).are_black_and_white():
         return mask
     return replace(mask, metadata=replace(mask.metadata, text=(*mask.metadata.text, MARK)))
 
 
 def surrounds(mask: np.ndarray) -> bool:
     """Whether it looks like the background of something else. A sky does not: it misses one side of the frame."""
-    area, sides = mask.mean(), [side.mean() for side in (mask[0], mask[-1], mask[:, 0], mask[:, -1])]
+    area, sides = share(mask), [side.mean() for side in (mask[0], mask[-1], mask[:, 0], mask[:, -1])]
     rim = np.mean(sides)
     return bool(area < 1 and min(sides) > 0.05 and ((area > 0.5 and rim > 0.7) or (area > 0.3 and rim > 0.9)))
+
+
+def _selected(strength: np.ndarray, size: tuple[int, int] | None = None) -> np.ndarray:
+    """Cut at half, after any resizing to `size`."""
+    if size is None or size == strength.shape[::-1]:
+        return strength if strength.dtype == bool else strength > 0.5
+    levels, half = (strength * np.uint16(65534), 32767) if strength.dtype == bool else (strength, 0.5)
+    shrinks = max(strength.shape) > max(size)
+    return cv2.resize(levels, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR) > half
 
 
 def _same_shape(size: tuple[int, int], other: tuple[int, int]) -> bool:
@@ -112,7 +119,7 @@ def _same_shape(size: tuple[int, int], other: tuple[int, int]) -> bool:
 
 
 def _remedy(flag: str, command: str) -> str:
-    choice = "--invert to select the inner shape, or --no-invert to select what surrounds it"
+    choice = "--invert to select what is dark, transparent or unpainted, or --no-invert to select the rest"
     if flag == "--mask":
         return f"Add {choice}."
     return f"Run `{command}` with {choice}, and give {flag} the mask that it writes."
@@ -123,7 +130,10 @@ def _read(picture: Picture, photo: Picture | None, label: str) -> _Reading:
     inherited = opacity is not None and photo is not None and _has_opacity(photo, opacity)
     if opacity is not None and not inherited:
         return _from_opacity(picture, opacity, inherited)
-    paint = None if photo is None or is_two_tone(picture) else paint_on(picture, photo)
+    tones = Tones(picture)
+    two_tone, faint = tones.are_black_and_white(), tones.brightest.max() < tones.floor
+    drawn = (two_tone or faint) and is_two_valued(tones.brightest)  # so nothing of a photo is left in it
+    paint = None if photo is None or drawn else paint_on(picture, photo, two_tone)
     if paint is not None and paint.any():
         return _from_paint(picture, paint)
     if opacity is not None:
@@ -133,37 +143,36 @@ def _read(picture: Picture, photo: Picture | None, label: str) -> _Reading:
             f"The mask {label} is the photo itself, with no paint that stands out. Paint over what it should select "
             "in a strong colour, or use --point or --box."
         )
-    if is_photographic(picture) and not is_two_tone(picture):
+    if not (two_tone or faint) and is_photographic(picture):
         what = f"a photo, but not a copy of {photo.name}" if photo else "a photo"
         raise InputError(f"The mask {label} looks like {what}. Paint what it should select in white on black.")
-    strength = tone_strength(picture)
-    labels = picture.pixels[..., : picture.colours].max() < NOISE_FLOOR * picture.peak
-    return _Reading(strength, "is dark on a light surround" if not labels and surrounds(strength > 0.5) else None)
+    strength = tone_strength(tones)
+    return _Reading(strength, "is dark on a light surround" if not faint and surrounds(_selected(strength)) else None)
 
 
 def _opacity(picture: Picture) -> np.ndarray | None:
-    """Alpha from 0 to 1, if it outlines something."""
+    """Alpha as a strength, if it outlines something."""
     if not picture.has_alpha:
         return None
-    alpha = picture.pixels[..., -1].astype(np.float32)
-    low, high = alpha.min(), alpha.max()
+    alpha = np.ascontiguousarray(picture.pixels[..., -1])
+    low, high = int(alpha.min()), int(alpha.max())
     if not high:
-        return alpha
+        return alpha > 0
     erased = low < high / 2 or (low < 0.9 * high and is_photographic(picture))
-    return (alpha - low) / (high - low) if erased else None
+    return stretched(alpha) if erased else None
 
 
 def _has_opacity(photo: Picture, opacity: np.ndarray) -> bool:
     if (own := _opacity(photo)) is None:
         return False
-    clear, own_clear = opacity < 0.5, cv2.resize(own, opacity.shape[::-1], interpolation=cv2.INTER_AREA) < 0.5
-    return bool((clear ^ own_clear).sum() <= 0.02 * clear.sum())
+    shown = _selected(opacity)
+    return share(shown ^ _selected(own, (shown.shape[1], shown.shape[0]))) <= 0.02 * share(~shown)
 
 
 def _from_opacity(picture: Picture, opacity: np.ndarray, inherited: bool) -> _Reading:
     """`inherited` transparency is the photo's own, and so no sign that someone erased it to select it."""
-    shown = opacity > 0.5
-    if (area := shown.mean()) > 0.85:
+    shown = _selected(opacity)
+    if (area := share(shown)) > 0.85:
         colours = picture.pixels[..., :-1][shown]
         black, white = (colours.max(1) < 0.05 * picture.peak).mean(), (colours.min(1) > 0.95 * picture.peak).mean()
         # Black and white paint on a nearly opaque layer is still a painted mask, not a cut-out.
@@ -182,5 +191,5 @@ def _from_paint(picture: Picture, paint: np.ndarray) -> _Reading:
     around = surrounds(paint)
     black = np.median(picture.pixels[..., : picture.colours][paint].max(1)) < NOISE_FLOOR * picture.peak
     if black and (around or paint.mean() > 0.5):  # a cut-out, flattened onto black
-        return _Reading((~paint).astype(np.float32))
-    return _Reading(paint.astype(np.float32), "is painted all around a part of the photo" if around else None)
+        return _Reading(~paint)
+    return _Reading(paint, "is painted all around a part of the photo" if around else None)
