@@ -130,6 +130,16 @@ def test_hdr_is_refused(tmp_path, suffix, transfer, said):
             read_picture(source)
 
 
+@pytest.mark.parametrize("suffix", [".avif", ".heic"])
+def test_nclx_is_read_from_a_stream(tmp_path, suffix):
+    pillow_heif.register_heif_opener()
+    wide = Image.open(io.BytesIO(signalled(tmp_path / f"p3{suffix}", 12, 13).read_bytes()))
+    for _ in range(2):  # the second time, it is already decoded
+        assert read_picture(wide).rgb().getpixel((9, 9)) == pytest.approx((190, 117, 72), abs=2)
+    with signalled(tmp_path / f"hdr{suffix}", 9, 16).open("rb") as file, pytest.raises(InputError, match="HDR"):
+        read_picture(Image.open(file))
+
+
 def test_decoders_print_nothing(tmp_path):
     Image.fromarray(PIXELS).save(tmp_path / "cut-exif.jpg", exif=turned_exif(0x013B, 2, 99, b"\xf0"))
     tifffile.imwrite(

@@ -25,11 +25,14 @@ SRGB_TRANSFERS = (0, 1, 2, 6, 13, 14, 15)  # with video's BT.709 curve, which st
 GAMMAS = {4: 2.2, 5: 2.8, 8: 1.0}
 HDR_TRANSFERS = {16: "PQ", 18: "HLG"}
 ICC_DATE = slice(24, 36)
+CODES = "keepform_nclx"  # in an image's `info`
 
 
 def nclx_profile(image: Image.Image, path: Path | None, label: str) -> bytes | None:
-    """An ICC profile for that space, or None for sRGB. Pillow does not tell an AVIF's, so that needs its `path`."""
-    codes = _avif_codes(path.read_bytes()) if image.format == "AVIF" and path else None
+    """An ICC profile for that space, or None for sRGB. Pillow does not tell an AVIF's, so that needs its file."""
+    if image.format == "AVIF" and (file := _content(image, path)):
+        image.info[CODES] = _avif_codes(file)  # decoding lets go of the stream, and the image may be given again
+    codes = image.info.get(CODES)
     if isinstance(nclx := image.info.get("nclx_profile"), dict):
         codes = nclx["color_primaries"], nclx["transfer_characteristics"]
     primaries, transfer = codes or (1, 13)
@@ -49,6 +52,14 @@ def nclx_profile(image: Image.Image, path: Path | None, label: str) -> bytes | N
     )
     icc[ICC_DATE] = np.array([2000, 1, 1, 0, 0, 0], ">u2").tobytes()  # not the clock's, so that results repeat
     return bytes(icc)
+
+
+def _content(image: Image.Image, path: Path | None) -> bytes:
+    stream = getattr(image, "fp", None)
+    if stream is None or getattr(stream, "closed", False):
+        return path.read_bytes() if path else b""
+    stream.seek(0)
+    return stream.read()
 
 
 def _avif_codes(file: bytes) -> tuple[int, int] | None:
