@@ -13,7 +13,7 @@ from keepform.files.iptc import TIFF_TAGS, iptc_fields
 from keepform.files.jpeg import jpeg_coding
 from keepform.files.metadata import CREDITS, Metadata
 from keepform.files.png_text import KEYWORDS, XMP_KEYWORD, png_fields, png_text, raw_profile
-from keepform.files.privacy import is_public, is_public_keyword, without_name
+from keepform.files.privacy import is_public_keyword, public_caption, public_text, without_name
 from keepform.files.xmp import parse_xmp
 
 PHOTOSHOP_IPTC = 0x0404
@@ -63,16 +63,16 @@ def gathered(
         return filter(None, (NOT_IN_XML.sub("", source.get(field, "")).strip() for source in sources))
 
     fields: dict[str, Any] = {field: without_name(next(values(field), ""), name) for field in CREDITS}
-    captions = (value for value in values("caption") if is_public(value, name) and not value.startswith(NOT_CAPTIONS))
-    fields["caption"] = next(captions, "")
+    captions = (public_caption(value, name) for value in values("caption") if not value.startswith(NOT_CAPTIONS))
+    fields["caption"] = next(filter(None, captions), "")
     moments = [moment for value in values("captured") if (moment := _iso_moment(value))]
     fields["captured"] = max((moment for moment in moments if moment.startswith(moments[0])), key=len, default="")
     rewritten = {keywords[0] for field, keywords in KEYWORDS.items() if fields[field]}
     kept = tuple(
-        (keyword, value)
+        (keyword, public)
         for keyword, value in text.items()
         if keyword not in rewritten and is_public_keyword(keyword)
-        if is_public(value, name)
+        if (public := public_text(value, name))
     )
     dpi = _resolution(dpi, exif_dpi(tags))
     return Metadata(**fields, dpi=dpi[::-1] if dpi and orientation in TRANSPOSED else dpi, text=kept)

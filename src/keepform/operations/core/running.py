@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 
 from keepform.files.picture import Picture
 from keepform.operations.core.declaration import Fitting, Recipe, operation_named
@@ -15,7 +16,9 @@ def made(scene: Scene, recipe: Recipe, inputs: Mapping[str, Picture]) -> Picture
     """`inputs` are the pictures besides the photo, by role. Masks come from `files.masks.mask_picture`."""
     operation = operation_named(recipe.operation)
     masks = {role: inputs[role].pixels[..., 0] > 0 for role in operation.masks_among(inputs)}
-    return operation.function(scene, recipe, **{**inputs, **masks})
+    picture = operation.function(scene, recipe, **{**inputs, **masks})
+    # Every result draws on the photo, even one that takes its other metadata from another input.
+    return replace(picture, metadata=picture.metadata.crediting(scene.photo.metadata))
 
 
 def run(scene: Scene, recipe: Recipe, inputs: Mapping[str, Picture]) -> Result:
