@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from keepform.perception.prominence import boxes_to_try, main_subject, places_to_try
+from keepform.perception.prominence import box_prompts, main_subject, point_prompts
 from keepform.synthesis.source import Source
 
 Y, X = np.mgrid[:96, :128]
@@ -45,12 +45,12 @@ def test_a_subject_comes_with_what_it_holds_and_not_with_its_neighbour(source):
 
 
 def test_boxes_come_best_first_and_once_each(source):
-    boxes = boxes_to_try(source, logits(PEBBLE, BALL, np.roll(BALL, 1, 1), NOTHING), np.array([0.9, 0.9, 0.8, 0.9]))
+    boxes = box_prompts(source, logits(PEBBLE, BALL, np.roll(BALL, 1, 1), NOTHING), np.array([0.9, 0.9, 0.8, 0.9]))
     assert np.allclose(boxes * (128, 96), [[(51, 36), (90, 75)], [(11, 75), (22, 86)]])
-    assert np.array_equal(boxes_to_try(source, logits(NOTHING), np.ones(1)), [[(0, 0), (1, 1)]])
+    assert np.array_equal(box_prompts(source, logits(NOTHING), np.ones(1)), [[(0, 0), (1, 1)]])
 
 
 def test_something_striking_is_tried_though_it_is_off_the_grid():
     source = Source(np.where(PEBBLE[..., None], np.float32([0, 0, 0.3]), np.float32([0.4, 0.5, 0.3])), 3)
-    x, y = (places_to_try(source) * (128, 96)).astype(int).T
+    x, y = (point_prompts(source) * (128, 96)).astype(int).T
     assert PEBBLE[y, x].any()

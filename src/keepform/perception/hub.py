@@ -1,5 +1,6 @@
 """Pretrained models by name: fetched from the Hugging Face hub when first needed, or read from a folder."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +17,19 @@ FILES = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]  # never pick
 def public_name(model: str) -> str:
     """A model's name for reports, which do not give away local folders."""
     return Path(model).resolve().name if Path(model).is_dir() else model
+
+
+def cached_folder(name: str, files: Sequence[str]) -> Path | None:
+    """The model's folder in the hub's cache, if that holds all these files. Does not ask for a newer revision."""
+    if Path(name).is_dir():
+        return None
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        paths = [try_to_load_from_cache(name, file) for file in files]
+    except (OSError, ValueError):  # an unreadable cache or a malformed name, which `model_folder` explains
+        return None
+    return Path(str(paths[0])).parent if all(isinstance(path, str) for path in paths) else None
 
 
 def model_folder(name: str) -> Path:

@@ -7,6 +7,7 @@ torch's global state, which would change a fit that is under way.
 import base64
 import contextlib
 import functools
+import gc
 import json
 import os
 import subprocess
@@ -77,6 +78,7 @@ class Selector:
 @quiet_process()
 def answer(name: str, device: str) -> None:
     """The other side: a line of JSON out for each line in."""
+    gc.set_threshold(200_000)  # at Python's pace, collecting would slow the import of torch and transformers
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever libraries print must not pass for a reply
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from keepform.perception.readings import cleaned, enlarged, filling
+from keepform.perception.candidates import Candidates, best_for_box, best_for_point, despeckle, upsample_mask
 
 Y, X = np.mgrid[:256, :256]
 RADIUS = np.hypot(X - 127.5, Y - 127.5)
@@ -15,20 +15,20 @@ def logits(mask):
 def test_filled_holes_and_dropped_specks_leave_no_rings():
     weak = np.clip(100 - RADIUS, -0.2, 0.2).astype(np.float32)
     weak[120:130, 120:130], weak[10:20, 10:20] = -0.5, 0.5
-    mask = enlarged(cleaned(weak), (1024, 1024))
+    mask = upsample_mask(despeckle(weak), (1024, 1024))
     radius = np.hypot(*np.mgrid[:1024, :1024] - 511.5)
     assert mask[radius < 396].all()
     assert not mask[radius > 404].any()
 
 
 def test_an_enlarged_outline_lies_between_the_cells():
-    mask = enlarged((100 - RADIUS).astype(np.float32), (2048, 2048))
+    mask = upsample_mask((100 - RADIUS).astype(np.float32), (2048, 2048))
     radius = np.hypot(*np.mgrid[:2048, :2048] - 1023.5)
     assert np.abs(radius[mask != (radius < 800)] - 800).max(initial=0) < 1
 
 
 @pytest.mark.parametrize(
-    ("reading", "box", "subject", "replaced"),
+    ("candidate", "box", "subject", "replaced"),
     [
         (RADIUS > 60, FRAME, RADIUS < 60, True),
         (RADIUS < 130, FRAME, RADIUS < 60, False),  # a plate that touches each side
@@ -38,6 +38,13 @@ def test_an_enlarged_outline_lies_between_the_cells():
         (RADIUS > 60, FRAME, RADIUS < 0, False),  # there is none
     ],
 )
-def test_a_box_round_the_whole_photo_means_its_subject_not_its_backdrop(reading, box, subject, replaced):
-    chosen = filling(logits([reading, RADIUS < 9]), np.array([0.9, 0.95]), box, lambda: logits(subject))
-    assert np.array_equal(chosen > 0, subject if replaced else reading)
+def test_a_box_round_the_whole_photo_means_its_subject_not_its_backdrop(candidate, box, subject, replaced):
+    chosen = best_for_box(
+        Candidates(logits([candidate, RADIUS < 9]), np.array([0.9, 0.95])), box, lambda: logits(subject)
+    )
+    assert np.array_equal(chosen > 0, subject if replaced else candidate)
+
+
+def test_a_click_means_the_whole_object_not_a_part_nor_the_scene():
+    candidates = Candidates(logits([RADIUS < 9, RADIUS < 60, RADIUS < 200]), np.array([0.95, 0.6, 0.9]))
+    assert np.array_equal(best_for_point(candidates) > 0, RADIUS < 60)

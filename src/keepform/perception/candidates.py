@@ -1,6 +1,7 @@
-"""Choosing among SAM's readings of a prompt, which are small maps of logits, and making a mask of one."""
+"""Choosing among SAM's candidate masks for a prompt, and making a full-size mask of one."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -8,19 +9,46 @@ from scipy import ndimage
 
 SPECK = 0.01  # of the object's area: smaller islands and holes are the model's noise
 WHOLE_FRAME = 0.75  # of the photo's area, in a box
-BACKDROP = 1 / 3  # of the photo's border, in a reading
+BACKDROP = 1 / 3  # of the photo's border, in a candidate
 
 
-def filling(logits: np.ndarray, scores: np.ndarray, box: np.ndarray, subject: Callable[[], np.ndarray]) -> np.ndarray:
-    """A sure reading that fills the box, whose left, top, right and bottom are shares of the photo's size.
+@dataclass(frozen=True)
+class Candidates:
+    logits: np.ndarray  # N x 256 x 256, positive on the object
+    predicted_iou: np.ndarray  # N, by SAM itself
+
+    @classmethod
+    def joined(cls, *parts: "Candidates") -> "Candidates":
+        return cls(np.concatenate([p.logits for p in parts]), np.concatenate([p.predicted_iou for p in parts]))
+
+    @property
+    def stability(self) -> np.ndarray:
+        """SAM's stability score (Kirillov et al., 2023): the IoU of each mask at thresholds of 1 and -1."""
+        return (self.logits > 1).sum((1, 2)) / np.maximum((self.logits > -1).sum((1, 2)), 1)
+
+    @property
+    def confidence(self) -> np.ndarray:
+        return self.predicted_iou * self.stability
+
+
+def best_for_point(candidates: Candidates) -> np.ndarray:
+    """The largest plausible candidate's logits. A click can mean a part or the whole, and people mean the whole."""
+    areas, iou = (candidates.logits > 0).mean((1, 2)), candidates.predicted_iou
+    plausible = (iou > 0.2) & (candidates.stability > 0.8) & (areas < 0.7)
+    return candidates.logits[np.argmax(np.where(plausible, 1 + areas, iou))]
+
+
+def best_for_box(candidates: Candidates, box: np.ndarray, subject: Callable[[], np.ndarray]) -> np.ndarray:
+    """The logits of a confident candidate that fills the box: left, top, right and bottom, as shares of the photo.
 
     SAM reads a box round nearly the whole photo as its backdrop. The main `subject` is then taken, if the box holds it.
     """
+    logits = candidates.logits
     left, top, right, bottom = np.rint(np.clip(box, 0, 1) * np.tile(logits.shape[:0:-1], 2)).astype(int)
     boxed, border = np.zeros(logits.shape[1:], bool), np.ones(logits.shape[1:], bool)
     boxed[top : bottom + 1, left : right + 1], border[3:-3, 3:-3] = True, False
     inside, spilt = ((logits[:, where] > 0).sum(1) for where in (boxed, ~boxed))
-    best = logits[np.argmax(np.maximum(inside - spilt, 0) * scores * stability(logits))]
+    best = logits[np.argmax(np.maximum(inside - spilt, 0) * candidates.confidence)]
     if boxed.mean() > WHOLE_FRAME and (best[border] > 0).mean() > BACKDROP:
         main = subject()
         if (main[boxed] > 0).sum() > 0.9 * (main > 0).sum():
@@ -28,7 +56,7 @@ def filling(logits: np.ndarray, scores: np.ndarray, box: np.ndarray, subject: Ca
     return best
 
 
-def enlarged(logits: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def upsample_mask(logits: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Booleans of that width and height.
 
     Cubic interpolation gives a smooth outline, but overshoots: beside a strong logit, a weak one of the same sign
@@ -38,12 +66,7 @@ def enlarged(logits: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return (votes > 250) | ((votes > 4) & (cv2.resize(logits, size, interpolation=cv2.INTER_CUBIC) > 0))
 
 
-def stability(logits: np.ndarray) -> np.ndarray:
-    """How little each mask changes with its threshold."""
-    return (logits > 1).sum((1, 2)) / np.maximum((logits > -1).sum((1, 2)), 1)
-
-
-def cleaned(logits: np.ndarray) -> np.ndarray:
+def despeckle(logits: np.ndarray) -> np.ndarray:
     """Where the model is unsure it answers in a checkerboard. Smooths that, and drops specks and doubtful holes."""
     unsure = ndimage.uniform_filter(np.abs(logits), 5) < 3
     logits = np.where(unsure, ndimage.gaussian_filter(logits, 1.3), logits)
