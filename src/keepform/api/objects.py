@@ -58,9 +58,11 @@ def mask_paths(output: Output, photo_name: str) -> list[Path]:
 
 
 def _overlay(photo: Picture, selected: np.ndarray) -> Picture:
-    pixels = np.array(photo.rgb())
-    pixels[~selected] = pixels[~selected] // 3 + np.array([10, 10, 50], np.uint8)
-    outlines = cv2.findContours(selected.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    """The photo with the selection outlined, and the rest dimmed."""
+    rgb, inside = np.asarray(photo.rgb()), selected.astype(np.uint8)
+    dimming = np.arange(256, dtype=np.uint8)[:, None, None] // 3 + np.array([10, 10, 50], np.uint8)
+    pixels = cv2.copyTo(rgb, inside, cv2.LUT(rgb, dimming))
+    outlines = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
     return Picture(cv2.drawContours(pixels, outlines, -1, (255, 0, 200), max(1, max(photo.size) // 600)))
 
 
