@@ -1,4 +1,5 @@
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -8,18 +9,30 @@ from hypothesis import strategies as st
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import maximum_flow
 
-from keepform.imaging import threads
 from keepform.imaging.histograms import transported
+from keepform.imaging.poisson import solve_poisson
 from keepform.imaging.resampling import extended
 from keepform.synthesis import patchmatch
+from keepform.synthesis.shiftmap.blend import render
 from keepform.synthesis.shiftmap.canvas import Canvas
-from keepform.synthesis.shiftmap.collage import Collage, listed
+from keepform.synthesis.shiftmap.labelling import Guide, LabelSet, ShiftMap, listed
 from keepform.synthesis.shiftmap.maxflow import min_cut
-from keepform.synthesis.shiftmap.rendering import render
-from keepform.synthesis.shiftmap.toning import TONE_REACH, solve_poisson
+from keepform.synthesis.shiftmap.tone import TONE_REACH
+from keepform.synthesis.shiftmap.weights import SEAM
 from keepform.synthesis.source import Source
 
 seeds, wraps = st.integers(0, 10**6), st.tuples(st.booleans(), st.booleans())
+
+
+def label_set_of(shifts):
+    label_set = LabelSet()
+    for shift in shifts:
+        label_set.add(shift)
+    return label_set
+
+
+def distinct_shifts(rng, count, below):
+    return np.transpose(np.divmod(rng.choice(below**2, count, replace=False), below))
 
 
 @given(seeds, st.integers(1, 14), st.integers(1, 14))
@@ -39,32 +52,36 @@ def test_min_cut_costs_what_scipys_maximum_flow_carries(seed, height, width):
 def test_an_expansion_is_the_best_of_all_subsets(seed):
     rng = np.random.default_rng(seed)
     canvas = Canvas(Source(rng.random((16, 16, 3), np.float32), 3), (4, 4))
-    pieces = np.pad(rng.integers(0, 12, (3, 2), np.int32), ((0, 0), (0, 3)))
-    collage = Collage(canvas, canvas.level((16, 16)), rng.integers(0, 2, (4, 4), np.int32), pieces)
-    guide, everything = rng.random((4, 4, 4), np.float32) * np.float32([1, 1, 1, 6]), listed(np.ones((4, 4), bool))
+    label_set, everything = label_set_of(distinct_shifts(rng, 3, 12)), listed(np.ones((4, 4), bool))
+    shift_map = ShiftMap(canvas, canvas.level((16, 16), SEAM), rng.integers(0, 2, (4, 4), np.int32), label_set)
+    guide = Guide(rng.random((4, 4, 4), np.float32), rng.random((4, 4), np.float32), 6 * rng.random((4, 4), np.float32))
 
     def energy(taken):
-        labels = collage.labels.copy()
+        labels = shift_map.labels.copy()
         labels.flat[list(taken)] = 2
-        return Collage(canvas, collage.level, labels, pieces).costs(everything, guide).sum()
+        return replace(shift_map, labels=labels).costs(everything, guide).sum()
 
     best = min(energy(taken) for size in range(8) for taken in itertools.combinations(range(7), size))
-    collage.offer(2, everything[:7], guide)
-    assert energy(()) == pytest.approx(best, abs=0.1)  # prices are rounded to 1/40
+    shift_map.expand(2, everything[:7], guide)
+    assert energy(()) == pytest.approx(best, abs=0.1)  # costs are rounded to 1/40
 
 
 @given(seeds)
-def test_with_a_gist_an_expansion_never_raises_the_cost(seed):
+def test_with_the_outline_term_an_expansion_never_raises_the_cost(seed):
     rng = np.random.default_rng(seed)
     canvas = Canvas(Source(rng.random((24, 24, 3), np.float32), 3), (6, 6))
-    level = replace(canvas.level((24, 24)), gist=2 * rng.random((24, 24, 3), np.float32))
-    pieces = np.pad(rng.integers(0, 18, (4, 2), np.int32), ((0, 0), (0, 3)))
-    collage, everything = Collage(canvas, level, rng.integers(0, 4, (6, 6), np.int32), pieces), listed(~level.kept)
-    costs = [collage.costs(everything).sum()]
-    for piece in range(4):
-        collage.offer(piece, everything[:24])
-        costs.append(collage.costs(everything).sum())
-    assert np.diff(costs).max() < 0.3  # prices are rounded to 1/40
+    level, label_set = canvas.level((24, 24), SEAM), label_set_of(distinct_shifts(rng, 4, 18))
+    outline, weight = 2 * rng.random((24, 24, 2), np.float32), 2 * rng.random((24, 24), np.float32)
+    shift_map, everything = (
+        ShiftMap(canvas, level, rng.integers(0, 4, (6, 6), np.int32), label_set),
+        listed(~level.kept),
+    )
+    shift_map = shift_map.seen_through(replace(level.features, outline=outline, outline_weight=weight))
+    costs = [shift_map.costs(everything).sum()]
+    for label in range(4):
+        shift_map.expand(label, everything[:24])
+        costs.append(shift_map.costs(everything).sum())
+    assert np.diff(costs).max() < 0.3  # costs are rounded to 1/40
     assert costs[-1] < 0.8 * costs[0]
 
 
@@ -80,7 +97,7 @@ def test_patchmatch_finds_a_shift_on_any_number_of_threads(monkeypatch):
 
     field = match()
     assert (field - np.dstack(np.indices(field.shape[:2])) == (9, 20)).all(2).mean() > 0.99
-    monkeypatch.setattr(threads._pool, "map", lambda work, tops: map(work, reversed(tops)))
+    monkeypatch.setattr(ThreadPoolExecutor, "map", lambda _, work, tops: map(work, reversed(tops)))
     assert np.array_equal(match(), field)
     price[50:100] = np.inf
     assert np.isfinite(price[*np.moveaxis(match(), 2, 0)]).all()
@@ -93,12 +110,12 @@ def test_poisson_inverts_scipys_laplacian(seed, wrap):
     assert np.allclose(solve_poisson(right[..., None], 0.05, wrap)[..., 0], answer, atol=1e-4)
 
 
-def test_rendering_levels_a_step_in_flat_sky_and_keeps_the_grain():
+def test_rendering_blends_a_step_in_flat_sky_and_keeps_the_grain():
     grain = np.random.default_rng(0).normal(0, 0.01, (200, 400, 1))
     photo = (np.linspace(0.3, 0.7, 400)[:, None] + grain).astype(np.float32)
     canvas = Canvas(Source(photo, 1), (200, 200))
     labels = np.broadcast_to(np.arange(50) >= 25, (50, 50)).astype(np.int32)
-    picture = render(Collage(canvas, canvas.level((50, 100)), labels, np.int32([[0] * 5, [0, 40, 0, 0, 0]])))
+    picture = render(ShiftMap(canvas, canvas.level((50, 100), SEAM), labels, label_set_of([(0, 0), (0, 40)])))
     profile = picture.mean((0, 2))
     # The pieces differ by 0.16. A screened solve spreads that out as exp(-distance / reach), on top of the ramp.
     reach = TONE_REACH * np.sqrt(200 * 400)
@@ -106,7 +123,7 @@ def test_rendering_levels_a_step_in_flat_sky_and_keeps_the_grain():
     assert np.abs(np.diff(picture[:, 120:] - photo[:, 280:360], axis=0)).max() < 2e-3
 
 
-def test_extension_is_near_the_harmonic_one():
+def test_a_push_pull_fill_is_near_the_harmonic_one():
     ramp = np.broadcast_to(np.linspace(0, 1, 64, dtype=np.float32)[:, None], (64, 64, 1))
     rim = np.pad(np.zeros((62, 62), bool), 1, constant_values=True)
     assert np.abs(extended(ramp * rim[..., None], rim) - ramp).mean() < 0.04

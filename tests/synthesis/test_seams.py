@@ -1,25 +1,29 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import ndimage
 
-from keepform.synthesis.shiftmap.arranging import Arrangement
 from keepform.synthesis.shiftmap.bending import bends_of
+from keepform.synthesis.shiftmap.blend import preview, render
 from keepform.synthesis.shiftmap.canvas import Canvas
-from keepform.synthesis.shiftmap.collage import Collage
-from keepform.synthesis.shiftmap.outpainting.extension import Extension
-from keepform.synthesis.shiftmap.outpainting.stock import Stock
-from keepform.synthesis.shiftmap.outpainting.surround import Surround
-from keepform.synthesis.shiftmap.patching import patches_for
-from keepform.synthesis.shiftmap.rendering import render
-from keepform.synthesis.shiftmap.seams import IN_PLACE, WHOLE_ONLY
-from keepform.synthesis.shiftmap.toning import smoothing, unbanding
+from keepform.synthesis.shiftmap.features import Access
+from keepform.synthesis.shiftmap.labelling import LabelSet, ShiftMap
+from keepform.synthesis.shiftmap.moves import match_small_patches, rematch
+from keepform.synthesis.shiftmap.outpainting.padded import PaddedSource
+from keepform.synthesis.shiftmap.outpainting.strips import expand_strips
+from keepform.synthesis.shiftmap.polish import covering_shifts, polish
+from keepform.synthesis.shiftmap.solver import Search, Solver
+from keepform.synthesis.shiftmap.tone import band_correction, crease_correction
+from keepform.synthesis.shiftmap.weights import SEAM, outpainting_energy, sketch_energy
 from keepform.synthesis.source import Source
 
 Y, X = np.mgrid[:120, :160]
+MOVES = rematch, match_small_patches, expand_strips
 
 
-def surround_of(source, kept, corner):
-    return Surround.of(Stock(source, np.zeros((1, 1)), np.zeros((1, 1))), kept, corner)
+def outpainting_canvas(source, kept, corner):
+    return PaddedSource(source, np.zeros((1, 1)), np.zeros((1, 1))).canvas(kept, corner)
 
 
 def source_of(grey, grain=0.003):
@@ -27,9 +31,12 @@ def source_of(grey, grain=0.003):
     return Source(grey.clip(0, 1)[..., None].astype(np.float32), 1)
 
 
-def halves(source, left, right, **settings):
-    canvas = Canvas(source, source.shape, **settings)
-    return Collage(canvas, canvas.level(source.shape), (X >= 80).astype(np.int32), np.array([left, right], np.int32))
+def halves(source, shift, access=Access.ANY, **settings):
+    """The left half stays in place, with this `access`, and the right half has this `shift`."""
+    canvas, label_set = Canvas(source, source.shape, **settings), LabelSet()
+    label_set.add((0, 0), access=access)
+    label_set.add(shift)
+    return ShiftMap(canvas, canvas.level(source.shape, SEAM), (X >= 80).astype(np.int32), label_set)
 
 
 @pytest.fixture(scope="module")
@@ -44,24 +51,24 @@ def horizon(picture):
 
 
 def test_a_stepped_line_meets_across_a_seam(shore):
-    collage = halves(shore, [0, 0, 0, 0, 0], [4, -30, 0, 0, 0])
-    assert np.ptp(horizon(render(collage, full=False))[[74, 86]]) > 3
-    assert np.ptp(horizon(render(collage))[74:87]) < 1
+    shift_map = halves(shore, (4, -30))
+    assert np.ptp(horizon(preview(shift_map))[[74, 86]]) > 3
+    assert np.ptp(horizon(render(shift_map))[74:87]) < 1
 
 
 def test_a_line_that_already_meets_is_not_bent(shore):
-    assert not bends_of(halves(shore, [0, 0, 0, 0, 0], [0, -30, 0, 0, 0]))
+    assert not bends_of(halves(shore, (0, -30)))
 
 
 def test_texture_is_not_bent():
-    assert not bends_of(halves(source_of(np.full(X.shape, 0.5), 0.15), [0, 0, 0, 0, 0], [4, -30, 0, 0, 0]))
+    assert not bends_of(halves(source_of(np.full(X.shape, 0.5), 0.15), (4, -30)))
 
 
-@pytest.mark.parametrize(("right", "settings"), [(IN_PLACE, {"kept": X < 76}), (WHOLE_ONLY, {})])
-def test_what_is_kept_and_the_subject_stay_straight_while_the_other_side_gives_way(shore, right, settings):
-    collage = halves(shore, [0, 0, 0, 0, right], [4, -30, 0, 0, 0], **settings)
-    assert list(bends_of(collage)) == [1]
-    assert np.abs(horizon(render(collage))[:87] - 60).max() < 1
+@pytest.mark.parametrize(("access", "settings"), [(Access.IN_PLACE, {"kept": X < 76}), (Access.SUBJECT, {})])
+def test_what_is_kept_and_the_subject_stay_straight_while_the_other_side_gives_way(shore, access, settings):
+    shift_map = halves(shore, (4, -30), access, **settings)
+    assert list(bends_of(shift_map)) == [1]
+    assert np.abs(horizon(render(shift_map))[:87] - 60).max() < 1
 
 
 def test_a_crease_is_smoothed_in_a_calm_place_only():
@@ -69,7 +76,7 @@ def test_a_crease_is_smoothed_in_a_calm_place_only():
 
     def change(grain, **settings):
         source = source_of(np.full(X.shape, 0.5), grain)
-        return smoothing(halves(source, [0, 0, 0, 0, 0], [0, -30, 0, 0, 0], **settings), crease)
+        return crease_correction(halves(source, (0, -30), **settings), crease)
 
     def sharpness(picture):
         return np.abs(np.diff(picture[60, 60:100, 0], 2)).max()
@@ -80,27 +87,28 @@ def test_a_crease_is_smoothed_in_a_calm_place_only():
     assert not change(0.003, kept=X < 76)[:, :76].any()
 
 
-@pytest.mark.parametrize("barred", [False, True])
-def test_the_search_finds_the_place_where_two_pieces_truly_meet_unless_it_is_barred(barred):
+@pytest.mark.parametrize("excluded", [False, True])
+def test_the_search_finds_the_place_where_two_pieces_truly_meet_unless_it_is_excluded(excluded):
     grey = np.random.default_rng(1).uniform(0.2, 0.8, X.shape)
     grey[40:80, 10:50] = np.hstack([grey[40:80, 60:80], grey[40:80, 110:130]])
-    collage = halves(source_of(grey), [0, 0, 0, 0, 0], [0, 30, 0, 0, 0], barred=(np.abs(X - 30) < 20) & barred)
-    shifts = [tuple(shift) for shift in patches_for(collage, np.array([60, 80]), 10, 3)]
+    shift_map = halves(source_of(grey), (0, 30), excluded=(np.abs(X - 30) < 20) & excluded)
+    shifts = [tuple(shift) for shift in covering_shifts(shift_map, np.array([60, 80]), 10, 3)]
     assert len(set(shifts) - {(0, 0), (0, 30)}) == 3
-    assert (shifts[0] == (0, -50)) != barred
+    assert (shifts[0] == (0, -50)) != excluded
 
 
-@pytest.mark.parametrize("spots", [0, 2])
-def test_polishing_covers_a_plain_seam_with_the_piece_that_joins_both_sides(spots):
+@pytest.mark.parametrize("trials", [0, 5])
+def test_polishing_covers_a_visible_seam_with_the_piece_that_joins_both_sides(trials):
     grey = ndimage.gaussian_filter(np.random.default_rng(1).normal(0.5, 0.8, X.shape), 2)
     grey[:, 10:50] = np.hstack([grey[:, 60:80], grey[:, 110:130]])
     source = source_of(grey, 0)
-    collage = halves(source, [0, 0, 0, 0, 0], [0, 30, 0, 0, 0])
-    draft = source.features(X.shape)[*collage.positions()]
-    arrangement = Arrangement(collage.canvas, draft, np.random.default_rng(0), side=200, fidelity=4)
-    arrangement.collage = collage
-    arrangement.polish(spots)
-    assert ((collage.positions()[1, :, 78:82] == np.arange(28, 32)).mean() > 0.9) == bool(spots)
+    shift_map = halves(source, (0, 30))
+    draft = source.features(X.shape)[*shift_map.origins()]
+    solver = Solver(shift_map.canvas, sketch_energy(0.9), Search(200), draft, np.random.default_rng(0))
+    left, right = (solver.label_set.add(shift) for shift in shift_map.label_set.shifts)
+    solver.shift_map.labels[:] = np.where(X < 80, left, right)
+    polish(solver, trials)
+    assert ((solver.shift_map.origins()[1, :, 78:82] == np.arange(28, 32)).mean() > 0.9) == bool(trials)
 
 
 @pytest.mark.parametrize("seed", [0, 1])
@@ -109,15 +117,17 @@ def test_a_thin_band_of_sky_extended_upwards_holds_no_ground(seed):
     ground = np.array([0.4, 0.45, 0.3]) + rng.normal(0, 0.08, (120, 160, 1))
     source = Source(np.where(sky[..., None], (0.6, 0.7, 0.9), ground).clip(0, 1).astype(np.float32), 3)
     kept = np.pad(np.ones_like(sky), [(60, 0), (0, 0)])
-    plain = Canvas(source, kept.shape, kept=kept, origin=(60, 0), gravity=1.2)
-    surround = surround_of(source, kept, (60, 0))
+    plain = Canvas(source, kept.shape, kept=kept, origin=(60, 0))
+    padded = outpainting_canvas(source, kept, (60, 0))
     # A draft that wavers between sky and ground.
     draft = sum(np.pad(source.features(X.shape), [(60, 0), (0, 0), (0, 0)], way) for way in ("edge", "reflect")) / 2
 
-    def ground_above(kind, canvas):
-        return (render(kind(canvas, draft, rng, 70, 0.6).collage)[:60, :, 2] < 0.75).mean()
+    def ground_above(canvas, energy, moves):
+        return (render(Solver(canvas, energy, Search(70, moves), draft, rng).shift_map)[:60, :, 2] < 0.75).mean()
 
-    assert ground_above(Extension, surround) < 0.01 < 0.2 < ground_above(Arrangement, plain)
+    without_unary_terms = replace(outpainting_energy(), unary=(), coarse_unary=())
+    assert ground_above(padded, outpainting_energy(), MOVES) < 0.01
+    assert ground_above(plain, without_unary_terms, MOVES[:2]) > 0.2
 
 
 def test_a_mark_on_the_floor_stays_hidden_while_seams_are_refined():
@@ -126,21 +136,23 @@ def test_a_mark_on_the_floor_stays_hidden_while_seams_are_refined():
     grey = 0.6 + ndimage.gaussian_filter(rng.normal(0, 0.1, y.shape), 1) - 0.4 * (np.hypot(y - 260, x - 200) < 6)
     source, kept = source_of(grey), np.pad(np.ones(y.shape, bool), [(0, 200), (200, 200)])
     draft = np.broadcast_to(source.features((30, 40)).mean((0, 1)), (50, 80, 2))
-    extension = Extension(surround_of(source, kept, (0, 200)), draft, rng, 90, 0.4)
-    extension.polish(20)
-    assert ndimage.label(ndimage.gaussian_filter(render(extension.refined())[..., 0], 2) < 0.4)[1] == 1
+    solver = Solver(outpainting_canvas(source, kept, (0, 200)), outpainting_energy(), Search(90, MOVES), draft, rng)
+    polish(solver, 20)
+    assert ndimage.label(ndimage.gaussian_filter(render(solver.refined())[..., 0], 2) < 0.4)[1] == 1
 
 
-def test_bands_above_the_photo_are_evened_out_and_calm_over_busy_rows_is_left_alone():
-    busy = (Y >= 60) * np.random.default_rng(0).normal(0, 0.2, Y.shape)
-    source, kept = source_of(0.4 + Y / 300 + busy), np.pad(np.ones_like(X, bool), [(60, 0), (0, 0)])
+def test_bands_above_the_photo_are_evened_out_and_calm_over_textured_rows_is_left_alone():
+    texture = (Y >= 60) * np.random.default_rng(0).normal(0, 0.2, Y.shape)
+    source, kept = source_of(0.4 + Y / 300 + texture), np.pad(np.ones_like(X, bool), [(60, 0), (0, 0)])
     canvas, rows = Canvas(source, kept.shape, kept=kept, origin=(60, 0)), np.arange(180)[:, None].repeat(160, 1)
 
     def above(labels, shifts):
-        pieces = np.int32([[shift, 0, 0, 0, 0] for shift in (-60, *shifts)])
-        collage = Collage(canvas, canvas.level(X.shape), np.int32(labels * ~kept), pieces)
-        picture = source.pixels[*collage.positions()]
-        return picture[:50], (picture + unbanding(collage, picture))[:50]
+        label_set = LabelSet()
+        for shift in (-60, *shifts):
+            label_set.add((shift, 0))
+        shift_map = ShiftMap(canvas, canvas.level(X.shape, SEAM), np.int32(labels * ~kept), label_set)
+        picture = source.pixels[*shift_map.origins()]
+        return picture[:50], (picture + band_correction(shift_map, picture))[:50]
 
     before, after = above(1 + rows // 20, (0, -20, -40))
     assert after.mean(1).std() < before.mean(1).std() / 2

@@ -1,7 +1,7 @@
-"""Variations: the network drafts arrangements, and the detail pass builds the best of them from the photo."""
+"""Variations: the network drafts layouts, and the best of them is built from the photo as a shift map."""
 
 from abc import ABC, abstractmethod
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
@@ -9,6 +9,7 @@ from pydantic import Field
 
 from keepform.files.masks import mask_picture
 from keepform.files.picture import Picture
+from keepform.imaging.histograms import transported
 from keepform.imaging.resampling import Shape
 from keepform.objects.remnants import completed
 from keepform.objects.shadows import with_surroundings
@@ -18,9 +19,12 @@ from keepform.operations.core.scene import Scene
 from keepform.perception.hub import SEGMENTER, TEXT_MODEL
 from keepform.progress import Step
 from keepform.structdiff.presets import GOLDEN
+from keepform.synthesis.shiftmap.blend import render
 from keepform.synthesis.shiftmap.canvas import Canvas
-from keepform.synthesis.shiftmap.rendering import render
-from keepform.synthesis.shiftmap.variation import COPY, Variation
+from keepform.synthesis.shiftmap.polish import polish
+from keepform.synthesis.shiftmap.solver import Search, Solver
+from keepform.synthesis.shiftmap.variation import COPY, diversify, unchanged_share
+from keepform.synthesis.shiftmap.weights import dominant_shift_penalty, variation_energy
 from keepform.synthesis.source import side_of
 
 if TYPE_CHECKING:
@@ -84,7 +88,9 @@ class Collaged(Pipeline):
     def pixels(
         self, model: "Model", rng: np.random.Generator, mask: np.ndarray | None, found: np.ndarray | None
     ) -> np.ndarray:
-        canvas = Canvas(self.scene.source, self.shape, self.wrap, subject=kept_whole(self.scene, mask, found))
+        # Left to the ranking, all pictures would put the subject in the one easiest place.
+        aim = (np.random.default_rng(self.recipe.seed).random() + self.recipe.index * GOLDEN) % 1
+        canvas = Canvas(self.scene.source, self.shape, self.wrap, aim=aim, subject=kept_whole(self.scene, mask, found))
         return render(_best_variation(self.scene, model, canvas, self.recipe, rng).refined())
 
 
@@ -169,22 +175,22 @@ def _text_score(text: str, model: str, device: "torch.device") -> "TextScore":
     return TextScore(text, model, device)
 
 
-def _best_variation(
-    scene: Scene, model: "Model", canvas: Canvas, recipe: Generate, rng: np.random.Generator
-) -> Variation:
-    # Flaws average out over a large canvas, so there a choice costs more and gains less.
+def _best_variation(scene: Scene, model: "Model", canvas: Canvas, recipe: Generate, rng: np.random.Generator) -> Solver:
+    # Defects average out over a large canvas, so there a choice costs more and gains less.
     growth = (side_of(canvas.shape) / side_of(scene.shape)) ** 2
     count, shape = max(1, round(scene.preset.candidates / max(1, growth / 2))), scene.draft_shape(canvas.shape)
-    # Left to their flaws, all pictures would stand the subject in the one easiest place.
-    aim = (np.random.default_rng(recipe.seed).random() + recipe.index * GOLDEN) % 1
-    scored: list[tuple[float, Variation]] = []
+    side, ancestral = scene.preset.collage_side, recipe.sampler == "ancestral"
+    energy, search = variation_energy(side), Search(side, [partial(diversify, penalty=dominant_shift_penalty(side))])
+    scored: list[tuple[float, Solver]] = []
     for _ in range(max(1, MOST_CANDIDATES // scene.preset.candidates)):
-        for draft in model.draft(shape, rng, count, wrap=canvas.wrap, ancestral=recipe.sampler == "ancestral"):
-            variation = Variation(canvas, draft, rng, scene.preset.collage_side, aim)
-            scored.append((variation.flaws(), variation))
-        if (best := min(scored, key=lambda pair: pair[0])[1]).unchanged <= COPY:
+        for draft in model.draft(shape, rng, count, wrap=canvas.wrap, ancestral=ancestral):
+            # Drafts have too little of whatever is rare, so they are given the photo's histogram.
+            solver = Solver(canvas, energy, search, transported(draft, scene.source.features(shape)), rng)
+            scored.append((solver.score(), solver))
+        best = min(scored, key=lambda pair: pair[0])[1]
+        if unchanged_share(best.shift_map) <= COPY:
             break
-    best.polish(scene.preset.spots)
+    polish(best, scene.preset.spots)
     return best
 
 

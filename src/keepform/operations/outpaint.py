@@ -8,19 +8,21 @@ import numpy as np
 
 from keepform.errors import InputError
 from keepform.files.picture import Picture
-from keepform.imaging.resampling import blurred, distance_to, extended, resized, scaled, shape_of
+from keepform.imaging.resampling import blurred, distance_to, extended, resized, resized_mask, scaled, shape_of
 from keepform.objects.remnants import completed
 from keepform.objects.shadows import with_surroundings
 from keepform.operations.core import limits
 from keepform.operations.core.declaration import Mask, Operation, Recipe, Side
-from keepform.operations.core.filling import built
+from keepform.operations.core.filling import filled
 from keepform.operations.core.scene import Scene
-from keepform.synthesis.shiftmap.outpainting.extension import Extension
-from keepform.synthesis.shiftmap.outpainting.stock import Stock
-from keepform.synthesis.shiftmap.outpainting.surround import Surround
+from keepform.synthesis.shiftmap.canvas import Canvas
+from keepform.synthesis.shiftmap.moves import match_small_patches, rematch
+from keepform.synthesis.shiftmap.outpainting.padded import PaddedSource
+from keepform.synthesis.shiftmap.outpainting.strips import expand_strips
+from keepform.synthesis.shiftmap.solver import Search
+from keepform.synthesis.shiftmap.weights import outpainting_energy
 from keepform.synthesis.source import side_of
 
-FIDELITY = 0.4
 HIGHEST_SIGMA = 2.5
 LARGEST_GUESS = 0.28  # of the photo: reserving a larger guess at the subject leaves too little to build from
 # Drafts take turns with these: how much of the margin at the sides they follow, and over how many sides of the photo
@@ -43,13 +45,13 @@ def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> 
     window, kept = np.s_[top : top + scene.shape[0], left : left + scene.shape[1]], np.zeros(shape, bool)
     kept[window] = True
     opened = ~np.array([kept[[0, -1]].any(1), kept[:, [0, -1]].any(0)])
-    stock = Stock(scene.source, *_unrepeated(scene, mask), opened)
-    canvas, rng = Surround.of(stock, kept, (top, left)), np.random.default_rng(recipe.seed)
-    side = 1.3 * scene.preset.collage_side * side_of(stock.shape) / side_of(scene.shape)
-    drafts = _drafts(scene, canvas, resized(kept, scene.draft_shape(shape)), rng)
-    picture = scene.photo.with_floats(
-        built(scene, canvas, drafts, rng, side, FIDELITY, 7 * scene.preset.spots, Extension)
-    )
+    padded = PaddedSource(scene.source, *_unrepeated(scene, mask), opened)
+    canvas, rng = padded.canvas(kept, (top, left)), np.random.default_rng(recipe.seed)
+    side = 1.3 * scene.preset.collage_side * side_of(padded.shape) / side_of(scene.shape)
+    drafts = _drafts(scene, padded, canvas, resized(kept, scene.draft_shape(shape)), rng)
+    search = Search(side, (rematch, match_small_patches, expand_strips))
+    pixels = filled(scene, canvas, outpainting_energy(), search, drafts, rng, 7 * scene.preset.spots)
+    picture = scene.photo.with_floats(pixels)
     picture.pixels[window] = scene.photo.pixels
     return picture
 
@@ -67,25 +69,27 @@ def _unrepeated(scene: Scene, mask: np.ndarray | None) -> tuple[np.ndarray, np.n
     return reserved, NOTHING
 
 
-def _drafts(scene: Scene, canvas: Surround, inside: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _drafts(
+    scene: Scene, padded: PaddedSource, canvas: Canvas, inside: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     """Far from the photo the network has never seen so much room, so it starts from the photo's edges, drawn out."""
     drafts = []
     away = distance_to(inside >= inside.max() / 2)[..., None] / side_of(scene.draft_shape())
-    for reference in itertools.islice(_drawn_out(canvas, away), scene.preset.fills + 1):
+    for reference in itertools.islice(_drawn_out(padded, canvas, away), scene.preset.fills + 1):
         draft = scene.drafter.continuing(reference, inside, rng, HIGHEST_SIGMA)
         drafts.append((draft + blurred(reference, 1)) / 2)
     return np.array(drafts)
 
 
-def _drawn_out(canvas: Surround, away: np.ndarray) -> Iterator[np.ndarray]:
+def _drawn_out(padded: PaddedSource, canvas: Canvas, away: np.ndarray) -> Iterator[np.ndarray]:
     """For each of `PLANS` in turn: the photo's edges, repeated, and further `away` each row's usual colour."""
-    stock, shape = canvas.source, shape_of(away)
+    shape = shape_of(away)
     scale = np.divide(shape, canvas.shape)
-    height, width = scaled(stock.shape, float(scale.mean()))
-    features = stock.features((max(height, 3), max(width, 3)))
-    zoom = np.divide(stock.shape, shape_of(features)) * scale
-    rows, columns = stock.window(shape_of(features))
-    hidden = resized(stock.reserved, shape_of(features)) > 0.5
+    height, width = scaled(padded.shape, float(scale.mean()))
+    features = padded.features((max(height, 3), max(width, 3)))
+    zoom = np.divide(padded.shape, shape_of(features)) * scale
+    rows, columns = padded.window(shape_of(features))
+    hidden = resized_mask(padded.reserved, shape_of(features))
     backdrop = extended(features, ~hidden)
     usual = np.median(backdrop[rows], 1, keepdims=True)
     backdrop[rows, columns] = features[rows, columns]

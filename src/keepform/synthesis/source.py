@@ -1,4 +1,4 @@
-"""The photo as the detail pass sees it, at any size."""
+"""The photo as synthesis reads it: at any size, with its texture energy and saliency."""
 
 import math
 from functools import cached_property
@@ -10,7 +10,8 @@ from keepform.imaging.resampling import Shape, resized, scaled, shape_of
 from keepform.synthesis.saliency import Survey
 
 TEXTURE_SIDE, TEXTURE_GAIN = 224, 6.0
-SURVEY_SIDE = 80
+FLAT = 0.235  # just under the texture energy of a flat colour
+SALIENCY_SIDE = 80
 
 
 def side_of(shape: Shape) -> float:
@@ -29,8 +30,14 @@ def texture_of(pixels: np.ndarray, colours: int) -> np.ndarray:
     return np.minimum(0.25 + TEXTURE_GAIN * energy, 1)[..., None]
 
 
+def log_texture_of(texture: np.ndarray) -> np.ndarray:
+    return np.log(texture - FLAT)
+
+
 class Source:
     """`pixels` are floats in [0, 1], H x W x C, the first `colours` of them colour."""
+
+    margin: Shape = (0, 0)  # the rows and columns of padding on each side of the photo itself
 
     def __init__(self, pixels: np.ndarray, colours: int) -> None:
         self.pixels, self.colours, self.shape = pixels, colours, shape_of(pixels)
@@ -49,23 +56,33 @@ class Source:
         """The pixels, then texture energy: what the network drafts."""
         return np.dstack([self.at(shape), resized(self.texture, shape)])
 
+    def window(self, shape: Shape) -> tuple[slice, slice]:
+        """Where the photo itself lies, when the source has this shape."""
+        margin = np.rint(np.multiply(self.margin, shape) / self.shape).astype(int)
+        rows, columns = np.maximum(margin, np.sign(self.margin))
+        return np.s_[rows : shape[0] - rows, columns : shape[1] - columns]
+
+    def original(self, shape: Shape) -> np.ndarray:
+        """That window as a mask."""
+        mask = np.zeros(shape, bool)
+        mask[self.window(shape)] = True
+        return mask
+
     @cached_property
     def texture(self) -> np.ndarray:
         return texture_of(self.at(shrunk_to(self.shape, TEXTURE_SIDE)), self.colours)
 
     @cached_property
     def slenderness(self) -> np.ndarray:
-        """How much busier each place is than the calm on both sides of it: high on masts, poles and figures."""
-        business = np.log(self.texture[..., 0] - 0.235)
-        return np.maximum(
-            cv2.morphologyEx(business, cv2.MORPH_TOPHAT, np.ones((1, TEXTURE_SIDE // 6), np.uint8)) - 0.4, 0
-        )
+        """A horizontal top-hat of log texture energy: high on masts, poles and figures against a calm backdrop."""
+        row = np.ones((1, TEXTURE_SIDE // 6), np.uint8)
+        return np.maximum(cv2.morphologyEx(log_texture_of(self.texture[..., 0]), cv2.MORPH_TOPHAT, row) - 0.4, 0)
 
     @cached_property
-    def rarity(self) -> np.ndarray:
+    def saliency_map(self) -> np.ndarray:
         return self.survey.rarity
 
     @cached_property
     def survey(self) -> Survey:
-        shape = shrunk_to(self.shape, SURVEY_SIDE)
+        shape = shrunk_to(self.shape, SALIENCY_SIDE)
         return Survey(self.features(shape), self.colours, resized(self.slenderness, shape))

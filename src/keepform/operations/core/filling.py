@@ -1,40 +1,50 @@
-"""Building a canvas from whichever of several drafts suits the photo best."""
+"""Solving a canvas once for each of several drafts, and keeping the best."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
 from keepform.imaging.threads import CORES
 from keepform.operations.core.scene import Scene
 from keepform.progress import Step
-from keepform.synthesis.shiftmap.arranging import Arrangement
+from keepform.synthesis.shiftmap.blend import render
 from keepform.synthesis.shiftmap.canvas import Canvas
-from keepform.synthesis.shiftmap.rendering import render
+from keepform.synthesis.shiftmap.energy import Energy
+from keepform.synthesis.shiftmap.moves import match_small_patches, rematch
+from keepform.synthesis.shiftmap.polish import polish
+from keepform.synthesis.shiftmap.solver import Search, Solver
+from keepform.synthesis.shiftmap.weights import sketch_energy
 
 
 def built(
+    scene: Scene, canvas: Canvas, drafts: np.ndarray, rng: np.random.Generator, side: float, fidelity: float, spots: int
+) -> np.ndarray:
+    """`filled`, with the energy of a sketch."""
+    energy, search = sketch_energy((fidelity - 0.5) / 4), Search(side, (rematch, match_small_patches))
+    return filled(scene, canvas, energy, search, drafts, rng, spots)
+
+
+def filled(
     scene: Scene,
     canvas: Canvas,
+    energy: Energy,
+    search: Search,
     drafts: np.ndarray,
     rng: np.random.Generator,
-    side: float,
-    fidelity: float | np.ndarray,
-    spots: int,
-    kind: type[Arrangement] = Arrangement,
+    trials: int,
 ) -> np.ndarray:
-    """The canvas at full resolution. `spots` is how many of the plainest seams are then worked on."""
-
-    def arranged(draft: np.ndarray, own: np.random.Generator) -> Arrangement:
-        return kind(canvas, draft, own, side, fidelity)
-
-    arrangements: list[Arrangement] = []
+    """The canvas at full resolution. The best solution is polished with this many `trials`."""
+    solvers: list[Solver] = []
     scene.progress(Step("Rendering", 0, len(drafts) + 1))
     with ThreadPoolExecutor(CORES) as pool:
-        for arrangement in pool.map(arranged, drafts, rng.spawn(len(drafts))):
-            arrangements.append(arrangement)
-            scene.progress(Step("Rendering", len(arrangements), len(drafts) + 1))
-    best = min(arrangements, key=kind.flaws)
-    best.polish(spots)
+        for solver in pool.map(partial(Solver, canvas, energy, search), drafts, rng.spawn(len(drafts))):
+            solvers.append(solver)
+            scene.progress(Step("Rendering", len(solvers), len(drafts) + 1))
+    best = min(solvers, key=Solver.score)
+    polish(best, trials)
+    if canvas.kept is not None:
+        search.moves[-1](best)
     pixels = render(best.refined())
     scene.progress(Step("Rendering", len(drafts) + 1, len(drafts) + 1))
     return pixels

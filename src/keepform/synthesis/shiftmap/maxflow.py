@@ -1,4 +1,4 @@
-"""Minimum cuts of four-connected graphs, by Boykov and Kolmogorov's two search trees.
+"""Minimum cuts of four-connected graphs, by two search trees (Boykov and Kolmogorov, 2004).
 
 SciPy's solver takes whole-number capacities through a sparse matrix, too slowly for hundreds of cuts a picture.
 """

@@ -1,1 +1,1 @@
-"""The detail pass beyond the photo's frame."""
+"""What outpainting adds to the engine: a padded source, and unary terms for what lies beyond the photo."""

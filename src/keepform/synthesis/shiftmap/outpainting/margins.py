@@ -15,7 +15,7 @@ SIDE = 128  # lines are followed at this size, and the next lengths are in its p
 DEPTH, ALONG = 3.0, 2.5  # how far into the photo, and along its edge, a line's slant is read
 RUN = 9.0  # how far a line runs on before it turns
 FAINT, STEEP = 0.006, 1.7  # lines with less slope in tone, or with more slant, are simply mirrored
-# Both spoil the symmetry: the slant given to texture, and how much more than its own width a margin shows.
+# Both break the symmetry: the slant given to texture, and how much more than its own width a margin shows.
 SKEW, SQUEEZE = 0.15, 0.35
 ROWS = 4096  # remapped at a time, since OpenCV takes fewer than 32,767
 

@@ -1,4 +1,4 @@
-"""What a continuation is built from: the photo in its margin."""
+"""The padded source that outpainting copies from: the photo in a reflected margin."""
 
 from functools import cached_property
 
@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from keepform.imaging.resampling import Shape, grown, resized, scaled, shape_of, touched
+from keepform.imaging.resampling import Shape, grown, resized_mask, scaled, shape_of
+from keepform.synthesis.shiftmap.canvas import Canvas
 from keepform.synthesis.shiftmap.outpainting.margins import with_margin
 from keepform.synthesis.source import TEXTURE_SIDE, Source, shrunk_to, side_of, texture_of
 
@@ -15,7 +16,7 @@ FRAME = 0.02  # of the photo's side: the thickest line round a photo that is tak
 NEAR = 0.03  # of the side: a guess at the subject that comes this near the frame may be cut by it
 
 
-class Stock(Source):
+class PaddedSource(Source):
     """`reserved` is never to be shown again, and `guessed` had better not be. Both are masks of any size.
 
     On the sides that are `opened`, given as for `np.pad`, a line round the photo is left out. On the others it runs on.
@@ -24,40 +25,43 @@ class Stock(Source):
     def __init__(self, photo: Source, reserved: np.ndarray, guessed: np.ndarray, opened: ArrayLike = True) -> None:
         side, frame = side_of(photo.shape), _frame(photo) * np.asarray(opened)
         rows, columns = (min(round(share * side), size // 2) for share, size in zip(MARGIN, photo.shape, strict=True))
-        masks = [touched(mask, photo.shape).view(np.uint8)[..., None] for mask in (reserved, guessed)]
+        masks = [resized_mask(mask, photo.shape, "any").view(np.uint8)[..., None] for mask in (reserved, guessed)]
         unframed = [layer[*(slice(a, -b or None) for a, b in frame)] for layer in (photo.pixels, *masks)]
         pixels, *masks = with_margin(unframed, np.add(frame, [[rows], [columns]]))
         super().__init__(pixels, photo.colours)
         self.photo, self.margin = photo, (rows, columns)
         self.reserved, self.guessed = (mask[..., 0].view(bool) for mask in masks)
 
-    def window(self, shape: Shape) -> tuple[slice, slice]:
-        """Where the photo itself lies, when the stock has this shape."""
-        rows, columns = np.maximum(np.rint(np.multiply(self.margin, shape) / self.shape), 1).astype(int)
-        return np.s_[rows : shape[0] - rows, columns : shape[1] - columns]
-
-    def real(self, shape: Shape) -> np.ndarray:
-        mask = np.zeros(shape, bool)
-        mask[self.window(shape)] = True
-        return mask
+    def canvas(self, kept: np.ndarray, corner: Shape) -> Canvas:
+        """The outpainting canvas that keeps the photo itself at the row and column `corner`."""
+        return Canvas(
+            self,
+            shape_of(kept),
+            kept=kept,
+            origin=(corner[0] - self.margin[0], corner[1] - self.margin[1]),
+            reserved=self.reserved,
+            excluded=self.reflections(),
+            discouraged=self.guessed,
+        )
 
     def reflections(self) -> np.ndarray:
         """The subject's images in the margin. A guessed one that joins its original is a cut thing's other half."""
         shape = shrunk_to(self.shape, TEXTURE_SIDE)
-        real, (reserved, guessed) = self.real(shape), (resized(x, shape) > 0 for x in (self.reserved, self.guessed))
-        joined = ndimage.binary_propagation(guessed & real, mask=grown(guessed, NEAR * side_of(shape)))
-        return ~real & (reserved | guessed & ~joined)
+        original = self.original(shape)
+        reserved, guessed = (resized_mask(mask, shape, "any") for mask in (self.reserved, self.guessed))
+        joined = ndimage.binary_propagation(guessed & original, mask=grown(guessed, NEAR * side_of(shape)))
+        return ~original & (reserved | guessed & ~joined)
 
     @cached_property
     def texture(self) -> np.ndarray:
-        """At the scale at which the network learnt the photo's."""
+        """At the same scale as the photo's own."""
         return texture_of(self.at(scaled(self.shape, min(1, TEXTURE_SIDE / side_of(self.photo.shape)))), self.colours)
 
     @cached_property
-    def rarity(self) -> np.ndarray:
-        rarity = self.photo.rarity
-        widths = np.rint(np.multiply(self.margin, shape_of(rarity)) / self.photo.shape).astype(int)
-        return np.pad(rarity, widths[:, None], "symmetric")
+    def saliency_map(self) -> np.ndarray:
+        saliency = self.photo.saliency_map
+        widths = np.rint(np.multiply(self.margin, shape_of(saliency)) / self.photo.shape).astype(int)
+        return np.pad(saliency, widths[:, None], "symmetric")
 
 
 def _frame(photo: Source) -> np.ndarray:

@@ -1,0 +1,160 @@
+"""Smooth corrections of tone, which are added to the feathered pieces to hide their seams."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from keepform.imaging.compiled import kernel
+from keepform.imaging.poisson import solve_poisson
+from keepform.imaging.resampling import (
+    Wrap,
+    blurred,
+    distance_to,
+    extended,
+    grown,
+    resized,
+    resized_mask,
+    shape_of,
+    wrap_cropped,
+    wrap_padded,
+)
+from keepform.synthesis.shiftmap.kernels import mirrored
+from keepform.synthesis.shiftmap.labelling import ShiftMap
+from keepform.synthesis.source import shrunk_to, side_of
+
+FEATHER = 0.9  # pixels of the shift map's level
+LARGEST_STEP = 0.3  # larger steps are different things meeting, not tone; blending them would smudge both
+LARGEST_TINT = 0.14  # the same for hue: blending brick against mortar would turn the next mortar teal
+TONE_REACH = 0.15  # of the photo's side: the distance over which a correction decays
+SMOOTHED_SIDE, WIDE = 200, 3.5  # seams in calm places are smoothed at this size, over this many pixels
+CALM = 0.012  # the amplitude of detail below which a place counts as calm
+
+
+class Piece(NamedTuple):
+    """One label's pixels within its bounding box, at the shift map's level."""
+
+    label: int
+    corner: tuple[int, int]
+    weight: np.ndarray  # its share of each pixel. Shares sum to one
+    bend: np.ndarray  # how many rows further down it reads
+
+
+def poisson_correction(shift_map: ShiftMap, pieces: list[Piece]) -> np.ndarray:
+    """Poisson blending (Perez et al., 2003): the offset that gives the composite its pieces' own gradients."""
+    canvas, level = shift_map.canvas, shift_map.level
+    photo = canvas.source.at(level.features.shape)
+    steps = np.zeros((2, *level.shape, photo.shape[2]), np.float32)
+    for label, (top, left), weight, bend in pieces:
+        shift, start = shift_map.label_set.shifts[label], shift_map.label_set.starts[label]
+        _add_steps(steps, photo, shift, start, weight, bend, top, left, canvas.wrap)
+    texture = resized(canvas.source.texture[..., 0], shape_of(photo))[*shift_map.origins()]
+    _limit(steps, canvas.source.colours, cv2.dilate(np.clip((texture - 0.3) / 0.2, 0, 1), np.ones((5, 5))))
+    divergence = steps[0] - np.roll(steps[0], 1, 0) + steps[1] - np.roll(steps[1], 1, 1)
+    # Beside kept pixels the other side makes the whole change, and needs longer for it.
+    reach = TONE_REACH * (1.2 if level.kept.any() else 1)
+    tone = solve_poisson(divergence, (reach * side_of(shape_of(photo))) ** -2, canvas.wrap)
+    tone[..., canvas.source.colours :] = 0  # alpha has no tone
+    if level.kept.any():
+        tone -= extended(tone, level.kept & grown(~level.kept, 1.5))
+        tone[level.kept] = 0
+    return tone
+
+
+def crease_correction(shift_map: ShiftMap, picture: np.ndarray) -> np.ndarray:
+    """Blurs seams in calm places, such as sky, where the crease that Poisson blending leaves would show."""
+    canvas, level = shift_map.canvas, shift_map.level
+    photo = canvas.source.at(shrunk_to(level.features.shape, SMOOTHED_SIDE))
+    shape, wrap, margin = canvas.shape_at(shape_of(photo)), canvas.wrap, round(4 * WIDE)
+
+    def spread(image: np.ndarray, sigma: float) -> np.ndarray:
+        return wrap_cropped(blurred(wrap_padded(image, margin, wrap), sigma), margin, wrap)
+
+    own = np.square(blurred(photo, WIDE) - blurred(photo, 0.6)).sum(2)
+    own = resized(resized(own, level.features.shape)[*shift_map.origins()], shape)
+    labels = wrap_padded(shift_map.labels, 1, wrap).astype(np.float32)
+    seams = wrap_cropped(cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0, 1, wrap)
+    share = np.minimum(6 * spread(resized_mask(seams, shape, "any"), WIDE), 1) / (
+        1 + (spread(own, WIDE) / CALM**2 / 3) ** 2
+    )
+    small = resized(picture, shape)
+    change = resized(share[..., None] * (spread(small, WIDE) - spread(small, 0.6)), level.shape)
+    change[..., canvas.source.colours :] = 0
+    if level.kept.any():
+        change *= np.minimum(distance_to(level.kept) * shape[0] / level.shape[0] / 2, 1)[..., None]
+    return change
+
+
+def band_correction(shift_map: ShiftMap, picture: np.ndarray) -> np.ndarray:
+    """Evens out calm rows above and below a kept photo, where strips of a graded sky stack up into bands."""
+    level, source, change = shift_map.level, shift_map.canvas.source, np.zeros_like(picture)
+    rows, side = np.flatnonzero(level.kept.any(1)), math.sqrt(level.kept.sum())
+    if len(rows) in (0, len(picture)):
+        return change
+    texture = resized(source.texture[..., 0], level.features.shape)[*shift_map.origins()]
+    calm = np.clip((0.31 - blurred(texture, side / 100)) / 0.03, 0, 1)[..., None]
+    for outwards in (np.s_[rows[0] :: -1], np.s_[rows[-1] :]):
+        change[outwards] = _row_correction(picture[outwards], calm[outwards], side)
+    change[..., source.colours :] = 0
+    return change
+
+
+def _row_correction(picture: np.ndarray, calm: np.ndarray, side: float) -> np.ndarray:
+    """Removes changes from row to row that run far across, and leaves the first rows as they are."""
+
+    def mean(image: np.ndarray, down: float, damping: float) -> np.ndarray:
+        sums = cv2.GaussianBlur(np.dstack([image * calm, calm]), (0, 0), side / 10, None, down, cv2.BORDER_REPLICATE)
+        return sums[..., :-1] / (sums[..., -1:] + damping)
+
+    # In a row with little calm, the damping makes the change small rather than wild.
+    change = mean(mean(picture, side / 8, 1e-6) - picture, side / 90, 0.05)
+    away = np.arange(len(picture))[:, None, None]
+    change -= change[0] * np.exp(-4 * away / side)
+    return change * np.clip((away - 1) / 4, 0, 1) * blurred(calm, side / 60)
+
+
+def _limit(steps: np.ndarray, colours: int, texture: np.ndarray) -> None:
+    """Attenuates the steps that are edges between things, not differences of tone."""
+    # The feather spreads each step over a few pixels.
+    spread, (y, x) = 2.5 * FEATHER, np.nonzero((steps[0, ..., 0] != 0) | (steps[1, ..., 0] != 0))
+    there, tinted = steps[:, y, x], np.zeros(steps.shape[1:3], np.float32)
+    tint = there[..., :colours] - there[..., :colours].mean(2, keepdims=True)
+    tinted[y, x] = np.linalg.norm(tint, axis=(0, 2)) * spread / LARGEST_TINT
+    there[..., :colours] -= tint * (1 - 1 / (1 + cv2.dilate(tinted, np.ones((3, 3)))[y, x] ** 4))[:, None]
+    tinted[y, x] = np.abs(there).max((0, 2)) * spread / LARGEST_STEP
+    size = cv2.dilate(tinted, np.ones((3, 3)))[y, x]
+    # A textured place hides a hard edge, and shows a smudge; a calm one does the opposite.
+    steps[:, y, x] = there / (np.maximum(size, 1) + texture[y, x] * size**3)[:, None]
+
+
+@kernel
+def _add_steps(
+    steps: np.ndarray,
+    photo: np.ndarray,
+    shift: np.ndarray,
+    start: np.ndarray,
+    weight: np.ndarray,
+    bend: np.ndarray,
+    top: int,
+    left: int,
+    wrap: Wrap,
+) -> None:
+    """Adds the gradient that fading this piece in and out brings, which the piece itself does not have."""
+    (rows, columns), (height, width) = weight.shape, steps.shape[1:3]
+    for i in range(rows):
+        for j in range(columns):
+            y, x = top + i, left + j
+            for axis in range(2):
+                below, right = i + 1 - axis, j + axis
+                if (below == rows and not wrap[0]) or (right == columns and not wrap[1]):
+                    continue
+                change = weight[below % rows, right % columns] - weight[i, j]
+                if change == 0:
+                    continue
+                v, u = y + shift[0] + height * (y < start[0]), x + shift[1] + width * (x < start[1])
+                v += round(bend[i, j])
+                here = photo[mirrored(v, len(photo)), mirrored(u, photo.shape[1])]
+                there = photo[mirrored(v + 1 - axis, len(photo)), mirrored(u + axis, photo.shape[1])]
+                for channel in range(photo.shape[2]):
+                    steps[axis, y, x, channel] += change * (here[channel] + there[channel]) / 2
