@@ -41,7 +41,7 @@ def harmonize(scene: Scene, recipe: Harmonize, composite: Picture, mask: np.ndar
 
     # 2. Light and shade: the model's view of it, from low noise.
     small, seen = scene.draft_shape(scaled(shape, 1 / zoom)), opaque.with_floats(toned).like(scene.photo).floats()
-    draft = scene.drafter.following(seen, small, rng, factor=2, highest=0.7, keep=weight[..., 0] == 0)[0]
+    draft = scene.drafter.following(seen, small, rng, factor=2, textured=True, highest=0.7, keep=weight[..., 0] == 0)[0]
     shade = (draft[..., :-1] - resized(seen, small))[..., : scene.photo.colours].mean(2, keepdims=True)
     toned += 0.2 * strength * weight * resized(shade, shape)
 

@@ -1,4 +1,8 @@
-"""A rough sketch, or a cut-and-paste edit of the photo, made natural (Eq. 3)."""
+"""A rough sketch, or a cut-and-paste edit of the photo, made natural.
+
+A sketch guides the network's drafts (Eq. 3), which guide a shift-map. An edit is repainted from the photo's patches
+around its changes, with no network.
+"""
 
 import cv2
 import numpy as np
@@ -6,7 +10,7 @@ from scipy import ndimage
 
 from keepform.files.picture import Picture
 from keepform.files.reading import MIN_SIDE
-from keepform.imaging.resampling import Shape, blurred, grown, resized, scaled, shape_of
+from keepform.imaging.resampling import Shape, blurred, grown, resized, resized_mask, scaled, shape_of
 from keepform.operations.core import limits
 from keepform.operations.core.declaration import Input, Operation, Recipe, Strength
 from keepform.operations.core.filling import built
@@ -35,31 +39,27 @@ def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Picture:
         alike = np.allclose(inner, scene.shape, rtol=1.5 / min(shape))
         inner = scene.shape if alike else (max(inner[0], MIN_SIDE), max(inner[1], MIN_SIDE))
         count, side = scene.preset.candidates, 1.5 * scene.preset.collage_side
-        drafts = scene.drafter.following(
-            pixels, scene.draft_shape(inner), rng, count=count, factor=8 - 6 * recipe.strength, textured=False
-        )
+        factor = 8 - 6 * recipe.strength
+        drafts = scene.drafter.following(pixels, scene.draft_shape(inner), rng, count=count, factor=factor)
         guides = drafts + 0.5 * recipe.strength * _towards(pixels, drafts)
         canvas = Canvas(scene.source, inner, gravity=0)
         fidelity = 0.5 + 4 * recipe.strength
         return scene.photo.with_floats(built(scene, canvas, guides, rng, side, fidelity, 3 * scene.preset.spots))
 
-    # What has not changed is the photo's own, and not what saving the edit made of it.
+    # Unchanged pixels come from the photo, without the edit's compression artefacts.
     changed, corner = found
     ours, theirs = _overlap(scene.shape, shape, corner)
     np.copyto(pixels[ours], scene.source.pixels[theirs], where=~changed[ours][..., None])
     if not changed.any():
         return scene.photo.with_floats(pixels)
     region = grown(changed, BORDER * side_of(scene.shape))
-    draft = scene.drafter.following(
-        pixels, scene.draft_shape(shape), rng, factor=8 - 6 * recipe.strength, highest=2, keep=~region
-    )[0]
     weight = np.clip(2 * blurred(region, BORDER * side_of(scene.shape) / 4) - 1, 0, 1) * region
     first = (30 + 50 * recipe.strength) / side_of(scene.shape)
-    start = resized(pixels, shape_of(draft)) * 0.7 + 0.3 * draft[..., :-1]
-    hold = np.maximum(1 - 2 * weight, 0.08 * recipe.strength)
-    painted = repaint(Repainter(scene.source, shape, rng), pixels, start, first, hold, region, scene.progress)
-    freedom = min(1.0, (1 - recipe.strength) / 0.4)  # at full strength, even a piece's tone is followed
-    painted += freedom * (retoned(scene.source, pixels, changed, corner, painted) - painted)
+    start = resized(pixels, scene.draft_shape(shape))
+    fidelity_map = np.maximum(1 - 2 * weight, 0.08 * recipe.strength)
+    painted = repaint(Repainter(scene.source, shape, rng), pixels, start, first, fidelity_map, region, scene.progress)
+    retoning = min(1.0, (1 - recipe.strength) / 0.4)  # at full strength, a pasted region keeps its tone
+    painted += retoning * (retoned(scene.source, pixels, changed, corner, painted) - painted)
     return scene.photo.with_floats(pixels + weight[..., None] * (painted - pixels))
 
 
@@ -89,7 +89,7 @@ def _changes(scene: Scene, pixels: np.ndarray) -> tuple[np.ndarray, Shape] | Non
     # A flat area can match by chance, so enough of the photo's detail has to be there too.
     small = shrunk_to(shape, 256)
     detail = np.abs(resized(pixels, small) - blurred(resized(pixels, small), 1.5)).max(2) > 0.01
-    same = resized(changed, small) == 0
+    same = ~resized_mask(changed, small, "any")
     if same.mean() < LEAST_KEPT or (detail.any() and same[detail].mean() < LEAST_KEPT / 2):
         return None
     closed = ~grown(~grown(changed, side_of(shape) / 50), side_of(shape) / 50) | changed

@@ -35,7 +35,7 @@ def stylize(scene: Scene, recipe: Stylize, content: Picture) -> Picture:
     pixels[..., :colours] = recoloured(pixels[..., :colours], palette, rng)
 
     small = scene.draft_shape(scaled(shape, 1 / zoom))
-    draft = scene.drafter.following(pixels, small, rng, factor=2, highest=0.5 + recipe.strength)[0]
+    draft = scene.drafter.following(pixels, small, rng, factor=2, textured=True, highest=0.5 + recipe.strength)[0]
     first = (270 - 220 * recipe.strength) / (zoom * side_of(scene.shape))
     start = resized(pixels, scaled(shape, min(first, 1)))
     start = start + 0.5 * recipe.strength * resized(draft[..., :-1] - resized(pixels, small), shape_of(start))

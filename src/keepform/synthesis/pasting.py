@@ -1,84 +1,99 @@
-"""Tone in a cut-and-paste edit. Patches can join two rocks, but not two shades of one sky."""
+"""Tone correction for a cut-and-paste edit. Patch synthesis hides a seam in texture, but not in a smooth area.
+
+Smooth background that was pasted gets a membrane offset, as in Poisson image editing (Pérez et al., 2003).
+"""
 
 import cv2
 import numpy as np
 from scipy import ndimage
 
-from keepform.imaging.resampling import Shape, blurred, distance_to, extended, grown, resized, scaled, shape_of
+from keepform.imaging.resampling import (
+    Shape,
+    blurred,
+    distance_to,
+    extended,
+    grown,
+    resized,
+    resized_mask,
+    scaled,
+    shape_of,
+)
 from keepform.synthesis.source import Source, shrunk_to, texture_of
 
-SIDE = 224  # tone is worked out at this size
-CALM, THING = 0.3, 0.36  # texture energy
-LOOSE = 0.4  # the share of a piece's outline that was cut through calm
-COPIED = 0.012  # how closely a pasted piece matches the photo
-LARGEST_STEP = 0.4  # of tone that is levelled
-FAINT, ALIKE = 0.015, 0.12
-JOIN = 8  # pixels: a seam itself is not calm, so this is how far its two sides are sought
+SIDE = 224  # tone is corrected at this size
+SMOOTH, TEXTURED = 0.3, 0.36  # thresholds of texture energy
+LOOSE_CUT = 0.4  # a region is loosely cut if more of its outline than this was smooth in the photo
+COPY_ERROR = 0.012  # the RMS error within which a region is a copy of the photo
+MAX_OFFSET = 0.4  # a larger step in tone is an edge between two objects
+MIN_OFFSET = 0.015
+SIMILAR = 0.12  # in colour
+BAND = 8  # pixels: a seam itself is not smooth, so its two sides are sampled up to this far from it
 
 
 def retoned(source: Source, edit: np.ndarray, changed: np.ndarray, corner: Shape, painted: np.ndarray) -> np.ndarray:
-    """`painted`, with pasted backdrop in the tone around it. `corner` is the photo's, on the edit's canvas."""
+    """`painted`, with pasted background in the tone around it. `corner` is the photo's, on the edit's canvas."""
     shape, colours = shrunk_to(shape_of(edit), SIDE), source.colours
-    before, after, share = resized(edit, shape), resized(painted, shape)[..., :colours], resized(changed, shape)
+    before, after = resized(edit, shape), resized(painted, shape)[..., :colours]
+    inside, touched = resized_mask(changed, shape, "all"), resized_mask(changed, shape, "any")
     scale = shape[0] / len(edit)
     photo = source.at(scaled(source.shape, scale))
-    pasted, backdrop = _loose_pieces(photo, before, share > 0.999, np.rint(np.multiply(corner, scale)).astype(int))
+    pasted, background = _loose_regions(photo, before, inside, np.rint(np.multiply(corner, scale)).astype(int))
     if not pasted.any():
         return painted
-    wanted, known = _levelled(before[..., :colours], ~grown(share > 0, 1), backdrop)
-    calm, gap, strokes = _calm(after), wanted - after, grown((share > 0.999) & ~pasted, 2 * JOIN) & ~pasted
-    if not (known := known & calm & ~strokes & (np.abs(gap).max(2) < LARGEST_STEP)).any():
+    wanted, known = _blended(before[..., :colours], ~grown(touched, 1), background)
+    smooth, gap, strokes = _smooth(after), wanted - after, grown(inside & ~pasted, 2 * BAND) & ~pasted
+    if not (known := known & smooth & ~strokes & (np.abs(gap).max(2) < MAX_OFFSET)).any():
         return painted
     change = blurred(extended(gap * known[..., None], known | strokes), 1)
-    # A faint change is left out: it would only bring back a seam within a piece, which repainting has mended.
-    needed = np.clip(blurred(np.abs(change).max(2), JOIN) / FAINT - 1, 0, 1)
-    change *= (needed * blurred(grown(calm, 4), 1))[..., None]
-    # Calm ends a few pixels short of an outline, so colour says what else belongs to it.
+    # A faint offset is dropped: it would only restore a seam within a region, which repainting has removed.
+    needed = np.clip(blurred(np.abs(change).max(2), BAND) / MIN_OFFSET - 1, 0, 1)
+    change *= (needed * blurred(grown(smooth, 4), 1))[..., None]
+    # The smooth mask stops a few pixels short of an edge, so colour similarity weights the offset there.
     full, result = shape_of(edit), painted.copy()
-    unlike = np.square(painted[..., :colours] - resized(extended(after, calm), full)).mean(2, keepdims=True)
-    result[..., :colours] += resized(change, full) / (1 + np.square(unlike / ALIKE**2))
+    unlike = np.square(painted[..., :colours] - resized(extended(after, smooth), full)).mean(2, keepdims=True)
+    result[..., :colours] += resized(change, full) / (1 + np.square(unlike / SIMILAR**2))
     return result
 
 
-def _levelled(edit: np.ndarray, unchanged: np.ndarray, pasted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The edit with the photo's tone carried on over what is pasted in, and the calm places where that holds."""
-    calm, levelled = _calm(edit), edit.copy()
-    own, theirs = calm & unchanged, calm & pasted
+def _blended(edit: np.ndarray, unchanged: np.ndarray, pasted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The edit with the photo's tone continued over what is pasted, and the smooth pixels where that is valid."""
+    smooth, blended = _smooth(edit), edit.copy()
+    own, theirs = smooth & unchanged, smooth & pasted
     parts, count = ndimage.label(theirs)
     for part in (parts == index for index in range(1, count + 1)):
-        levelled[part] += _step(edit, part, own)[part]
-    # Streaks of cloud would still end where the two meet.
-    alike = np.abs(extended(levelled, own) - extended(levelled, theirs)).max(2) < ALIKE
-    joins = grown(own, JOIN) & grown(theirs, JOIN) & alike
-    levelled[joins] = extended(levelled, (own | theirs) & ~joins)[joins]
-    return levelled, own | theirs | joins
+        blended[part] += _membrane(edit, part, own)[part]
+    # A band along the seam is interpolated, or streaks of cloud would still end there.
+    alike = np.abs(extended(blended, own) - extended(blended, theirs)).max(2) < SIMILAR
+    seam = grown(own, BAND) & grown(theirs, BAND) & alike
+    blended[seam] = extended(blended, (own | theirs) & ~seam)[seam]
+    return blended, own | theirs | seam
 
 
-def _calm(image: np.ndarray) -> np.ndarray:
-    return ndimage.binary_opening(_energy(image) < CALM, np.ones((3, 3)))
+def _smooth(image: np.ndarray) -> np.ndarray:
+    return ndimage.binary_opening(_texture_energy(image) < SMOOTH, np.ones((3, 3)))
 
 
-def _energy(image: np.ndarray) -> np.ndarray:
-    """Of the square root, so that shade does not pass for calm."""
+def _texture_energy(image: np.ndarray) -> np.ndarray:
+    """Texture energy of the square root, so that dark areas do not count as smooth."""
     return texture_of(np.sqrt(image.clip(0) + 0.02), image.shape[2])[..., 0]
 
 
-def _step(image: np.ndarray, part: np.ndarray, around: np.ndarray) -> np.ndarray:
-    """The smooth change after which `part` meets the calm `around` it, if that is the same thing in another tone."""
-    shore = around & grown(part, JOIN)
-    step = extended(image, shore) - extended(image, part)
-    return extended(step, grown(shore, JOIN) & part & grown(~part, 1.5) & (np.abs(step).max(2) < LARGEST_STEP))
+def _membrane(image: np.ndarray, part: np.ndarray, around: np.ndarray) -> np.ndarray:
+    """The membrane that makes `part` meet the smooth area `around` it, where their tones are close enough."""
+    boundary = around & grown(part, BAND)
+    step = extended(image, boundary) - extended(image, part)
+    return extended(step, grown(boundary, BAND) & part & grown(~part, 1.5) & (np.abs(step).max(2) < MAX_OFFSET))
 
 
-def _loose_pieces(
+def _loose_regions(
     photo: np.ndarray, edit: np.ndarray, changed: np.ndarray, corner: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The pieces whose tone is an accident, cut loosely to move a thing or to cover one, and the backdrop in them.
+    """The pasted regions that were cut loosely to move or cover an object, and the smooth background in them.
 
-    A piece cut along its outline is an object, and where plain is pasted on plain the tone is the whole edit.
+    Others keep their tone: a tight cut is an object, and smooth pasted on smooth is an edit of tone alone.
     """
     (parts, count), depth = ndimage.label(changed), distance_to(~np.pad(changed, 1))[1:-1, 1:-1]
-    calm, things = _calm(photo), _energy(photo) > THING
+    smooth, textured = _smooth(photo), _texture_energy(photo) > TEXTURED
 
     def at(mask: np.ndarray, places: np.ndarray) -> np.ndarray:
         return mask[*places.clip(0, np.subtract(mask.shape, 1)).T]
@@ -87,14 +102,14 @@ def _loose_pieces(
     for part in (parts == index for index in range(1, count + 1)):
         if (shift := _shift_to_origin(photo, edit, depth * part)) is not None:
             rim, inside = np.argwhere(part & (depth < 1.5)), np.argwhere(part & (depth > 2))
-            holds = max(at(things, inside + shift).mean(), at(things, inside - corner).mean())
-            found |= part & (at(calm, rim + shift).mean() > LOOSE and holds > 0.05)
-            plain[part] = at(calm, np.argwhere(part) + shift)
+            textured_share = max(at(textured, inside + shift).mean(), at(textured, inside - corner).mean())
+            found |= part & (at(smooth, rim + shift).mean() > LOOSE_CUT and textured_share > 0.05)
+            plain[part] = at(smooth, np.argwhere(part) + shift)
     return found, ndimage.binary_propagation(found & plain & (depth < 1.5), mask=plain)
 
 
 def _shift_to_origin(photo: np.ndarray, edit: np.ndarray, depth: np.ndarray) -> np.ndarray | None:
-    """From a change to where its middle is found in the photo, if more closely than a flat colour would be."""
+    """The offset from a region's centre to its template match in the photo, if that beats a flat colour."""
     y, x = np.unravel_index(depth.argmax(), depth.shape)
     if (half := min(int(depth[y, x] * 0.6), 16, (min(shape_of(photo)) - 1) // 2)) < 2:
         return None
@@ -102,6 +117,6 @@ def _shift_to_origin(photo: np.ndarray, edit: np.ndarray, depth: np.ndarray) -> 
     mean = middle.mean((0, 1))  # taken off both, since the sums are made in single precision
     errors = cv2.matchTemplate(photo - mean, middle - mean, cv2.TM_SQDIFF)
     error, contrast = np.sqrt(max(errors.min(), 0) / middle.size), middle.std((0, 1)).mean()
-    if error >= min(contrast, COPIED + 0.3 * contrast):
+    if error >= min(contrast, COPY_ERROR + 0.3 * contrast):
         return None
     return np.subtract(np.unravel_index(errors.argmin(), errors.shape), (y - half, x - half))

@@ -1,4 +1,7 @@
-"""Repainting a picture patch by patch, for content that large pieces of the photo cannot follow."""
+"""Coarse-to-fine texture optimisation (Kwatra et al., 2005): PatchMatch (Barnes et al., 2009), then voting.
+
+It follows content that a shift-map's large regions cannot. Reused patches cost more, as in Kaspar et al. (2015).
+"""
 
 import math
 
@@ -6,7 +9,7 @@ import cv2
 import numpy as np
 
 from keepform.imaging.compiled import kernel
-from keepform.imaging.resampling import Shape, blurred, grown, resized, scaled, shape_of
+from keepform.imaging.resampling import Shape, blurred, grown, resized, resized_mask, scaled, shape_of
 from keepform.imaging.threads import in_bands
 from keepform.progress import Progress, Step
 from keepform.synthesis import patchmatch
@@ -14,13 +17,13 @@ from keepform.synthesis.source import Source
 
 PATCH = 7
 RATIO = 1.5  # between levels
-REUSE = 1.0  # a source patch costs this much more for each fair share of the picture that it already supplies
-SEARCHED_PIXELS = 600_000  # larger levels only enlarge the field
-WIDE_SEARCH_PIXELS = 120_000
+REUSE = 1.0  # weight of the penalty on a source patch's number of uses, over the mean number
+SEARCHED_PIXELS = 600_000  # larger levels only upsample the field
+WIDE_SEARCH_PIXELS = 120_000  # larger levels search only near the current match
 
 
 class Repainter:
-    """Holds the matches between a picture of `shape` and the source, enlarged by `zoom`, from one level to the next."""
+    """The nearest-neighbour field from a picture of `shape` to the source enlarged by `zoom`, kept across levels."""
 
     def __init__(self, source: Source, shape: Shape, rng: np.random.Generator, zoom: float = 1.0) -> None:
         self.source, self.shape, self.rng, self.zoom = source, shape, rng, zoom
@@ -46,17 +49,20 @@ class Repainter:
         """
         photo = self.photo(scale)
         ours, theirs = (blurred(target, 0.9), blurred(photo, 1.2)) if soft else (target, photo)
-        shape, price = patchmatch.field_shape(target, PATCH), np.ones(patchmatch.field_shape(photo, PATCH), np.float32)
+        shape, penalty = (
+            patchmatch.field_shape(target, PATCH),
+            np.ones(patchmatch.field_shape(photo, PATCH), np.float32),
+        )
         fresh = self.field is None
-        field = patchmatch.random_field(shape, price, self.rng) if self.field is None else self.field
+        field = patchmatch.random_field(shape, penalty, self.rng) if self.field is None else self.field
         if not fresh and scale != self._scale:
-            field = _enlarged(field, shape, scale / self._scale, shape_of(price))
-        active = np.ones(shape, bool) if where is None else grown(resized(where, shape) > 0, PATCH)
+            field = _upsampled(field, shape, scale / self._scale, shape_of(penalty))
+        active = np.ones(shape, bool) if where is None else grown(resized_mask(where, shape, "any"), PATCH)
         if (count := active.sum()) <= SEARCHED_PIXELS or fresh:
             if not fresh:
-                price += REUSE * patchmatch.uses_of(field, active, shape_of(price)) / max(1.0, count / price.size)
-            reach = max(price.shape) if fresh or count <= WIDE_SEARCH_PIXELS else 4
-            patchmatch.improve(field, ours, theirs, price, self.rng, 4 if fresh else 2, reach, active)
+                penalty += REUSE * patchmatch.uses_of(field, active, shape_of(penalty)) / max(1.0, count / penalty.size)
+            radius = max(penalty.shape) if fresh or count <= WIDE_SEARCH_PIXELS else 4
+            patchmatch.improve(field, ours, theirs, penalty, self.rng, 4 if fresh else 2, radius, active)
         self.field, self._scale = field, scale
         picture = np.array(target, np.float32)
         in_bands(_vote, shape_of(picture), picture, photo, field, active, _WINDOW)
@@ -68,25 +74,25 @@ def repaint(
     content: np.ndarray,
     start: np.ndarray,
     first: float,
-    hold: np.ndarray,
+    fidelity: np.ndarray,
     where: np.ndarray,
     progress: Progress,
 ) -> np.ndarray:
-    """From `start` at the scale `first` up to full size. Each match first mixes `hold` of `content` back in."""
+    """From `start` at the scale `first` up to full size. `content` is blended in by `fidelity` before each search."""
     picture, scales = start, repainter.scales(first)
     for index, scale in enumerate(scales):
         progress(Step("Repainting", index, len(scales)))
         shape = scaled(repainter.shape, scale)
         level, picture = resized(content, shape), resized(picture, shape, cv2.INTER_CUBIC)
-        share = resized(hold, shape)[..., None]
-        for turn in range(1 + sum(shape[0] * shape[1] <= limit for limit in (WIDE_SEARCH_PIXELS, SEARCHED_PIXELS))):
-            picture = repainter.project(picture + share * (level - picture), scale, where, soft=turn == 0)
+        share = resized(fidelity, shape)[..., None]
+        for step in range(1 + sum(shape[0] * shape[1] <= limit for limit in (WIDE_SEARCH_PIXELS, SEARCHED_PIXELS))):
+            picture = repainter.project(picture + share * (level - picture), scale, where, soft=step == 0)
     progress(Step("Repainting", len(scales), len(scales)))
     return picture
 
 
-def _enlarged(field: np.ndarray, shape: Shape, ratio: float, limits: Shape) -> np.ndarray:
-    """Scales shifts rather than positions, so that runs of neighbouring patches stay unbroken."""
+def _upsampled(field: np.ndarray, shape: Shape, ratio: float, limits: Shape) -> np.ndarray:
+    """Scales offsets rather than positions, so that coherent regions stay coherent."""
     rows, columns = (
         np.rint((np.arange(new) + PATCH / 2) / ratio - PATCH / 2).clip(0, old - 1).astype(np.int32)
         for new, old in zip(shape, field.shape, strict=False)
@@ -112,7 +118,7 @@ def _vote(
     active: np.ndarray,
     window: np.ndarray,
 ) -> None:
-    """Each pixel becomes the mean of what the patches over it propose. A narrow window keeps that sharp."""
+    """Each pixel becomes the weighted mean of the patches that cover it. A narrow window keeps that sharp."""
     rows, columns = active.shape
     for y in range(top, bottom):
         for x in range(picture.shape[1]):

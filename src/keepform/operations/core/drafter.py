@@ -81,7 +81,7 @@ class Drafter:
         factor: float = 4,
         highest: float = np.inf,
         keep: np.ndarray | None = None,
-        textured: bool = True,
+        textured: bool = False,
     ) -> np.ndarray:
         """Drafts of `shape` with the reference's low frequencies (Eq. 3), sampled from the noise level `highest` down.
 
