@@ -13,7 +13,9 @@ import secrets
 import statistics
 import tempfile
 import time
+from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 from urllib.request import ProxyHandler, Request, build_opener
 
 from PIL import Image
@@ -26,32 +28,38 @@ TARGET = 1 / 5
 
 
 class Page:
+    """What the studio's page sends about one photo."""
+
     def __init__(self, url: str) -> None:
         base, _, self.photo = url.partition("?photo=")
         self.url, self.opener = f"{base}api/projects/{self.photo}", build_opener(ProxyHandler({}))
 
-    def send(self, path: str, body: dict[str, Any] | None = None) -> bytes:
-        data = None if body is None else json.dumps(body).encode()
+    def send(self, path: str, body: dict[str, Any] | bytes | None = None) -> bytes:
+        data = json.dumps(body).encode() if isinstance(body, dict) else body
         with self.opener.open(Request(self.url + path, data, {"Content-Type": "application/json"})) as response:
             return response.read()
+
+    def upload(self, path: Path) -> str:
+        return json.loads(self.send(f"/pictures?name={quote(path.name)}", path.read_bytes()))["id"]
 
     def select(self, **prompt: Any) -> str:
         return json.loads(self.send(f"/pictures/{self.photo}/selection", prompt))["id"]
 
-    def submit(self, operation: str, mask: str, **settings: Any) -> str:
-        order = {"id": secrets.token_hex(8), "tab": "0" * 16, "photo": self.photo, "inputs": {"mask": mask}}
+    def submit(self, operation: str, inputs: dict[str, str], **settings: Any) -> str:
+        order = {"id": secrets.token_hex(8), "tab": "0" * 16, "photo": self.photo, "inputs": inputs}
         return json.loads(self.send("/jobs", order | {"operation": operation, "settings": settings}))["id"]
 
-    def wait(self, job_id: str, field: str = "state", value: object = "done") -> None:
+    def wait(self, job_id: str, field: str = "state", value: object = "done") -> dict[str, Any]:
         while (job := next(job for job in json.loads(self.send("/jobs")) if job["id"] == job_id))[field] != value:
             if job["error"]:
                 raise SystemExit(job["error"])
             time.sleep(POLL_SECONDS)
+        return job
 
     def drag(self, mask: str, by: tuple[int, int], seed: int = 0) -> tuple[float, float]:
         """Seconds until the preview has arrived, and from then until the result is saved."""
         start = time.perf_counter()
-        job = self.submit("move", mask, seed=seed, objects=[{"to": [{"by": by}]}])
+        job = self.submit("move", {"mask": mask}, seed=seed, objects=[{"to": [{"by": by}]}])
         self.wait(job, "previewed", True)
         self.send(f"/jobs/{job}/preview")
         previewed = time.perf_counter()
@@ -79,7 +87,7 @@ def main() -> None:
         mask, start = page.select(), time.perf_counter()
         page.select(points=[(size[0] / 2, size[1] / 2)])
         click = time.perf_counter() - start
-        page.wait(page.submit("fit", mask))
+        page.wait(page.submit("fit", {"mask": mask}))
         places = [(arguments.side // 8 * drag // arguments.drags, 0) for drag in range(1, arguments.drags + 1)]
         page.drag(mask, places[0])  # loads the full render's kernels
         rows = {
