@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -61,7 +63,7 @@ def test_sky_pasted_over_a_kite_takes_the_tone_around_it_short_of_full_strength(
     edit[20:44, 20:60] = kite[:24, 70:110]  # darker by 20
 
     def gap(**options):
-        pixels = keepform.paint(kite, edit, fit_steps=toy.steps, **options).pixels
+        pixels = keepform.paint(kite, edit, **options).pixels
         return np.abs(pixels.astype(int) - toy.pixels)[26:38, 30:50, 0].mean()
 
     assert gap() < 4 < 10 < gap(strength=1)
@@ -91,7 +93,7 @@ def test_an_edit_loses_its_seam_and_nothing_else_changes(toy, format):
     edit[20:40, 100:130] = toy.pixels[:20, 100:130] - np.uint8([15, 15, 0])
     Image.fromarray(edit).save(buffer := io.BytesIO(), format, quality=92, subsampling=0)
     edit = np.asarray(Image.open(buffer))
-    pixels = keepform.paint(toy.pixels, edit, fit_steps=toy.steps).pixels
+    pixels = keepform.paint(toy.pixels, edit).pixels
     assert np.abs(np.diff(pixels[22:38, 92:108, 0].astype(int), axis=1)).max() < 12  # the seam was 35
     away = np.ones((120, 160), bool)
     away[10:50, 90:140] = False
@@ -104,13 +106,13 @@ def test_paint_on_a_clear_layer_changes_a_deep_photo_only_there(toy, alpha):
     photo[0, 0] = 0
     layer = np.zeros((120, 160, 4), np.uint8)
     layer[30:50, 100:140] = 190, 170, 120, 255
-    pixels = keepform.paint(photo, layer, fit_steps=3).pixels
+    pixels = keepform.paint(photo, layer).pixels
     assert np.array_equal(pixels[:, :90], photo[:, :90])
     assert not blue(pixels[40:48, 110:130]).any()
 
 
 def test_a_grey_photo_does_not_drain_a_colour_composite(toy):
-    pixels = keepform.harmonize(toy.pixels[..., 0], toy.pixels, toy.mask, strength=0.02, fit_steps=3).pixels
+    pixels = keepform.harmonize(toy.pixels[..., 0], toy.pixels, toy.mask, strength=0.02).pixels
     assert np.abs(pixels.astype(int) - toy.pixels).max() < 8
 
 
@@ -120,20 +122,43 @@ def test_results_chain_and_carry_nothing_that_was_erased(toy):
     assert not keepform.move(first, toy.mask, by=(80, 0), copy=True).pixels[:20].any()
 
 
-def test_harmonizing_adds_grain_and_palette_to_the_object_alone(toy):
+def test_harmonizing_moves_the_palette_of_the_object_alone(toy):
     disc, composite = np.hypot(X - 120, Y - 85) < 18, toy.pixels.copy()
     composite[disc] = 40, 200, 60
-    pixels = keepform.harmonize(toy.pixels, composite, disc, fit_steps=toy.steps).pixels
+    pixels = keepform.harmonize(toy.pixels, composite, disc).pixels
     core, away = ndimage.binary_erosion(disc, iterations=4), ~ndimage.binary_dilation(disc, iterations=4)
     assert np.array_equal(pixels[away], composite[away])
     assert 55 < pixels[core, 0].mean() < 130
     assert pixels[core, 1].mean() > pixels[core, 0].mean() + 50  # still green
-    assert np.array_equal(keepform.harmonize(toy.pixels, composite, disc, strength=0, fit_steps=toy.steps), composite)
+    assert np.array_equal(keepform.harmonize(toy.pixels, composite, disc, strength=0), composite)
+
+
+@pytest.mark.parametrize(("ground", "own"), [(12, 0), (0, 25)], ids=["smooth on grainy", "grainy on smooth"])
+def test_harmonizing_gives_the_object_the_photos_grain(ground, own):
+    noise = np.random.default_rng(0).standard_normal((120, 160, 1))
+    photo = np.uint8(np.array([150, 130, 100]) + ground * noise)
+    distance = np.hypot(X - 80, Y - 60)
+    composite = np.where((distance < 30)[..., None], np.uint8(np.array([120, 140, 130]) + own * noise[::-1]), photo)
+    grey = keepform.harmonize(photo, composite, distance < 30).pixels.mean(2)
+    grain = (grey - ndimage.gaussian_filter(grey, 2))[distance < 22].std()
+    assert abs(grain - ground) < 0.25 * abs(own - ground), grain
+
+
+def test_harmonize_stylize_and_a_pasted_edit_import_no_torch(toy, toy_files):
+    Image.fromarray(np.where(toy.mask[..., None], toy.pixels[::-1], toy.pixels)).save("edit.png")
+    code = """
+import sys, keepform
+keepform.harmonize("toy.png", "edit.png", "mask.png")
+keepform.stylize("toy.png", "edit.png")
+keepform.paint("toy.png", "edit.png")
+assert "torch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_stylizing_keeps_the_contents_size_and_shapes_in_the_styles_tones():
     content, style = data.astronaut()[:300:2, 100:360:2], data.gravel()[:150, :150]
-    pixels = keepform.stylize(style, content, fit_steps=30).pixels
+    pixels = keepform.stylize(style, content).pixels
     assert pixels.shape == content.shape[:2]
     shapes = (ndimage.gaussian_filter(x.astype(float), 3).ravel() for x in (pixels, content.mean(2)))
     assert np.corrcoef(*shapes)[0, 1] > 0.8

@@ -7,7 +7,7 @@ import numpy as np
 from keepform.files.picture import Picture
 from keepform.imaging.grain import GRAINED_PIXELS, Grain
 from keepform.imaging.histograms import transported
-from keepform.imaging.resampling import blurred, distance_to, resized, scaled, shape_of
+from keepform.imaging.resampling import blurred, distance_to, resized, resized_mask, scaled, shape_of
 from keepform.imaging.windows import bounds
 from keepform.operations.core import limits
 from keepform.operations.core.declaration import Input, Mask, Operation, Recipe, Strength
@@ -24,7 +24,7 @@ class Harmonize(Recipe):
 
 
 def harmonize(scene: Scene, recipe: Harmonize, composite: Picture, mask: np.ndarray) -> Picture:
-    """`strength` is how much of its own look the object gives up."""
+    """`strength` is how far the object moves towards the photo's palette and grain."""
     shape, rng, strength = shape_of(composite.pixels), np.random.default_rng(recipe.seed), recipe.strength
     limits.check_canvas(composite, shape, composite.name, copies=3)
     # Colours are compared in the composite's own format, without transparency.
@@ -35,31 +35,25 @@ def harmonize(scene: Scene, recipe: Harmonize, composite: Picture, mask: np.ndar
     edge = max(2.0, EDGE * side_of(shape))
     weight = np.clip(1 - distance_to(mask) / edge, 0, 1)[..., None]
 
-    # 1. Palette: part of the way to the picture's distribution of colours.
+    # 1. Palette: part of the optimal transport to the photo's colours.
     toned, own = pixels.copy(), pixels[mask]
     toned[mask] = own + 0.7 * strength * (transported(own, source.at(shrunk_to(scene.shape, 160)), rounds=5) - own)
 
-    # 2. Light and shade: the model's view of it, from low noise.
-    small, seen = scene.draft_shape(scaled(shape, 1 / zoom)), opaque.with_floats(toned).like(scene.photo).floats()
-    draft = scene.drafter.following(seen, small, rng, factor=2, textured=True, highest=0.7, keep=weight[..., 0] == 0)[0]
-    shade = (draft[..., :-1] - resized(seen, small))[..., : scene.photo.colours].mean(2, keepdims=True)
-    toned += 0.2 * strength * weight * resized(shade, shape)
-
-    # 3. Grain: the picture's own patches, over the object's shapes and colours.
+    # 2. Texture: the high frequencies of the photo's nearest patches, over the object's shapes and colours.
     window = bounds(mask, round(edge) + 16)
     content = toned[window]
-    repainter, grain = Repainter(source, shape_of(content), rng, zoom), 1.2 * max(1.0, side_of(shape) / 400)
+    repainter, sigma = Repainter(source, shape_of(content), rng, zoom), 1.2 * max(1.0, side_of(shape) / 400)
     for _ in range(2):
         painted = repainter.project(content, 1.0, mask[window], soft=True)
-    strokes = painted - blurred(painted, grain)
-    softened = content + 0.3 * strength * (blurred(content, 0.6 * grain) - content)
-    rough = softened + 2.6 * strength * strokes + 0.2 * strength * blurred(painted - content, grain)
+    strokes = painted - blurred(painted, sigma)
+    softened = content + 0.3 * strength * (blurred(content, 0.6 * sigma) - content)
+    textured = softened + 2.6 * strength * strokes + 0.2 * strength * blurred(painted - content, sigma)
 
-    # 4. Crispness: edges as hard, and strokes as strong, as the picture's.
-    scale = min(1.0, GRAINED_PIXELS**0.5 / side_of(shape_of(rough)))
-    shrunk = resized(rough, scaled(shape_of(rough), scale))
-    imposed = Grain(repainter.photo(scale)).imposed(shrunk, 4, rng, resized(mask[window], shape_of(shrunk)) > 0)
-    toned[window] = rough + min(1, 1.3 * strength) * resized(imposed - shrunk, shape_of(rough))
+    # 3. Grain: the photo's histograms of fine detail, which set how hard edges and strokes are.
+    scale = min(1.0, GRAINED_PIXELS**0.5 / side_of(shape_of(textured)))
+    shrunk = resized(textured, scaled(shape_of(textured), scale))
+    imposed = Grain(repainter.photo(scale)).imposed(shrunk, 4, rng, resized_mask(mask[window], shape_of(shrunk), "any"))
+    toned[window] = textured + min(1, 1.3 * strength) * resized(imposed - shrunk, shape_of(textured))
 
     changed = opaque.with_floats(pixels + weight * (toned - pixels)).pixels
     if composite.has_alpha:

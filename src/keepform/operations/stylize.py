@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from keepform.files.picture import Picture
-from keepform.imaging.resampling import extended, resized, scaled, shape_of
+from keepform.imaging.resampling import extended, shape_of
 from keepform.operations.core import limits
 from keepform.operations.core.declaration import Input, Operation, Recipe, Strength
 from keepform.operations.core.scene import Scene
@@ -13,7 +13,7 @@ from keepform.synthesis.repainting import Repainter
 from keepform.synthesis.source import Source, shrunk_to, side_of
 from keepform.synthesis.styling import recoloured, solid, styled
 
-STROKES = 1.4  # the content may be this many times the style's side before the strokes are enlarged with it
+MAX_RATIO = 1.4  # the content may be this many times the style's side before the strokes are enlarged with it
 
 
 class Stylize(Recipe):
@@ -25,7 +25,7 @@ def stylize(scene: Scene, recipe: Stylize, content: Picture) -> Picture:
     shape, rng, colours = shape_of(content.pixels), np.random.default_rng(recipe.seed), scene.photo.colours
     limits.check_canvas(content, shape, content.name, copies=4)
     ratio = side_of(shape) / side_of(scene.shape)
-    zoom = max(ratio / STROKES, min(ratio, 1.0))
+    zoom = max(ratio / MAX_RATIO, min(ratio, 1.0))
     opaque = replace(content, pixels=content.pixels[..., : content.colours])
     pixels = opaque.like(scene.photo).floats()
     if content.has_alpha:
@@ -34,14 +34,10 @@ def stylize(scene: Scene, recipe: Stylize, content: Picture) -> Picture:
     palette = source.at(shrunk_to(scene.shape, 160))
     pixels[..., :colours] = recoloured(pixels[..., :colours], palette, rng)
 
-    small = scene.draft_shape(scaled(shape, 1 / zoom))
-    draft = scene.drafter.following(pixels, small, rng, factor=2, textured=True, highest=0.5 + recipe.strength)[0]
     first = (270 - 220 * recipe.strength) / (zoom * side_of(scene.shape))
-    start = resized(pixels, scaled(shape, min(first, 1)))
-    start = start + 0.5 * recipe.strength * resized(draft[..., :-1] - resized(pixels, small), shape_of(start))
-    repainter, hold = Repainter(source, shape, rng, zoom), 0.95 - 0.5 * recipe.strength
-    painted = styled(repainter, pixels[..., :colours], start[..., :colours], first, hold, scene.progress)
-    # It shows the content, at that size. Every pixel is new, so neither file's JPEG tables suit it.
+    repainter, fidelity = Repainter(source, shape, rng, zoom), 0.95 - 0.5 * recipe.strength
+    painted = styled(repainter, pixels[..., :colours], first, fidelity, scene.progress)
+    # The metadata is the content's. Every pixel is new, so neither file's JPEG tables suit it.
     metadata = replace(content.metadata.crediting(scene.photo.metadata), jpeg=None)
     picture = replace(scene.photo, pixels=scene.photo.pixels[..., :colours], metadata=metadata).with_floats(painted)
     if not content.has_alpha:

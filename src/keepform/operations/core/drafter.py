@@ -9,10 +9,10 @@ import numpy as np
 import torch
 
 from keepform.devices import pick_device
-from keepform.diffusion.guides import FollowLowFrequencies, Guide, KeepRegion
+from keepform.diffusion.guides import FollowLowFrequencies, KeepRegion
 from keepform.errors import InputError
 from keepform.files.masks import mask_picture
-from keepform.imaging.resampling import Shape, blurred, resized, shape_of
+from keepform.imaging.resampling import Shape, blurred, shape_of
 from keepform.structdiff.costs import check_network
 from keepform.structdiff.fitting import fitted
 from keepform.structdiff.model import Model
@@ -72,31 +72,14 @@ class Drafter:
             torch.set_num_threads(before)
 
     def following(
-        self,
-        reference: np.ndarray,
-        shape: Shape,
-        rng: np.random.Generator,
-        *,
-        count: int = 1,
-        factor: float = 4,
-        highest: float = np.inf,
-        keep: np.ndarray | None = None,
-        textured: bool = False,
+        self, sketch: np.ndarray, shape: Shape, rng: np.random.Generator, *, count: int, factor: float
     ) -> np.ndarray:
-        """Drafts of `shape` with the reference's low frequencies (Eq. 3), sampled from the noise level `highest` down.
-
-        A reference that is not `textured`, such as a sketch, says nothing about texture energy.
-        """
-        model, features = self.model(), Source(reference, self._scene.photo.colours).features(shape)
-        if not textured:
-            features[..., -1] = self._usual_texture(features[..., :-1])
-        image, sigmas = model.tensor(features), sigmas_of(model.preset)
-        guides: list[Guide] = [FollowLowFrequencies(image, factor)]
-        if keep is not None:
-            guides.append(KeepRegion(image, (model.tensor(resized(keep, shape)[..., None]) + 1) / 2))
+        """`count` drafts of `shape` that share the sketch's frequencies below 1 / `factor` (Eq. 3)."""
+        model, features = self.model(), Source(sketch, self._scene.photo.colours).features(shape)
+        features[..., -1] = self._usual_texture(features[..., :-1])  # a sketch's flat colours have none of their own
+        image = model.tensor(features)
         with self.threads():
-            sigmas = sigmas[sigmas <= max(highest, float(sigmas[-1]))]
-            return model.draft(shape, rng, count, guides=guides, start=image, sigmas=sigmas)
+            return model.draft(shape, rng, count, guides=[FollowLowFrequencies(image, factor)], start=image)
 
     def continuing(
         self, reference: np.ndarray, keep: np.ndarray, rng: np.random.Generator, highest: float
