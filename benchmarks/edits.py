@@ -13,7 +13,7 @@ from keepform.evaluate import sifid, structure
 from keepform.evaluate.metrics.sifid import INCEPTION, inception_stem
 from keepform.files.masks import read_mask
 from keepform.files.reading import read_picture
-from keepform.imaging.resampling import blurred, distance_to, resized
+from keepform.imaging.resampling import blurred, distance_to, resized_mask
 from keepform.imaging.windows import bounds
 from keepform.perception.ocr import line_counts, read_text
 from keepform.synthesis.source import Source
@@ -35,7 +35,7 @@ def sides_of(result: np.ndarray, left: int, top: int) -> list[np.ndarray]:
 
 
 def cut_ratio(rows: np.ndarray, left: int) -> float:
-    """The plainest short upright edge just outside the border, over the plainest just inside.
+    """The strongest short vertical edge just outside the border, over the strongest just inside.
 
     The step of one line misses a seam that is feathered, or that lies a few pixels out.
     """
@@ -49,12 +49,12 @@ def symmetry(rows: np.ndarray, left: int) -> float:
     return np.corrcoef(detail[:, :left][:, ::-1].ravel(), detail[:, left : 2 * left].ravel())[0, 1]
 
 
-def standing_out(path: Path, top: int, left: int) -> np.ndarray:
-    """On the canvas: what stands out in the photo, whose edges a continuation is not meant to repeat."""
+def salient_subject(path: Path, top: int, left: int) -> np.ndarray:
+    """On the canvas: the photo's salient subject, which outpainting is not meant to repeat."""
     photo = read_picture(path)
     source = Source(photo.floats(), photo.colours)
     subject = source.survey.subject if source.survey.subject is not None else np.zeros((1, 1))
-    return np.pad(resized(subject, source.shape) > 0.5, [(top, top), (left, left)])
+    return np.pad(resized_mask(subject, source.shape, "most"), [(top, top), (left, left)])
 
 
 def outpaint(data: Path) -> list[np.ndarray]:
@@ -71,7 +71,7 @@ def outpaint(data: Path) -> list[np.ndarray]:
         ]
         row = {"step": max(steps), "sharpness": gradient_energy(result, beside) / gradient_energy(result, old)}
         row["against_backdrop"] = gradient_energy(result, beside) / gradient_energy(
-            result, old & ~standing_out(path, top, left)
+            result, old & ~salient_subject(path, top, left)
         )
         for measure in (cut_ratio, symmetry):
             row[measure.__name__] = max(measure(side, left) for side in sides_of(result, left, top))

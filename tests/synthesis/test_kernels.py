@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import maximum_flow
 
 from keepform.imaging.histograms import transported
 from keepform.imaging.poisson import solve_poisson
-from keepform.imaging.resampling import extended
+from keepform.imaging.resampling import push_pull
 from keepform.synthesis import patchmatch
 from keepform.synthesis.shiftmap.blend import render
 from keepform.synthesis.shiftmap.canvas import Canvas
@@ -87,20 +87,20 @@ def test_with_the_outline_term_an_expansion_never_raises_the_cost(seed):
 
 def test_patchmatch_finds_a_shift_on_any_number_of_threads(monkeypatch):
     source = ndimage.gaussian_filter(np.random.default_rng(0).random((200, 220, 3), np.float32), (1, 1, 0))
-    target, price = source[9:190, 20:215], np.ones((194, 214), np.float32)
+    target, penalty = source[9:190, 20:215], np.ones((194, 214), np.float32)
 
     def match():
         rng = np.random.default_rng(1)
-        field = patchmatch.random_field(patchmatch.field_shape(target, 7), price, rng)
-        patchmatch.improve(field, target, source, price, rng, 6, 220)
+        field = patchmatch.random_field(patchmatch.field_shape(target, 7), penalty, rng)
+        patchmatch.improve(field, target, source, penalty, rng, 6, 220)
         return field
 
     field = match()
     assert (field - np.dstack(np.indices(field.shape[:2])) == (9, 20)).all(2).mean() > 0.99
     monkeypatch.setattr(ThreadPoolExecutor, "map", lambda _, work, tops: map(work, reversed(tops)))
     assert np.array_equal(match(), field)
-    price[50:100] = np.inf
-    assert np.isfinite(price[*np.moveaxis(match(), 2, 0)]).all()
+    penalty[50:100] = np.inf
+    assert np.isfinite(penalty[*np.moveaxis(match(), 2, 0)]).all()
 
 
 @given(seeds, wraps)
@@ -126,7 +126,7 @@ def test_rendering_blends_a_step_in_flat_sky_and_keeps_the_grain():
 def test_a_push_pull_fill_is_near_the_harmonic_one():
     ramp = np.broadcast_to(np.linspace(0, 1, 64, dtype=np.float32)[:, None], (64, 64, 1))
     rim = np.pad(np.zeros((62, 62), bool), 1, constant_values=True)
-    assert np.abs(extended(ramp * rim[..., None], rim) - ramp).mean() < 0.04
+    assert np.abs(push_pull(ramp * rim[..., None], rim) - ramp).mean() < 0.04
 
 
 def test_transport_reaches_the_mean_and_covariance():

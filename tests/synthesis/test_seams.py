@@ -9,17 +9,17 @@ from keepform.synthesis.shiftmap.blend import preview, render
 from keepform.synthesis.shiftmap.canvas import Canvas
 from keepform.synthesis.shiftmap.features import Access
 from keepform.synthesis.shiftmap.labelling import LabelSet, ShiftMap
-from keepform.synthesis.shiftmap.moves import match_small_patches, rematch
+from keepform.synthesis.shiftmap.moves import rematch
 from keepform.synthesis.shiftmap.outpainting.padded import PaddedSource
 from keepform.synthesis.shiftmap.outpainting.strips import expand_strips
 from keepform.synthesis.shiftmap.polish import covering_shifts, polish
 from keepform.synthesis.shiftmap.solver import Search, Solver
-from keepform.synthesis.shiftmap.tone import band_correction, crease_correction
+from keepform.synthesis.shiftmap.tone import band_correction
 from keepform.synthesis.shiftmap.weights import SEAM, outpainting_energy, sketch_energy
 from keepform.synthesis.source import Source
 
 Y, X = np.mgrid[:120, :160]
-MOVES = rematch, match_small_patches, expand_strips
+MOVES = rematch, expand_strips
 
 
 def outpainting_canvas(source, kept, corner):
@@ -71,22 +71,6 @@ def test_what_is_kept_and_the_subject_stay_straight_while_the_other_side_gives_w
     assert np.abs(horizon(render(shift_map))[:87] - 60).max() < 1
 
 
-def test_a_crease_is_smoothed_in_a_calm_place_only():
-    crease = (0.5 + 0.004 * np.abs(X - 79.5))[..., None].astype(np.float32)
-
-    def change(grain, **settings):
-        source = source_of(np.full(X.shape, 0.5), grain)
-        return crease_correction(halves(source, (0, -30), **settings), crease)
-
-    def sharpness(picture):
-        return np.abs(np.diff(picture[60, 60:100, 0], 2)).max()
-
-    assert sharpness(crease + change(0.003)) < 0.4 * sharpness(crease)
-    assert np.abs(change(0.003)[:, :55]).max() < 1e-5
-    assert np.abs(change(0.2)).max() < 0.05 * np.abs(change(0.003)).max()
-    assert not change(0.003, kept=X < 76)[:, :76].any()
-
-
 @pytest.mark.parametrize("excluded", [False, True])
 def test_the_search_finds_the_place_where_two_pieces_truly_meet_unless_it_is_excluded(excluded):
     grey = np.random.default_rng(1).uniform(0.2, 0.8, X.shape)
@@ -127,7 +111,7 @@ def test_a_thin_band_of_sky_extended_upwards_holds_no_ground(seed):
 
     without_unary_terms = replace(outpainting_energy(), unary=(), coarse_unary=())
     assert ground_above(padded, outpainting_energy(), MOVES) < 0.01
-    assert ground_above(plain, without_unary_terms, MOVES[:2]) > 0.2
+    assert ground_above(plain, without_unary_terms, [rematch]) > 0.2
 
 
 def test_a_mark_on_the_floor_stays_hidden_while_seams_are_refined():

@@ -1,4 +1,7 @@
-"""A photo's grain, as the histograms of its small patches along their principal axes."""
+"""A photo's grain, as the histograms of its small patches along their principal axes.
+
+It is imposed by histogram matching, as in Heeger and Bergen's texture synthesis (1995), with those axes for filters.
+"""
 
 import itertools
 
@@ -8,9 +11,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from keepform.imaging.histograms import matching_moves
 
 SIZE = 5
-AXES, TURNED = 40, 16  # how many axes are matched, and how many of the first are turned at random between rounds
+AXES, ROTATED = 40, 16  # how many axes are matched, and how many of the first are rotated at random between rounds
 SAMPLE = 12_000
-GRAINED_PIXELS = 400_000  # the most to give it: each takes about a kilobyte
+GRAINED_PIXELS = 400_000  # the largest picture for `imposed`, which takes about a kilobyte a pixel
 OVERSHOOT = 1.3  # overlapping patches disagree, so their mean falls short
 
 
@@ -22,7 +25,7 @@ class Grain:
         every = max(1, round((windows.shape[0] * windows.shape[1] / SAMPLE) ** 0.5))
         patches = windows[::every, ::every].reshape(-1, SIZE**2, photo.shape[2])
         self._patches = (patches - patches.mean(1, keepdims=True)).reshape(len(patches), -1)
-        # With the mean colours pushed to the far end, even a flat photo has no axis that holds them.
+        # The mean colours get negative eigenvalues, so that they are dropped even for a flat photo.
         means = np.tile(np.eye(photo.shape[2]), SIZE**2)
         axes = np.linalg.eigh(self._patches.T @ self._patches / len(patches) - means.T @ means)[1]
         self._axes = axes[:, : photo.shape[2] - 1 : -1][:, :AXES].astype(np.float32)
@@ -33,10 +36,10 @@ class Grain:
         """The picture, changed little, with this grain. With `where`, the histograms are those of that part."""
         margin, (height, width, channels) = SIZE - 1, picture.shape
         counted = np.s_[:] if where is None else np.pad(where, margin // 2).ravel()
-        for turn in range(rounds):
+        for index in range(rounds):
             axes = self._axes.copy()
-            if turn % 2:
-                axes[:, :TURNED] = axes[:, :TURNED] @ np.linalg.qr(rng.normal(size=(TURNED, TURNED)))[0]
+            if index % 2:
+                axes[:, :ROTATED] = axes[:, :ROTATED] @ np.linalg.qr(rng.normal(size=(ROTATED, ROTATED)))[0]
             padded = np.pad(picture, [(margin, margin)] * 2 + [(0, 0)], "reflect").astype(np.float32)
             ours = _windows(padded).reshape(-1, len(axes)) @ axes
             moves = matching_moves(ours, ours[counted], self._patches @ axes)

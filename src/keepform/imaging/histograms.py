@@ -1,4 +1,4 @@
-"""Giving one set of pixels the distribution of another, by sliced optimal transport."""
+"""Giving one set of pixels the distribution of another, by sliced optimal transport (Pitié et al., 2005)."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ QUANTILES = 128
 
 
 def transported(image: np.ndarray, reference: np.ndarray, rounds: int = 3) -> np.ndarray:
-    """`image` with the histograms of `reference` along its principal axes, then along turned ones."""
+    """`image` with the histograms of `reference` along its principal axes, then along randomly rotated ones."""
     points, goals = (x.reshape(-1, x.shape[-1]).astype(np.float32) for x in (image, reference))
     goals, rng = goals[:: max(1, len(goals) // 20_000)], np.random.default_rng(0)
     axes = np.linalg.eigh(np.atleast_2d(np.cov(goals.T, bias=True)))[1]

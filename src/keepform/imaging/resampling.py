@@ -61,14 +61,9 @@ def sampled(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndar
     return np.dstack([cv2.remap(plane, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) for plane in planes])
 
 
-def grown(mask: np.ndarray, radius: float) -> np.ndarray:
+def dilated(mask: np.ndarray, radius: float) -> np.ndarray:
     """Every pixel within `radius` of the mask."""
     return distance_to(mask) <= radius
-
-
-def touched(mask: np.ndarray, shape: Shape) -> np.ndarray:
-    """The pixels at another size that hold any of the mask."""
-    return resized_mask(mask, shape, "any")
 
 
 def hull_of(mask: np.ndarray) -> np.ndarray:
@@ -90,13 +85,13 @@ def wrap_cropped(image: np.ndarray, margin: int, wrap: Wrap) -> np.ndarray:
     return image[tuple(slice(margin, -margin) if wraps else slice(None) for wraps in wrap)]
 
 
-def extended(image: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Continues the `known` pixels smoothly over the others: pulled down a pyramid, pushed back up, and relaxed."""
+def push_pull(image: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Continues the `known` pixels smoothly over the others, by the pull-push pyramid of Gortler et al. (1996)."""
     weight = np.asarray(known, np.float32)[..., None]
-    return _push_pull(image * weight, weight)
+    return _pulled_and_pushed(image * weight, weight)
 
 
-def _push_pull(weighted: np.ndarray, weight: np.ndarray) -> np.ndarray:
+def _pulled_and_pushed(weighted: np.ndarray, weight: np.ndarray) -> np.ndarray:
     mean = weighted / np.maximum(weight, 1e-6)
     if max(shape_of(weight)) == 1:
         return mean
@@ -104,7 +99,7 @@ def _push_pull(weighted: np.ndarray, weight: np.ndarray) -> np.ndarray:
     # One known pixel in four settles a coarser one, so that a thin outline holds at every level.
     coarse = resized(weight, half)
     boost = np.minimum(4, 1 / np.maximum(coarse, 1e-6))
-    image = resized(_push_pull(boost * resized(weighted, half), boost * coarse), shape_of(weight))
+    image = resized(_pulled_and_pushed(boost * resized(weighted, half), boost * coarse), shape_of(weight))
     for _ in range(2):
         image = blurred(image + weight * (mean - image), 0.9)
     return image + weight * (mean - image)

@@ -4,7 +4,16 @@ from functools import cached_property
 
 import numpy as np
 
-from keepform.imaging.resampling import blurred, distance_to, grown, mean_over, resized, scaled, shape_of
+from keepform.imaging.resampling import (
+    blurred,
+    dilated,
+    distance_to,
+    mean_over,
+    resized,
+    resized_mask,
+    scaled,
+    shape_of,
+)
 from keepform.imaging.windows import Window, bounds
 
 SIZE = 160  # the object's longer side is shrunk to this. Other lengths in pixels are at that scale
@@ -38,8 +47,8 @@ class Ground:
     def __init__(self, colour: np.ndarray, subject: np.ndarray, hidden: np.ndarray, around: bool = False) -> None:
         longest = max(span.stop - span.start for span in bounds(subject))
         shape = scaled(shape_of(subject), min(1, SIZE / longest))
-        self.colour, self.subject = resized(colour, shape), resized(subject, shape) > 0.01
-        self.visible = ~grown(resized(hidden, shape) > 0.01, 1)
+        self.colour, self.subject = resized(colour, shape), resized_mask(subject, shape, "any")
+        self.visible = ~dilated(resized_mask(hidden, shape, "any"), 1)
         rows, columns = bounds(self.subject)
         self.height = rows.stop - rows.start
         self.size = max(self.height, columns.stop - columns.start)
@@ -47,7 +56,7 @@ class Ground:
         self.from_feet = distance_to(self.subject & (self.rise <= 0.25) & ~np.roll(self.subject, -1, 0))
         self.near = self.visible & (self.from_feet < 0.45 * self.size) & (self.rise < 0.12)
         if around:
-            self.near = self.visible & grown(self.subject, 12) & ~grown(self.subject, 4)
+            self.near = self.visible & dilated(self.subject, 12) & ~dilated(self.subject, 4)
         self.lit = self.ratio = np.zeros_like(self.colour)  # the ground's log colour, and the photo's less that
         self.smoothing, self.roughness = 1.0, 0.0
         for smoothing in SMOOTHINGS if self.near.any() else ():

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from keepform.files.picture import Floats
-from keepform.imaging.resampling import blurred, distance_to, extended, resized, shape_of
+from keepform.imaging.resampling import blurred, distance_to, push_pull, resized, resized_mask, shape_of
 from keepform.imaging.windows import Window, bounds
 from keepform.objects.warps import Warp
 from keepform.synthesis.source import shrunk_to, side_of
@@ -73,10 +73,10 @@ def cut_out(pixels: Floats, mask: np.ndarray) -> Cutout:
 def _nearby(image: np.ndarray, sure: np.ndarray, at: tuple[np.ndarray, ...]) -> tuple[np.ndarray, np.ndarray]:
     """The mean and variance of the `sure` pixels near each listed one."""
     shape = shrunk_to(shape_of(image), GUESS_SIDE)
-    small, known = resized(image, shape), resized(sure, shape) > 0.5
+    small, known = resized(image, shape), resized_mask(sure, shape)
     if not known.any():
-        known = resized(sure, shape) > 0
-    mean = extended(small, known)
-    variance = extended(np.square(mean - blurred(mean, 2)).sum(2, keepdims=True), known)
+        known = resized_mask(sure, shape, "any")
+    mean = push_pull(small, known)
+    variance = push_pull(np.square(mean - blurred(mean, 2)).sum(2, keepdims=True), known)
     rows, columns = (index * cells // size for index, cells, size in zip(at, shape, sure.shape, strict=True))
     return cv2.blur(mean, (3, 3)).reshape(mean.shape)[rows, columns], blurred(variance, 2)[rows, columns]

@@ -5,7 +5,7 @@ import numpy as np
 from scipy import ndimage
 
 from keepform.files.picture import Floats
-from keepform.imaging.resampling import blurred, distance_to, grown, resized, scaled, shape_of
+from keepform.imaging.resampling import blurred, dilated, distance_to, resized, resized_mask, scaled, shape_of
 from keepform.imaging.windows import bounds, parts_of, thickness_of, widened, within
 from keepform.objects.matting import DOUBT
 from keepform.objects.parts import objects_in
@@ -53,20 +53,20 @@ def completed(pixels: Floats, colours: int, mask: np.ndarray) -> np.ndarray:
         shape = scaled(shape_of(mask[window]), scale := min(1, REACH / reach))
         colour = resized(pixels[window][..., :colours], shape)
         lab = cv2.cvtColor(np.ascontiguousarray(np.broadcast_to(colour, (*shape, 3))), cv2.COLOR_RGB2Lab)
-        if (found := _remnants(lab, resized(within(window, box, part), shape) > 0.5, reach * scale)).any():
-            whole[window] |= resized(found, shape_of(mask[window])) > 0.3
+        if (found := _remnants(lab, resized_mask(within(window, box, part), shape), reach * scale)).any():
+            whole[window] |= resized_mask(found, shape_of(mask[window]))
     return whole
 
 
 def _remnants(lab: np.ndarray, inside: np.ndarray, reach: float) -> np.ndarray:
-    away, core = distance_to(inside), ~grown(~inside, 1)
+    away, core = distance_to(inside), ~dilated(~inside, 1)
     if not core.any() or not (backdrop := (away > reach) & (away < 3 * reach)).any():
         return np.zeros_like(inside)
     own, other = (_density(lab, sample) for sample in (core, backdrop))
     alike = (blurred(own / (own + other + 1e-5), 0.6) > SURE) & ~inside
     # The rim that every mask leaves is the matte's business, and would join the parts to each other.
-    thick = alike & grown(alike & (away > 2), 2)
-    parts, _ = ndimage.label(grown(thick, 2) & ~inside, np.ones((3, 3)))  # a fringe counts as one
+    thick = alike & dilated(alike & (away > 2), 2)
+    parts, _ = ndimage.label(dilated(thick, 2) & ~inside, np.ones((3, 3)))  # a fringe counts as one
     step = np.linalg.norm(cv2.morphologyEx(lab, cv2.MORPH_GRADIENT, np.ones((3, 3))), axis=2)
     outline, beyond, nearby = inside & ~core, (away > 3) & (away < 8), cv2.dilate(step, np.ones((3, 3)))
     if (plain := np.median(nearby[outline])) < RIM_EDGE * np.median(nearby[beyond]):
@@ -91,10 +91,10 @@ def _remnants(lab: np.ndarray, inside: np.ndarray, reach: float) -> np.ndarray:
                 continue
         found[window] |= part
     if found.any():  # a mask that missed a fringe has gaps in it too
-        found |= alike & ndimage.binary_fill_holes(grown(inside, 1)) & ~grown(inside, 1)
+        found |= alike & ndimage.binary_fill_holes(dilated(inside, 1)) & ~dilated(inside, 1)
     if not 20 < found.sum() <= LARGEST * inside.sum():
         return np.zeros_like(inside)
-    gaps = ~grown(~grown(found | inside, 2), 2) & grown(found, 3)
+    gaps = ~dilated(~dilated(found | inside, 2), 2) & dilated(found, 3)
     gaps |= ndimage.binary_fill_holes(found | gaps)
     return found | gaps
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from keepform.files.picture import Floats
-from keepform.imaging.resampling import distance_to, grown, shape_of
+from keepform.imaging.resampling import dilated, distance_to, shape_of
 from keepform.imaging.windows import Window, bounds, within
 from keepform.objects.ground import SAME, Ground, surroundings
 from keepform.objects.parts import objects_in
@@ -62,7 +62,7 @@ def _is_shadow(ground: Ground, patch: np.ndarray) -> bool:
     # It must lie in open ground. Where it reaches another thing, it may be that thing, or that thing's shadow.
     whole = ndimage.binary_fill_holes(patch)
     away = distance_to(whole) - 2 * ground.smoothing
-    rim = (away > 0) & (away <= 4) & ~grown(~ground.visible, 2)
+    rim = (away > 0) & (away <= 4) & ~dilated(~ground.visible, 2)
     outline = whole & ~ndimage.binary_erosion(whole)
     framed = outline.sum() - outline[1:-1, 1:-1].sum()
     if not rim.any() or (~ground.same_surface[rim]).mean() > FOREIGN or framed > CUT_OFF * outline.sum():
@@ -81,6 +81,6 @@ def _is_shadow(ground: Ground, patch: np.ndarray) -> bool:
     core = ndimage.binary_erosion(patch, iterations=2)
     inside, outside = (np.median(ground.texture[where]) for where in (core if core.sum() > 10 else patch, rim))
     if outside < SMOOTH:
-        slope = np.hypot(*np.gradient(ground.darkness))[outline & ~grown(~ground.visible, 2)]
+        slope = np.hypot(*np.gradient(ground.darkness))[outline & ~dilated(~ground.visible, 2)]
         return bool(inside < 4 * SMOOTH and len(slope) and np.median(slope) < SOFT * depth)
     return bool(TEXTURE[0] < inside / outside < TEXTURE[1])

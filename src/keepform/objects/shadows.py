@@ -10,11 +10,12 @@ from keepform.files.picture import Floats
 from keepform.imaging.resampling import (
     Shape,
     blurred,
+    dilated,
     distance_to,
-    extended,
-    grown,
     mean_over,
+    push_pull,
     resized,
+    resized_mask,
     scaled,
     shape_of,
 )
@@ -108,7 +109,7 @@ def shadows_in(
             and strange[inside].mean() < 0.2
             and strange[ground.near].mean() < 0.1
         ):
-            shadows.append(_measured(ground, umbra, grown(ground.subject, 1), pixels, hidden, window))
+            shadows.append(_measured(ground, umbra, dilated(ground.subject, 1), pixels, hidden, window))
         else:
             rest[box] |= part
     return shadows, rest
@@ -120,7 +121,7 @@ def _with_penumbra(ground: Ground, umbra: np.ndarray) -> np.ndarray:
     rings = np.ceil(away[ground.same_surface]).astype(int)
     width = 2 * np.cumprod(np.bincount(rings, shade[ground.same_surface])[1:] > FAINT * np.bincount(rings)[1:]).sum()
     reach = (blurred(shade, 2) > max(FAINT, ground.roughness)) & (away <= min(width, PENUMBRA * ground.size))
-    return grown(ndimage.binary_fill_holes(ndimage.binary_propagation(umbra, mask=umbra | reach)), 2)
+    return dilated(ndimage.binary_fill_holes(ndimage.binary_propagation(umbra, mask=umbra | reach)), 2)
 
 
 def _measured(
@@ -138,20 +139,20 @@ def _measured(
     # A median takes out the ground's texture and keeps the shadow's edge.
     shown = resized(hidden[rows, columns], shape) == 0
     colour = resized(pixels[rows, columns], shape)[..., : ground.lit.shape[2]]
-    ratio = resized(ground.lit[box], shape) - extended(log_of(colour), shown)
+    ratio = resized(ground.lit[box], shape) - push_pull(log_of(colour), shown)
     depth = _median(ratio.mean(2), zoom * ground.smoothing)
 
     # What lies in the shadow, being of another colour or darker than the shade around it, is in that same shade.
-    usual = _median(extended(ground.darkness[..., None], umbra)[box][..., 0], ground.size / 12)
+    usual = _median(push_pull(ground.darkness[..., None], umbra)[box][..., 0], ground.size / 12)
     usual = np.maximum(usual, np.median(ground.darkness[umbra]))
-    darker = (resized(depth, shape_of(usual)) > 1.4 * usual + SAME) & ~grown(~ground.visible, TOUCHING)[box]
-    bare = resized(grown((~ground.same_surface & ground.visible)[box] | darker, 1), shape) == 0
+    darker = (resized(depth, shape_of(usual)) > 1.4 * usual + SAME) & ~dilated(~ground.visible, TOUCHING)[box]
+    bare = resized(dilated((~ground.same_surface & ground.visible)[box] | darker, 1), shape) == 0
     tint = mean_over(ratio - ratio.mean(2, keepdims=True), bare & shown, zoom * ground.smoothing)
-    depth = extended(np.dstack([np.maximum(depth, 0), tint]), bare & shown)
+    depth = push_pull(np.dstack([np.maximum(depth, 0), tint]), bare & shown)
     depth = depth[..., :1] + depth[..., 1:].clip(-depth[..., :1], depth[..., :1])
 
     # It runs on under the object's edge, to leave no gap when it is cast again.
-    fade = np.clip(distance_to(~extent & ground.visible) / 2, 0, 1) * grown(extent, 2)
+    fade = np.clip(distance_to(~extent & ground.visible) / 2, 0, 1) * dilated(extent, 2)
     depth *= resized(fade[box], shape)[..., None]
     grain = 2 * ground.smoothing * (rows.stop - rows.start) / (box[0].stop - box[0].start)
     return MeasuredShadow(depth, (rows, columns), bare & shown, grain)
@@ -168,8 +169,8 @@ def with_surroundings(source: Source, mask: np.ndarray, shadow_reach: float = 1 
     shape, shaded = shrunk_to(source.shape, SIDE), np.zeros(source.shape, bool)
     for shadow in find_shadows(source.pixels, source.colours, mask, mask):
         shaded |= shadow.covered(source.shape)
-    away = distance_to(resized(mask, shape) > 0.1)
-    return grown(resized(shaded, shape) > 0, 2) & (away < SIDE * shadow_reach) | (away <= 4)
+    away = distance_to(resized_mask(mask, shape, "any"))
+    return dilated(resized_mask(shaded, shape, "any"), 2) & (away < SIDE * shadow_reach) | (away <= 4)
 
 
 def contact_shadow(matte: np.ndarray, window: Window, lean: float) -> Shadow:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from keepform.imaging.resampling import Shape, blurred, distance_to, extended, resized, shape_of
+from keepform.imaging.resampling import Shape, blurred, distance_to, push_pull, resized, shape_of
 from keepform.imaging.windows import Window, bounds, clipped
 from keepform.synthesis.source import shrunk_to
 
@@ -106,7 +106,7 @@ def onto_outline(subject: np.ndarray, outline: np.ndarray) -> Warp:
         gap = seen(old, start + push) - new
         if np.abs(gap[rim]).max() < 1:
             break
-        push = blurred(extended(push - gap[..., None] * seen(slope, start + push), rim), smoothing)
+        push = blurred(push_pull(push - gap[..., None] * seen(slope, start + push), rim), smoothing)
     # Fading the smallest shifts to none keeps what did not move identical, rather than resampled.
     bend = start + push * np.clip(np.linalg.norm(push, axis=2, keepdims=True) / 0.4 - 1, 0, 1)
     return Warp(np.eye(2, 3), (bend * cell).astype(np.float32), window)

@@ -47,7 +47,7 @@ def harmonize(scene: Scene, recipe: Harmonize, composite: Picture, mask: np.ndar
         painted = repainter.project(content, 1.0, mask[window], soft=True)
     strokes = painted - blurred(painted, sigma)
     softened = content + 0.3 * strength * (blurred(content, 0.6 * sigma) - content)
-    textured = softened + 2.6 * strength * strokes + 0.2 * strength * blurred(painted - content, sigma)
+    textured = softened + 2.6 * strength * strokes + 0.35 * strength * blurred(painted - content, sigma)
 
     # 3. Grain: the photo's histograms of fine detail, which set how hard edges and strokes are.
     scale = min(1.0, GRAINED_PIXELS**0.5 / side_of(shape_of(textured)))

@@ -10,14 +10,17 @@ from scipy import ndimage
 
 from keepform.files.picture import Picture
 from keepform.files.reading import MIN_SIDE
-from keepform.imaging.resampling import Shape, blurred, grown, resized, resized_mask, scaled, shape_of
+from keepform.imaging.resampling import Shape, blurred, dilated, resized, resized_mask, scaled, shape_of
 from keepform.operations.core import limits
 from keepform.operations.core.declaration import Input, Operation, Recipe, Strength
-from keepform.operations.core.filling import built
+from keepform.operations.core.filling import filled
 from keepform.operations.core.scene import Scene
 from keepform.synthesis.pasting import retoned
 from keepform.synthesis.repainting import Repainter, repaint
 from keepform.synthesis.shiftmap.canvas import Canvas
+from keepform.synthesis.shiftmap.moves import match_small_patches, rematch
+from keepform.synthesis.shiftmap.solver import Search
+from keepform.synthesis.shiftmap.weights import sketch_energy
 from keepform.synthesis.source import shrunk_to, side_of
 
 SAME = 0.04  # what saving as JPEG can do to a pixel, once smoothed
@@ -42,9 +45,9 @@ def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Picture:
         factor = 8 - 6 * recipe.strength
         drafts = scene.drafter.following(pixels, scene.draft_shape(inner), rng, count=count, factor=factor)
         guides = drafts + 0.5 * recipe.strength * _towards(pixels, drafts)
-        canvas = Canvas(scene.source, inner, gravity=0)
-        fidelity = 0.5 + 4 * recipe.strength
-        return scene.photo.with_floats(built(scene, canvas, guides, rng, side, fidelity, 3 * scene.preset.spots))
+        canvas, search = Canvas(scene.source, inner), Search(side, (rematch, match_small_patches))
+        energy = sketch_energy(recipe.strength)
+        return scene.photo.with_floats(filled(scene, canvas, energy, search, guides, rng, 3 * scene.preset.spots))
 
     # Unchanged pixels come from the photo, without the edit's compression artefacts.
     changed, corner = found
@@ -52,7 +55,7 @@ def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Picture:
     np.copyto(pixels[ours], scene.source.pixels[theirs], where=~changed[ours][..., None])
     if not changed.any():
         return scene.photo.with_floats(pixels)
-    region = grown(changed, BORDER * side_of(scene.shape))
+    region = dilated(changed, BORDER * side_of(scene.shape))
     weight = np.clip(2 * blurred(region, BORDER * side_of(scene.shape) / 4) - 1, 0, 1) * region
     first = (30 + 50 * recipe.strength) / side_of(scene.shape)
     start = resized(pixels, scene.draft_shape(shape))
@@ -92,7 +95,7 @@ def _changes(scene: Scene, pixels: np.ndarray) -> tuple[np.ndarray, Shape] | Non
     same = ~resized_mask(changed, small, "any")
     if same.mean() < LEAST_KEPT or (detail.any() and same[detail].mean() < LEAST_KEPT / 2):
         return None
-    closed = ~grown(~grown(changed, side_of(shape) / 50), side_of(shape) / 50) | changed
+    closed = ~dilated(~dilated(changed, side_of(shape) / 50), side_of(shape) / 50) | changed
     return ndimage.binary_fill_holes(closed) if changed.mean() < 0.3 else closed, corner
 
 

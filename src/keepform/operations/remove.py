@@ -6,7 +6,7 @@ import numpy as np
 
 from keepform.errors import InputError
 from keepform.files.picture import Picture
-from keepform.imaging.resampling import grown
+from keepform.imaging.resampling import dilated
 from keepform.objects.warps import EditedObject
 from keepform.operations.core import limits
 from keepform.operations.core.declaration import Mask, Operation, Recipe
@@ -40,7 +40,7 @@ def _made_opaque(scene: Scene, seed: int) -> Picture:
     filled, hole = pixels.copy(), alpha < OPAQUE
     fill(filled, photo.colours, hole, hole, seed)
     # Only a feather is blended. A thinner edge comes of resampling, which may have mixed black into it.
-    alpha *= grown(~grown(~hole | (alpha == 0), 2), 3)
+    alpha *= dilated(~dilated(~hole | (alpha == 0), 2), 3)
     pixels[hole] = filled[hole] + alpha[hole, None] * (pixels[hole] - filled[hole])
     return opaque.with_floats(pixels)
 

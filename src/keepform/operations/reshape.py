@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from keepform.files.picture import Picture
-from keepform.imaging.resampling import grown
+from keepform.imaging.resampling import dilated
 from keepform.objects.matting import doubt_of
 from keepform.objects.warps import EditedObject, onto_outline
 from keepform.operations.core.declaration import Mask, Operation, Recipe
@@ -25,7 +25,7 @@ def reshape(scene: Scene, recipe: Reshape, mask: np.ndarray, outline: np.ndarray
     # Pasting the object over itself would touch soft edges that have not moved.
     x, y = warp.origins(np.arange(mask.shape[0]), np.arange(mask.shape[1]))
     moved = (x != np.arange(mask.shape[1])) | (y != np.arange(mask.shape[0])[:, None])
-    changed = moved | grown(mask != outline, 3 * doubt_of(mask) + 4)
+    changed = moved | dilated(mask != outline, 3 * doubt_of(mask) + 4)
     return replace(picture, pixels=np.where(changed[..., None], picture.pixels, scene.photo.pixels))
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from keepform.files.picture import Picture
-from keepform.imaging.resampling import extended, shape_of
+from keepform.imaging.resampling import push_pull, shape_of
 from keepform.operations.core import limits
 from keepform.operations.core.declaration import Input, Operation, Recipe, Strength
 from keepform.operations.core.scene import Scene
@@ -29,7 +29,7 @@ def stylize(scene: Scene, recipe: Stylize, content: Picture) -> Picture:
     opaque = replace(content, pixels=content.pixels[..., : content.colours])
     pixels = opaque.like(scene.photo).floats()
     if content.has_alpha:
-        pixels = extended(pixels, content.pixels[..., -1] > 0)
+        pixels = push_pull(pixels, content.pixels[..., -1] > 0)
     source = Source(Picture(solid(scene.photo.pixels)).floats(), colours) if scene.photo.has_alpha else scene.source
     palette = source.at(shrunk_to(scene.shape, 160))
     pixels[..., :colours] = recoloured(pixels[..., :colours], palette, rng)

@@ -5,7 +5,7 @@ import itertools
 import cv2
 import numpy as np
 
-from keepform.imaging.resampling import blurred, grown, hull_of, resized, shape_of
+from keepform.imaging.resampling import blurred, dilated, hull_of, resized, shape_of
 from keepform.synthesis.source import Source
 
 PEAKS = 4
@@ -49,7 +49,7 @@ def main_subject(source: Source, logits: np.ndarray, confidence: np.ndarray) -> 
     for index in np.flatnonzero((confidence > 0.6) & masks.any((1, 2))):
         new = masks[index] & (chosen <= 0)
         if new.sum() > masks[index].sum() / 2 and hull[new].mean() > CONTAINED:
-            outline = grown(new, 3) & ~grown(new, 2)
+            outline = dilated(new, 3) & ~dilated(new, 2)
             chosen = np.maximum(chosen, logits[index]) if (chosen[outline] > 0).mean() > CONTAINED else chosen
     return chosen
 
@@ -66,7 +66,7 @@ def _prominence(source: Source, masks: np.ndarray) -> np.ndarray:
     edges = np.minimum(cv2.dilate(edges, np.ones((3, 3))) / STRONG_EDGE, 1)
     scores = np.zeros(len(masks))
     for index, mask in enumerate(masks):
-        if (outline := mask & grown(~mask, 1)).any():
+        if (outline := mask & dilated(~mask, 1)).any():
             compact, outlined = mask.sum() / hull_of(mask).sum(), min(edges[outline].mean() / 0.93, 1)
             scores[index] = np.sqrt(weight[mask].sum()) * compact**0.6 * outlined**7 * np.exp(-5 * mask[border].mean())
     return scores

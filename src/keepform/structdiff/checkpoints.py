@@ -43,7 +43,9 @@ def _from_format_1(tensors: dict[str, Tensor], trainer: Trainer) -> dict[str, Te
     """Format 1 numbers its tensors: each parameter's Adam mean, each square, each count, then Muon's momentum."""
     groups = trainer.optimiser.adam
     stepped = {parameter for group in groups.values() for parameter in group.parameters}
-    numbers = {p: number for number, p in enumerate(p for p in trainer.network.parameters() if p in stepped)}
+    numbers: dict[Tensor, int] = {
+        p: number for number, p in enumerate(p for p in trainer.network.parameters() if p in stepped)
+    }
 
     def stored(kind: int, number: int) -> Tensor:
         return tensors[f"optimiser.{kind * len(numbers) + number}"]

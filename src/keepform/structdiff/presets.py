@@ -63,13 +63,13 @@ class Preset:
         return self.name == "quality"
 
     @property
-    def fills(self) -> int:
-        """Drafts for a hole, where the surroundings leave less to choose."""
-        return max(1, round(self.candidates / 3))
+    def outpainting_drafts(self) -> int:
+        """Fewer than a variation's candidates, since the kept photo leaves less to choose."""
+        return max(1, round(self.candidates / 3)) + 1
 
     @property
     def spots(self) -> int:
-        """How many plain seams of the kept picture are tried with better pieces."""
+        """How many of a variation's most visible seams are polished."""
         return self.candidates**2 // 3
 
 

@@ -102,13 +102,13 @@ class SubjectPipeline:
             self._load(request, resolution, progress)
             try:
                 conditions, sampling = self._encode(request, resolution, text_tokens, progress)
-                worded = self._with_edge_instruction(request, route, conditions, text_tokens)
+                instructed = self._with_edge_instruction(request, route, conditions, text_tokens)
                 samples = {}
                 for index in range(best_of):
                     label = f" ({index + 1} of {best_of})" if best_of > 1 else ""
                     attempt = replace(sampling, seed=seed + index)
                     samples[attempt.seed] = self._run(
-                        route, conditions, worded, request.edges, attempt, label, progress
+                        route, conditions, instructed, request.edges, attempt, label, progress
                     )
             finally:
                 self.backbone.pipeline.maybe_free_model_hooks()  # or a cancelled run leaves its model on the GPU

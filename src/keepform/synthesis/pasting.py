@@ -10,9 +10,9 @@ from scipy import ndimage
 from keepform.imaging.resampling import (
     Shape,
     blurred,
+    dilated,
     distance_to,
-    extended,
-    grown,
+    push_pull,
     resized,
     resized_mask,
     scaled,
@@ -40,17 +40,17 @@ def retoned(source: Source, edit: np.ndarray, changed: np.ndarray, corner: Shape
     pasted, background = _loose_regions(photo, before, inside, np.rint(np.multiply(corner, scale)).astype(int))
     if not pasted.any():
         return painted
-    wanted, known = _blended(before[..., :colours], ~grown(touched, 1), background)
-    smooth, gap, strokes = _smooth(after), wanted - after, grown(inside & ~pasted, 2 * BAND) & ~pasted
+    wanted, known = _blended(before[..., :colours], ~dilated(touched, 1), background)
+    smooth, gap, strokes = _smooth(after), wanted - after, dilated(inside & ~pasted, 2 * BAND) & ~pasted
     if not (known := known & smooth & ~strokes & (np.abs(gap).max(2) < MAX_OFFSET)).any():
         return painted
-    change = blurred(extended(gap * known[..., None], known | strokes), 1)
+    change = blurred(push_pull(gap * known[..., None], known | strokes), 1)
     # A faint offset is dropped: it would only restore a seam within a region, which repainting has removed.
     needed = np.clip(blurred(np.abs(change).max(2), BAND) / MIN_OFFSET - 1, 0, 1)
-    change *= (needed * blurred(grown(smooth, 4), 1))[..., None]
+    change *= (needed * blurred(dilated(smooth, 4), 1))[..., None]
     # The smooth mask stops a few pixels short of an edge, so colour similarity weights the offset there.
     full, result = shape_of(edit), painted.copy()
-    unlike = np.square(painted[..., :colours] - resized(extended(after, smooth), full)).mean(2, keepdims=True)
+    unlike = np.square(painted[..., :colours] - resized(push_pull(after, smooth), full)).mean(2, keepdims=True)
     result[..., :colours] += resized(change, full) / (1 + np.square(unlike / SIMILAR**2))
     return result
 
@@ -63,9 +63,9 @@ def _blended(edit: np.ndarray, unchanged: np.ndarray, pasted: np.ndarray) -> tup
     for part in (parts == index for index in range(1, count + 1)):
         blended[part] += _membrane(edit, part, own)[part]
     # A band along the seam is interpolated, or streaks of cloud would still end there.
-    alike = np.abs(extended(blended, own) - extended(blended, theirs)).max(2) < SIMILAR
-    seam = grown(own, BAND) & grown(theirs, BAND) & alike
-    blended[seam] = extended(blended, (own | theirs) & ~seam)[seam]
+    alike = np.abs(push_pull(blended, own) - push_pull(blended, theirs)).max(2) < SIMILAR
+    seam = dilated(own, BAND) & dilated(theirs, BAND) & alike
+    blended[seam] = push_pull(blended, (own | theirs) & ~seam)[seam]
     return blended, own | theirs | seam
 
 
@@ -80,9 +80,9 @@ def _texture_energy(image: np.ndarray) -> np.ndarray:
 
 def _membrane(image: np.ndarray, part: np.ndarray, around: np.ndarray) -> np.ndarray:
     """The membrane that makes `part` meet the smooth area `around` it, where their tones are close enough."""
-    boundary = around & grown(part, BAND)
-    step = extended(image, boundary) - extended(image, part)
-    return extended(step, grown(boundary, BAND) & part & grown(~part, 1.5) & (np.abs(step).max(2) < MAX_OFFSET))
+    boundary = around & dilated(part, BAND)
+    step = push_pull(image, boundary) - push_pull(image, part)
+    return push_pull(step, dilated(boundary, BAND) & part & dilated(~part, 1.5) & (np.abs(step).max(2) < MAX_OFFSET))
 
 
 def _loose_regions(

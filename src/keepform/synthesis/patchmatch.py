@@ -13,8 +13,8 @@ from keepform.imaging.compiled import helper, kernel
 from keepform.imaging.resampling import Shape, blurred
 from keepform.imaging.threads import in_bands
 
-BARRED = 1e9
-FLOOR = 0.002  # keeps a price on reuse and on breaking a run, even where everything is flat
+FORBIDDEN = 1e9
+FLOOR = 0.002  # keeps a penalty on reuse and on breaking a run, even where everything is flat
 
 
 class Priors(NamedTuple):
@@ -41,8 +41,8 @@ def field_shape(image: np.ndarray, patch: int) -> Shape:
     return image.shape[0] - patch + 1, image.shape[1] - patch + 1
 
 
-def random_field(shape: Shape, price: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    choices = np.argwhere(np.isfinite(price)).astype(np.int32)
+def random_field(shape: Shape, penalty: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    choices = np.argwhere(np.isfinite(penalty)).astype(np.int32)
     return choices[rng.integers(len(choices), size=shape)]
 
 
@@ -55,29 +55,29 @@ def improve(
     field: np.ndarray,
     target: np.ndarray,
     source: np.ndarray,
-    price: np.ndarray,
+    penalty: np.ndarray,
     rng: np.random.Generator,
     sweeps: int,
     reach: int,
     active: np.ndarray | None = None,
-    shunned: tuple[int, int, int] = (0, 0, 0),
+    avoided: tuple[int, int, int] = (0, 0, 0),
     priors: Priors = Priors(),  # noqa: B008
     means: tuple[np.ndarray, np.ndarray] = (_NO_MEANS, _NO_MEANS),
 ) -> None:
     """Improves the `active` entries in place.
 
-    A source patch's distance is multiplied by its `price`; inf bars it. `means` are the target's and the source's
+    A source patch's distance is multiplied by its `penalty`; inf bars it. `means` are the target's and the source's
     `patch_means`, for the leading channels that may be biased.
-    `shunned` is a shift in rows and columns, and a radius around it, that matches keep away from.
+    `avoided` is a shift in rows and columns, and a radius around it, that matches keep away from.
     """
-    patch = source.shape[0] - price.shape[0] + 1
+    patch = source.shape[0] - penalty.shape[0] + 1
     flat_target, flat_source = (np.ascontiguousarray(x, np.float32).reshape(len(x), -1) for x in (target, source))
     active = np.ones(field.shape[:2], bool) if active is None else np.ascontiguousarray(active)
-    arrays = field, flat_target, flat_source, *means, np.minimum(price, BARRED, dtype=np.float32), active
+    arrays = field, flat_target, flat_source, *means, np.minimum(penalty, FORBIDDEN, dtype=np.float32), active
     for sweep in range(sweeps):
         seed, way = int(rng.integers(1, 1 << 30)), 1 if sweep % 2 == 0 else -1
         in_bands(
-            _sweep, field.shape[:2], *arrays, field.copy(), patch, source.shape[2], reach, way, seed, shunned, priors
+            _sweep, field.shape[:2], *arrays, field.copy(), patch, source.shape[2], reach, way, seed, avoided, priors
         )
 
 
@@ -97,7 +97,7 @@ def _sweep(
     source: np.ndarray,
     target_means: np.ndarray,
     source_means: np.ndarray,
-    price: np.ndarray,
+    penalty: np.ndarray,
     active: np.ndarray,
     before: np.ndarray,
     patch: int,
@@ -105,12 +105,12 @@ def _sweep(
     reach: int,
     way: int,
     seed: int,
-    shunned: tuple[int, int, int],
+    avoided: tuple[int, int, int],
     priors: Priors,
 ) -> None:
     """Rows outside this band are read from `before`, so the result does not depend on which thread is ahead."""
     width = field.shape[1]
-    rows, columns = price.shape
+    rows, columns = penalty.shape
     run, state = patch * channels, seed + 7919 * top
     for y in range(top, bottom) if way > 0 else range(bottom - 1, top - 1, -1):
         for x in range(width) if way > 0 else range(width - 1, -1, -1):
@@ -140,8 +140,8 @@ def _sweep(
                 factor = np.float32(1)
                 for side in range(4):
                     factor += np.float32(priors.coherence) * (a != near[side][0] or b != near[side][1])
-                factor *= price[a, b]
-                if max(abs(a - y - shunned[0]), abs(b - x - shunned[1])) < shunned[2]:
+                factor *= penalty[a, b]
+                if max(abs(a - y - avoided[0]), abs(b - x - avoided[1])) < avoided[2]:
                     factor *= np.float32(1e6)
                 down, across = a - y - priors.origin[0], b - x - priors.origin[1]
                 factor *= np.float32(

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from keepform.imaging.compiled import kernel
-from keepform.imaging.resampling import Shape, blurred, grown, resized, resized_mask, scaled, shape_of
+from keepform.imaging.resampling import Shape, blurred, dilated, resized, resized_mask, scaled, shape_of
 from keepform.imaging.threads import in_bands
 from keepform.progress import Progress, Step
 from keepform.synthesis import patchmatch
@@ -57,7 +57,7 @@ class Repainter:
         field = patchmatch.random_field(shape, penalty, self.rng) if self.field is None else self.field
         if not fresh and scale != self._scale:
             field = _upsampled(field, shape, scale / self._scale, shape_of(penalty))
-        active = np.ones(shape, bool) if where is None else grown(resized_mask(where, shape, "any"), PATCH)
+        active = np.ones(shape, bool) if where is None else dilated(resized_mask(where, shape, "any"), PATCH)
         if (count := active.sum()) <= SEARCHED_PIXELS or fresh:
             if not fresh:
                 penalty += REUSE * patchmatch.uses_of(field, active, shape_of(penalty)) / max(1.0, count / penalty.size)

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from keepform.imaging.resampling import blurred, grown, hull_of, shape_of
+from keepform.imaging.resampling import blurred, dilated, hull_of, shape_of
 
 BORDER = 4  # pixels at the border that are taken to be backdrop
 LEAST_CONTRAST = 1.85  # a subject is this many times more salient than its surroundings
@@ -61,13 +61,13 @@ def _subject(contrast: np.ndarray, barrier: np.ndarray, slender: np.ndarray) -> 
     score /= max(np.quantile(score, 0.98), 1e-6)
     if score.max() < 1:
         return None
-    parts, _ = ndimage.label(ndimage.binary_fill_holes(grown(score > 0.5, 1)))
+    parts, _ = ndimage.label(ndimage.binary_fill_holes(dilated(score > 0.5, 1)))
     core = parts == np.bincount(parts.ravel(), score.ravel())[1:].argmax() + 1
-    around = grown(core, 6) & ~grown(core, 1)
+    around = dilated(core, 6) & ~dilated(core, 1)
     if not around.any() or contrast[core].mean() < LEAST_CONTRAST * contrast[around].mean():
         return None
-    attached = (score > 0.35) & grown(core, 6) | (contrast > 0.2) & grown(core, 16)
-    extent = ndimage.binary_fill_holes(grown(ndimage.binary_propagation(core, mask=core | attached), 1))
+    attached = (score > 0.35) & dilated(core, 6) | (contrast > 0.2) & dilated(core, 16)
+    extent = ndimage.binary_fill_holes(dilated(ndimage.binary_propagation(core, mask=core | attached), 1))
     if extent.any(0).mean() > 0.9:
         return None  # a horizon
     subjects = (_closed(option, slender) for option in [*_wider_extents(extent, barrier, slender), extent])
@@ -79,9 +79,9 @@ def _wider_extents(extent: np.ndarray, barrier: np.ndarray, slender: np.ndarray)
     outer = np.ones_like(extent)
     outer[3 * BORDER : -3 * BORDER, 3 * BORDER : -3 * BORDER] = False
     enclosed = ndimage.binary_opening(barrier > max(0.15, 3 * float(np.median(barrier[outer]))))
-    joined = ndimage.binary_propagation(extent, mask=extent | enclosed & grown(extent, 28)) & ~extent
-    wider = ndimage.binary_fill_holes(grown(joined, 1) | extent)
-    added, beyond = wider & ~grown(extent, 1), grown(wider, 3) & ~wider
+    joined = ndimage.binary_propagation(extent, mask=extent | enclosed & dilated(extent, 28)) & ~extent
+    wider = ndimage.binary_fill_holes(dilated(joined, 1) | extent)
+    added, beyond = wider & ~dilated(extent, 1), dilated(wider, 3) & ~wider
     if not added.any() or not beyond.any():
         return
     low, middle, high = np.quantile(barrier[added], (0.25, 0.5, 0.75))
@@ -91,15 +91,15 @@ def _wider_extents(extent: np.ndarray, barrier: np.ndarray, slender: np.ndarray)
         yield wider
     # A handle or a spout, with what lies between.
     joined &= ~outer
-    thin = ndimage.binary_propagation(slender & joined, mask=slender & grown(joined, 2))
+    thin = ndimage.binary_propagation(slender & joined, mask=slender & dilated(joined, 2))
     parts, _ = ndimage.label(thin)
     thin &= (np.bincount(parts.ravel()) >= 40)[parts]
-    yield extent | grown(thin, 1) | joined & grown(thin, 8)
+    yield extent | dilated(thin, 1) | joined & dilated(thin, 8)
 
 
 def _closed(extent: np.ndarray, slender: np.ndarray) -> np.ndarray:
     """The extent, morphologically closed within its convex hull."""
-    subject = hull_of(extent) & ~grown(~grown(extent, CLOSING), CLOSING - 1) | extent
+    subject = hull_of(extent) & ~dilated(~dilated(extent, CLOSING), CLOSING - 1) | extent
     # A slender upright thing that it overlaps is included whole, or a seam would have to cut it.
     upright = np.array([[0, 1, 0]] * 3, bool)
-    return subject | grown(ndimage.binary_propagation(subject & slender, upright, mask=slender), 1)
+    return subject | dilated(ndimage.binary_propagation(subject & slender, upright, mask=slender), 1)

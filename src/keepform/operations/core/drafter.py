@@ -22,6 +22,8 @@ from keepform.synthesis.source import Source
 if TYPE_CHECKING:
     from keepform.operations.core.scene import ModelSource, Scene
 
+OUTPAINTING_SIGMA = 2.5  # from higher noise, a canvas far larger than the training crops drifts to the mean colour
+
 
 class Drafter:
     def __init__(self, scene: "Scene") -> None:
@@ -81,15 +83,15 @@ class Drafter:
         with self.threads():
             return model.draft(shape, rng, count, guides=[FollowLowFrequencies(image, factor)], start=image)
 
-    def continuing(
-        self, reference: np.ndarray, keep: np.ndarray, rng: np.random.Generator, highest: float
-    ) -> np.ndarray:
-        """A draft that keeps a share of each pixel of the reference (Eq. 4), and starts the rest from its blur."""
+    def continuing(self, start: np.ndarray, keep: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """A draft that keeps a share of each pixel of `start` (Eq. 4), and denoises the rest from its blur."""
         model = self.model()
-        guide = KeepRegion(model.tensor(reference), (model.tensor(keep[..., None]) + 1) / 2)
-        start, sigmas = model.tensor(blurred(reference, 1.5)), sigmas_of(model.preset)
+        guide = KeepRegion(model.tensor(start), (model.tensor(keep[..., None]) + 1) / 2)
+        sigmas = (every := sigmas_of(model.preset))[every < OUTPAINTING_SIGMA]
         with self.threads():
-            return model.draft(shape_of(keep), rng, guides=[guide], start=start, sigmas=sigmas[sigmas < highest])[0]
+            return model.draft(
+                shape_of(keep), rng, guides=[guide], start=model.tensor(blurred(start, 1.5)), sigmas=sigmas
+            )[0]
 
     def _usual_texture(self, pixels: np.ndarray) -> np.ndarray:
         """The texture energy that the photo has where its colour is nearest."""

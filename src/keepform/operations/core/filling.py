@@ -11,18 +11,8 @@ from keepform.progress import Step
 from keepform.synthesis.shiftmap.blend import render
 from keepform.synthesis.shiftmap.canvas import Canvas
 from keepform.synthesis.shiftmap.energy import Energy
-from keepform.synthesis.shiftmap.moves import match_small_patches, rematch
 from keepform.synthesis.shiftmap.polish import polish
 from keepform.synthesis.shiftmap.solver import Search, Solver
-from keepform.synthesis.shiftmap.weights import sketch_energy
-
-
-def built(
-    scene: Scene, canvas: Canvas, drafts: np.ndarray, rng: np.random.Generator, side: float, fidelity: float, spots: int
-) -> np.ndarray:
-    """`filled`, with the energy of a sketch."""
-    energy, search = sketch_energy((fidelity - 0.5) / 4), Search(side, (rematch, match_small_patches))
-    return filled(scene, canvas, energy, search, drafts, rng, spots)
 
 
 def filled(
@@ -43,8 +33,6 @@ def filled(
             scene.progress(Step("Rendering", len(solvers), len(drafts) + 1))
     best = min(solvers, key=Solver.score)
     polish(best, trials)
-    if canvas.kept is not None:
-        search.moves[-1](best)
     pixels = render(best.refined())
     scene.progress(Step("Rendering", len(drafts) + 1, len(drafts) + 1))
     return pixels

@@ -13,7 +13,7 @@ import numpy as np
 
 from keepform.errors import InputError
 from keepform.files.picture import Floats, FloatView, Picture
-from keepform.imaging.resampling import distance_to, resized
+from keepform.imaging.resampling import distance_to, resized_mask
 from keepform.objects.matting import cut_out
 from keepform.objects.remnants import completed, with_rim
 from keepform.objects.shadows import MeasuredShadow, find_shadows, shadows_in
@@ -84,6 +84,6 @@ def _shadows_of(
     if isinstance(shadow, bool):
         return find_shadows(source, colours, one.mask, union(objects)) if shadow else [], False
     if len(objects) > 1:  # each part of a given shadow belongs to the nearest object
-        gaps = [distance_to(resized(each.mask, shrunk_to(scene.shape, 640)) > 0) for each in (one, *objects)]
-        shadow = shadow & (resized(gaps[0] <= np.min(gaps, 0), scene.shape) > 0.5)
+        gaps = [distance_to(resized_mask(each.mask, shrunk_to(scene.shape, 640), "any")) for each in (one, *objects)]
+        shadow = shadow & resized_mask(gaps[0] <= np.min(gaps, 0), scene.shape)
     return shadows_in(source, colours, shadow, union(objects))

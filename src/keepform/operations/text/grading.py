@@ -1,6 +1,6 @@
-"""Choosing a picture's colours for some words.
+"""Colour grading for a prompt: a greedy search over gradient maps, one for each region.
 
-Climbing a text model's gradient finds colours that fool it. Choosing among a few natural ones cannot.
+Gradient ascent on a text model finds adversarial colours. A search among a few natural ramps does not.
 """
 
 from collections.abc import Callable
@@ -30,7 +30,7 @@ RAMPS = np.array(
     np.float32,
 ) / np.float32(255)
 REGIONS = 3
-GAIN = 0.003  # in the score, that a change has to bring
+MIN_GAIN = 0.003  # in score, for each region that is recoloured
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def best_grading(picture: np.ndarray, score: Callable[[list[np.ndarray]], np.nda
             scores.update(
                 zip(fresh, score([Grading(regions, option, amount)(picture) for option in fresh]), strict=True)
             )
-        return max(options, key=lambda option: scores[option] - GAIN * sum(ramp >= 0 for ramp in option))
+        return max(options, key=lambda option: scores[option] - MIN_GAIN * sum(ramp >= 0 for ramp in option))
 
     best = best_of([plain, *((ramp,) * REGIONS for ramp in range(len(RAMPS)))])
     likely = sorted(range(len(RAMPS)), key=lambda ramp: -scores[(ramp,) * REGIONS])[:3]
@@ -77,7 +77,7 @@ def best_grading(picture: np.ndarray, score: Callable[[list[np.ndarray]], np.nda
 
 
 def _regions(picture: np.ndarray) -> np.ndarray:
-    """Clusters by colour and height, which tends to part sky, land and what stands on it."""
+    """Soft k-means on colour and height, which tends to separate sky, land and objects."""
     smooth = cv2.bilateralFilter(picture, 9, 0.15, 4).reshape(picture.shape)
     height = np.broadcast_to(np.linspace(0, 0.4, len(picture))[:, None], shape_of(picture))
     points = np.dstack([smooth, height])

@@ -1,7 +1,7 @@
-"""Steering a picture with words (Eq. 2).
+"""Text guidance (StructDiff's Eq. 2, with the momentum of SinDDM, Kulikov et al., 2023).
 
-A draft is too small for a text model to read, and the network knows no colour that the photo lacks. So guidance runs
-at the text model's size, and the denoiser that pulls against it is the photo's patches, with their tone left free.
+A draft is too small for a text model, and the network knows only the photo's colours. So guidance runs at the text
+model's size, and its denoiser projects the high frequencies onto the photo's patches and leaves the low ones free.
 """
 
 import cv2
@@ -12,7 +12,7 @@ from torch import Tensor
 from keepform.diffusion import schedules
 from keepform.diffusion.guides import ClimbScore
 from keepform.diffusion.sampler import sample
-from keepform.imaging.resampling import Wrap, blurred, resized, scaled, shape_of
+from keepform.imaging.resampling import Wrap, blurred, resized, resized_mask, scaled, shape_of
 from keepform.operations.core.scene import Scene
 from keepform.operations.text.grading import best_grading
 from keepform.perception.text_image import TextScore
@@ -22,11 +22,11 @@ from keepform.synthesis.repainting import Repainter
 from keepform.synthesis.source import Source, shrunk_to
 
 SIDE = 224
-STEPS, VIEWS, SETTLING = 22, 2, 2
+STEPS, VIEWS, UNGUIDED_STEPS = 22, 2, 2
 STEP, PULL = 0.055, 0.1
-TONE = 2.0  # pixels: the prior holds detail finer than this
+LOW_PASS = 2.0  # sigma in pixels: the patch prior constrains only finer detail
 SCALES = ((0.7, 0.9), (2.0, 0.55), (6.0, 0.2))  # blur and weight
-PICKED = 0.35  # of the picture, where the gradient picks the area
+AUTO_SHARE = 0.35  # of the picture, in the region "auto"
 
 
 def guided_by_text(
@@ -42,22 +42,22 @@ def guided_by_text(
     full, shape = picture[..., : scene.photo.colours], shrunk_to(shape_of(picture), SIDE)
     small = resized(full, shape)
     if isinstance(region, str):
-        region = np.ones(shape, bool) if region == "all" else _picked(score, _tensor(scene, small), rng)
+        region = np.ones(shape, bool) if region == "all" else _salient_region(score, _tensor(scene, small), rng)
     cover = resized(region, shape)
     weight = (cover * blurred(cover, 2) ** 2)[..., None]
 
-    def judged(options: list[np.ndarray]) -> np.ndarray:
+    def scores_of(options: list[np.ndarray]) -> np.ndarray:
         scene.progress(Step("Following the words", 0, STEPS))
         return score.of(torch.cat([_tensor(scene, small + weight * (x - small)) for x in options])).cpu().numpy()
 
-    grading = best_grading(small, judged, min(1.0, 1.25 * strength))
+    grading = best_grading(small, scores_of, min(1.0, 1.25 * strength))
     graded = small + weight * (grading(small) - small)
     guided = _guided(scene, graded, shape[0] / len(picture), score, STEP * strength, weight, rng)
 
-    inside = (resized(region, shape_of(full)) > 0.5)[..., None]
-    target = _carried(graded, guided, full + resized(weight, shape_of(full)) * (grading(full) - full))
+    inside = resized_mask(region, shape_of(full), "most")[..., None]
+    target = _upsampled(graded, guided, full + resized(weight, shape_of(full)) * (grading(full) - full))
     result, opacity = picture.copy(), picture[..., -1:] if scene.photo.has_alpha else 1
-    result[..., : full.shape[2]] += inside * opacity * _repeating(target - full, wrap)
+    result[..., : full.shape[2]] += inside * opacity * _tileable(target - full, wrap)
     return result
 
 
@@ -72,25 +72,29 @@ def _guided(
 ) -> np.ndarray:
     colours = start.shape[2]
     photo = scene.source.at(scaled(scene.shape, scale))[..., :colours]
-    repainter = Repainter(Source(photo - blurred(photo, TONE), colours), shape_of(start), rng)
-    # Steps keep to the directions in which the picture's colours already vary, or they come out as rainbows.
+    repainter = Repainter(Source(photo - blurred(photo, LOW_PASS), colours), shape_of(start), rng)
+    # Steps follow the principal axes of the picture's colours. Unconstrained ones give rainbows.
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(start.reshape(-1, colours).T)))
     palette = (axes * (variances.clip(0) + 1e-5) ** 0.4 @ axes.T).astype(np.float32)
 
-    # Clear sky shows every blemish, so it moves less.
-    busy = np.clip(0.35 + 25 * blurred(np.abs(start - blurred(start, TONE)).mean(2, keepdims=True), 4), 0, 1)
+    # Smooth areas show every artefact, so they take smaller steps.
+    texture_energy = np.clip(
+        0.35 + 25 * blurred(np.abs(start - blurred(start, LOW_PASS)).mean(2, keepdims=True), 4), 0, 1
+    )
 
     def denoiser(noisy: Tensor, sigma: float) -> Tensor:
-        tone = blurred(image := _array(noisy), TONE)
-        return as_tensor(tone + repainter.project(image - tone, 1.0), scene.drafter.device)[None]
+        low = blurred(image := _array(noisy), LOW_PASS)
+        return as_tensor(low + repainter.project(image - low, 1.0), scene.drafter.device)[None]
 
     def gradient(clean: Tensor, rng: np.random.Generator) -> Tensor:
         raw = score.gradient(clean.expand(-1, 3, -1, -1), rng, VIEWS)[0].permute(1, 2, 0).cpu().numpy()
-        ascent = _balanced((raw if colours == 3 else raw.sum(2, keepdims=True)) @ palette)
-        return torch.from_numpy(ascent * busy).permute(2, 0, 1)[None].to(clean)
+        ascent = _normalised((raw if colours == 3 else raw.sum(2, keepdims=True)) @ palette)
+        return torch.from_numpy(ascent * texture_energy).permute(2, 0, 1)[None].to(clean)
 
     sigmas, clean = schedules.geometric(0.02, 0.002, STEPS), as_tensor(start, scene.drafter.device)[None]
-    guide = ClimbScore(gradient, torch.from_numpy(weight[..., 0]).to(clean), step, PULL, float(sigmas[-SETTLING - 1]))
+    guide = ClimbScore(
+        gradient, torch.from_numpy(weight[..., 0]).to(clean), step, PULL, float(sigmas[-UNGUIDED_STEPS - 1])
+    )
     for done, estimate in enumerate(sample(denoiser, clean, sigmas, rng, [guide]), 1):
         clean = estimate
         scene.progress(Step("Following the words", done, STEPS))
@@ -105,21 +109,21 @@ def _array(image: Tensor) -> np.ndarray:
     return np.ascontiguousarray(((image[0] + 1) / 2).permute(1, 2, 0).cpu().numpy())
 
 
-def _balanced(gradient: np.ndarray) -> np.ndarray:
-    """A text model's gradient is nearly all fine noise, in a few spots. This gives every scale and place a say."""
+def _normalised(gradient: np.ndarray) -> np.ndarray:
+    """Normalises the gradient by scale and locally, since a text model's is mostly fine noise in a few spots."""
     bands = [(blurred(gradient, sigma), weight) for sigma, weight in SCALES]
     total = np.sum([weight * band / max(float(band.std()), 1e-20) for band, weight in bands], 0)
     return total / np.sqrt(blurred(np.square(total).mean(2, keepdims=True), 6) + 0.3)
 
 
-def _picked(score: TextScore, image: Tensor, rng: np.random.Generator) -> np.ndarray:
-    """Where the words pull hardest."""
-    pull = sum(score.gradient(image, rng, VIEWS).abs().sum((0, 1)) for _ in range(4))
-    smooth = blurred(np.asarray(torch.as_tensor(pull).cpu()), 14)
-    return smooth >= np.quantile(smooth, 1 - PICKED)
+def _salient_region(score: TextScore, image: Tensor, rng: np.random.Generator) -> np.ndarray:
+    """Where the smoothed magnitude of the score's gradient is largest."""
+    magnitude = sum(score.gradient(image, rng, VIEWS).abs().sum((0, 1)) for _ in range(4))
+    smooth = blurred(np.asarray(torch.as_tensor(magnitude).cpu()), 14)
+    return smooth >= np.quantile(smooth, 1 - AUTO_SHARE)
 
 
-def _repeating(change: np.ndarray, wrap: Wrap) -> np.ndarray:
+def _tileable(change: np.ndarray, wrap: Wrap) -> np.ndarray:
     """On a tile, fades each end of the change into the other's mirror image, so that the ends meet."""
     for axis in np.flatnonzero(wrap).tolist():
         size = change.shape[axis]
@@ -128,8 +132,8 @@ def _repeating(change: np.ndarray, wrap: Wrap) -> np.ndarray:
     return change
 
 
-def _carried(before: np.ndarray, after: np.ndarray, full: np.ndarray) -> np.ndarray:
-    """`after` at full resolution, with the picture's finest detail in the measure that its coarser detail survived."""
+def _upsampled(before: np.ndarray, after: np.ndarray, full: np.ndarray) -> np.ndarray:
+    """`after` at full resolution, plus the picture's finest detail, scaled by the local gain of guidance."""
     a, b = before - blurred(before, 3), after - blurred(after, 3)
     gain = (blurred((a * b).sum(2), 3) + 1e-3) / (blurred((a * a).sum(2), 3) + 1e-3)
     before, after = (resized(x, shape_of(full), cv2.INTER_CUBIC) for x in (before, after))

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from keepform.imaging.resampling import NO_WRAP, Wrap
 from keepform.structdiff.accel.correlation import correlated
-from keepform.structdiff.accel.simd import LANES
+from keepform.structdiff.accel.simd import SIMD_WIDTH
 
 
 def operand(x: Tensor) -> Tensor:
@@ -48,7 +48,7 @@ def _by_torch(x: Tensor, kernels: Tensor, margin: int) -> Tensor:
 
 
 def _on_cpu(x: Tensor, kernels: Tensor, margin: int, flipped: bool = False) -> Tensor:
-    if x.shape[2] * x.shape[3] % LANES == 0 and x.dtype == torch.float32 and torch.get_num_threads() == 1:
+    if x.shape[2] * x.shape[3] % SIMD_WIDTH == 0 and x.dtype == torch.float32 and torch.get_num_threads() == 1:
         return correlated(x, kernels, margin, flipped)
     return _by_torch(x, kernels.flip(0, 1) if flipped else kernels, margin)
 

@@ -10,23 +10,23 @@ from typing import Any, cast
 from llvmlite import ir
 from numba import extending, types
 
-LANES = 16
+SIMD_WIDTH = 16
 RUN = 6  # vectors that a kernel sums at once: enough to hide an addition's latency, and few enough for AVX2
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_VECTOR = ir.VectorType(ir.FloatType(), SIMD_WIDTH)
 _FUSED = ("contract",)  # lets a product and a sum become one instruction
 
 # Callers leave out the first argument, which is Numba's own.
 intrinsic = cast(Callable[[Callable[..., Any]], Callable[..., Any]], extending.intrinsic)
 
 
-class _Lanes(types.Type):
+class _SimdVector(types.Type):
     def __init__(self) -> None:
-        super().__init__("Lanes")
+        super().__init__("SimdVector")
 
 
-@extending.register_model(_Lanes)
-class _LanesModel(extending.models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _Lanes) -> None:
+@extending.register_model(_SimdVector)
+class _SimdVectorModel(extending.models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _SimdVector) -> None:
         super().__init__(manager, kind, _VECTOR)
 
 
@@ -37,7 +37,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 @intrinsic
 def zero(typing: Any) -> Any:
-    return _Lanes()(), lambda *_: ir.Constant(_VECTOR, None)
+    return _SimdVector()(), lambda *_: ir.Constant(_VECTOR, None)
 
 
 @intrinsic
@@ -45,7 +45,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4)
 
-    return _Lanes()(array, types.intp), emit
+    return _SimdVector()(array, types.intp), emit
 
 
 @intrinsic

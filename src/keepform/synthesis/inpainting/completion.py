@@ -3,7 +3,7 @@
 import numpy as np
 
 from keepform.imaging.compiled import kernel
-from keepform.imaging.resampling import blurred, distance_to, extended, sampled, shape_of
+from keepform.imaging.resampling import blurred, distance_to, push_pull, sampled, shape_of
 from keepform.imaging.windows import Window, clipped
 from keepform.synthesis import patchmatch
 
@@ -31,8 +31,8 @@ class Completion:
         covered = patchmatch.patch_means((known <= 0.7).astype(np.float32), PATCH)
         usable = covered < 1e-3
         if usable.mean() < LEAST_SOURCES:
-            usable, self.source = covered <= np.quantile(covered, LEAST_SOURCES), extended(self.source, known)
-        self.price = np.where(usable, np.float32(1), np.float32(np.inf))
+            usable, self.source = covered <= np.quantile(covered, LEAST_SOURCES), push_pull(self.source, known)
+        self.penalty = np.where(usable, np.float32(1), np.float32(np.inf))
         self.source_means = self._means(self.source)
 
         self.crop: Window = clipped(box[0] - PATCH - 1, box[1] + PATCH + 1, self.shape)
@@ -46,8 +46,8 @@ class Completion:
 
     def start(self, rng: np.random.Generator) -> None:
         """From a smooth fill, and random matches."""
-        self.target = np.ascontiguousarray(extended(self.source[self.crop], ~self.hole))
-        self.field = patchmatch.random_field(shape_of(self.active), self.price, rng)
+        self.target = np.ascontiguousarray(push_pull(self.source[self.crop], ~self.hole))
+        self.field = patchmatch.random_field(shape_of(self.active), self.penalty, rng)
         self._match(rng, 4, max(self.shape))
 
     def follow(self, coarse: "Completion") -> None:
@@ -57,7 +57,7 @@ class Completion:
         self.target = np.where(self.hole[..., None], sampled(coarse.target, rows, columns), self.source[self.crop])
         centres = np.s_[PATCH // 2 : -(PATCH // 2)]
         field = np.rint(coarse.shifts_at(rows[centres], columns[centres]) * zoom) + self._corners()
-        self.field = np.ascontiguousarray(field.clip(0, np.subtract(self.price.shape, 1)), np.int32)
+        self.field = np.ascontiguousarray(field.clip(0, np.subtract(self.penalty.shape, 1)), np.int32)
         np.copyto(self.target, self.votes(), where=self.hole[..., None])
 
     def lead(self, guide: np.ndarray, trust: np.ndarray) -> None:
@@ -84,7 +84,7 @@ class Completion:
         chosen = self.field[..., 0], self.field[..., 1]
         bias = (BIAS[0] * (self._means(self.target) - self.source_means[chosen])).clip(-BIAS[1], BIAS[1])
         sums, totals = np.zeros_like(self.target), np.zeros(self.hole.shape, np.float32)
-        _vote(sums, totals, self.source, self.field, self.confidence / self.price[chosen], bias)
+        _vote(sums, totals, self.source, self.field, self.confidence / self.penalty[chosen], bias)
         return np.where(totals[..., None] > 0, sums / np.maximum(totals, 1e-30)[..., None], self.target)
 
     def grid_of(self, box: Window, zoom: np.ndarray) -> list[np.ndarray]:
@@ -107,8 +107,8 @@ class Completion:
         return patchmatch.patch_means(np.ascontiguousarray(image[..., : self.colours]), PATCH)
 
     def _match(self, rng: np.random.Generator, sweeps: int, reach: int) -> None:
-        reuses = np.maximum(patchmatch.uses_of(self.field, self.active, shape_of(self.price)) - 1, 0)
-        arrays = self.field, self.target, self.source, self.price * (1 + REUSE * reuses)
+        reuses = np.maximum(patchmatch.uses_of(self.field, self.active, shape_of(self.penalty)) - 1, 0)
+        arrays = self.field, self.target, self.source, self.penalty * (1 + REUSE * reuses)
         means = self._means(self.target), self.source_means
         patchmatch.improve(*arrays, rng, sweeps, reach, self.active, priors=self.priors, means=means)
 

@@ -11,7 +11,17 @@ import cv2
 import numpy as np
 
 from keepform.files.picture import Floats
-from keepform.imaging.resampling import blurred, distance_to, extended, mean_over, resized, sampled, scaled, shape_of
+from keepform.imaging.resampling import (
+    blurred,
+    distance_to,
+    mean_over,
+    push_pull,
+    resized,
+    resized_mask,
+    sampled,
+    scaled,
+    shape_of,
+)
 from keepform.imaging.windows import Window, absolute, bounds, parts_of, relative, widened, within
 from keepform.synthesis.inpainting.completion import PATCH, Completion
 from keepform.synthesis.inpainting.lines import along_lines
@@ -74,7 +84,10 @@ def _filled(
     least = min(1.0, (2 * PATCH + 2) / min(full))
     last = max(least, scale)
     first = min(last, max(least, COARSEST_RADIUS / radius))
-    small, known = resized(pixels, shape := scaled(full, last)), (resized(unknown, shape) == 0).astype(np.float32)
+    small, known = (
+        resized(pixels, shape := scaled(full, last)),
+        (~resized_mask(unknown, shape, "any")).astype(np.float32),
+    )
 
     features, share, levels = _features(_transformed(small, basis), known), known, []
     corners = np.array([(span.start, span.stop) for span in box]).T
@@ -87,14 +100,14 @@ def _filled(
     level, zoom = levels[0], np.divide(full, shape, dtype=np.float32)
     votes = _transformed(level.votes()[..., : len(basis)], np.linalg.inv(basis))
     smooth, votes = mean_over(small, known, GRAIN), blurred(votes, GRAIN)
-    votes += extended(smooth[level.crop] - votes, ~level.hole)
+    votes += push_pull(smooth[level.crop] - votes, ~level.hole)
 
     rows, columns = level.grid_of(box, zoom)
     places = np.rint(level.shifts_at(rows, columns) * zoom)
     places[..., 0] += np.arange(box[0].start, box[0].stop)[:, None]
     places[..., 1] += np.arange(box[1].start, box[1].stop)
     grain = pixels - resized(smooth, full)
-    grain[resized(known, full) < 0.999] = 0
+    grain[~resized_mask(known, full, "all")] = 0
     grain = cv2.remap(grain, places[..., 1], places[..., 0], cv2.INTER_NEAREST)
     return sampled(votes, rows, columns) + np.atleast_3d(grain)
 

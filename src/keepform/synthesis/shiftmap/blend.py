@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 
 from keepform.imaging.compiled import helper, kernel
-from keepform.imaging.resampling import Shape, grown, resized, wrap_cropped, wrap_padded
+from keepform.imaging.resampling import Shape, dilated, resized, wrap_cropped, wrap_padded
 from keepform.imaging.threads import in_bands
 from keepform.synthesis.shiftmap.bending import bends_of
 from keepform.synthesis.shiftmap.kernels import mirrored
 from keepform.synthesis.shiftmap.labelling import PINNED, LabelSet, ShiftMap
-from keepform.synthesis.shiftmap.tone import FEATHER, Piece, band_correction, crease_correction, poisson_correction
+from keepform.synthesis.shiftmap.tone import FEATHER, Piece, band_correction, poisson_correction
 
 FEATHER_REACH = 3  # pixels of the shift map's level
 
@@ -32,8 +32,7 @@ def render(shift_map: ShiftMap) -> np.ndarray:
     pieces = list(_pieces(shift_map, bends))
     tone = poisson_correction(shift_map, pieces)
     small = _composite_small(shift_map, pieces, tone)
-    smooth = crease_correction(shift_map, small)
-    smooth += band_correction(shift_map, small + smooth)
+    smooth = band_correction(shift_map, small)
     picture, label_set = resized(tone + smooth, canvas.shape), shift_map.label_set_at(np.ones(2), canvas.shape)
     for piece in pieces:
         _add(picture, canvas.source.pixels, label_set, piece, shift_map.level.shape)
@@ -44,7 +43,7 @@ def _with_room_to_feather(shift_map: ShiftMap) -> ShiftMap:
     """Kept pixels cannot be feathered, so their label is extended to put the feather outside them."""
     if not (kept := shift_map.level.kept).any():
         return shift_map
-    return replace(shift_map, labels=np.where(grown(kept, 2.1), np.int32(PINNED), shift_map.labels))
+    return replace(shift_map, labels=np.where(dilated(kept, 2.1), np.int32(PINNED), shift_map.labels))
 
 
 def _composite_small(shift_map: ShiftMap, pieces: list[Piece], tone: np.ndarray) -> np.ndarray:

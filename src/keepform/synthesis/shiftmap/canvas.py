@@ -33,7 +33,6 @@ class Canvas:
     reserved: np.ndarray | None = None  # may stay where it is kept, but is never copied
     excluded: np.ndarray | None = None  # never shows
     discouraged: np.ndarray | None = None  # a guess at the subject, which is costly to cut or to copy
-    gravity: float = 1.0  # unused: the energy holds the weight of the vertical prior
     _levels: dict[tuple[Shape, SeamWeights], "Level"] = field(default_factory=dict, init=False)
 
     def level(self, source_shape: Shape, weights: SeamWeights) -> "Level":

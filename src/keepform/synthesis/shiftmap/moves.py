@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from keepform.imaging.resampling import blurred, grown
+from keepform.imaging.resampling import blurred, dilated
 from keepform.synthesis.shiftmap.labelling import PINNED
 from keepform.synthesis.shiftmap.solver import Solver
 
@@ -29,7 +29,7 @@ def match_small_patches(solver: Solver) -> None:
         far = (np.linalg.norm(blurred(shown - guide.descriptor, 1.5), axis=2) > FAR_FROM_DRAFT) & solver.free
         if not far.any():
             return
-        solver.guide = replace(guide, weight=np.where(grown(far, 2), 2.5 * guide.weight, guide.weight))
+        solver.guide = replace(guide, weight=np.where(dilated(far, 2), 2.5 * guide.weight, guide.weight))
         solver.propose(solver.match(guide.descriptor, largest_patch=3), where=far, largest_cell=5)
         solver.sweep()
 

@@ -11,25 +11,19 @@ from keepform.imaging.poisson import solve_poisson
 from keepform.imaging.resampling import (
     Wrap,
     blurred,
-    distance_to,
-    extended,
-    grown,
+    dilated,
+    push_pull,
     resized,
-    resized_mask,
     shape_of,
-    wrap_cropped,
-    wrap_padded,
 )
 from keepform.synthesis.shiftmap.kernels import mirrored
 from keepform.synthesis.shiftmap.labelling import ShiftMap
-from keepform.synthesis.source import shrunk_to, side_of
+from keepform.synthesis.source import side_of
 
 FEATHER = 0.9  # pixels of the shift map's level
 LARGEST_STEP = 0.3  # larger steps are different things meeting, not tone; blending them would smudge both
 LARGEST_TINT = 0.14  # the same for hue: blending brick against mortar would turn the next mortar teal
 TONE_REACH = 0.15  # of the photo's side: the distance over which a correction decays
-SMOOTHED_SIDE, WIDE = 200, 3.5  # seams in calm places are smoothed at this size, over this many pixels
-CALM = 0.012  # the amplitude of detail below which a place counts as calm
 
 
 class Piece(NamedTuple):
@@ -57,33 +51,9 @@ def poisson_correction(shift_map: ShiftMap, pieces: list[Piece]) -> np.ndarray:
     tone = solve_poisson(divergence, (reach * side_of(shape_of(photo))) ** -2, canvas.wrap)
     tone[..., canvas.source.colours :] = 0  # alpha has no tone
     if level.kept.any():
-        tone -= extended(tone, level.kept & grown(~level.kept, 1.5))
+        tone -= push_pull(tone, level.kept & dilated(~level.kept, 1.5))
         tone[level.kept] = 0
     return tone
-
-
-def crease_correction(shift_map: ShiftMap, picture: np.ndarray) -> np.ndarray:
-    """Blurs seams in calm places, such as sky, where the crease that Poisson blending leaves would show."""
-    canvas, level = shift_map.canvas, shift_map.level
-    photo = canvas.source.at(shrunk_to(level.features.shape, SMOOTHED_SIDE))
-    shape, wrap, margin = canvas.shape_at(shape_of(photo)), canvas.wrap, round(4 * WIDE)
-
-    def spread(image: np.ndarray, sigma: float) -> np.ndarray:
-        return wrap_cropped(blurred(wrap_padded(image, margin, wrap), sigma), margin, wrap)
-
-    own = np.square(blurred(photo, WIDE) - blurred(photo, 0.6)).sum(2)
-    own = resized(resized(own, level.features.shape)[*shift_map.origins()], shape)
-    labels = wrap_padded(shift_map.labels, 1, wrap).astype(np.float32)
-    seams = wrap_cropped(cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0, 1, wrap)
-    share = np.minimum(6 * spread(resized_mask(seams, shape, "any"), WIDE), 1) / (
-        1 + (spread(own, WIDE) / CALM**2 / 3) ** 2
-    )
-    small = resized(picture, shape)
-    change = resized(share[..., None] * (spread(small, WIDE) - spread(small, 0.6)), level.shape)
-    change[..., canvas.source.colours :] = 0
-    if level.kept.any():
-        change *= np.minimum(distance_to(level.kept) * shape[0] / level.shape[0] / 2, 1)[..., None]
-    return change
 
 
 def band_correction(shift_map: ShiftMap, picture: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from keepform.imaging.resampling import Shape, grown, resized_mask, scaled, shape_of
+from keepform.imaging.resampling import Shape, dilated, resized_mask, scaled, shape_of
 from keepform.synthesis.shiftmap.canvas import Canvas
 from keepform.synthesis.shiftmap.outpainting.margins import with_margin
 from keepform.synthesis.source import TEXTURE_SIDE, Source, shrunk_to, side_of, texture_of
@@ -49,7 +49,7 @@ class PaddedSource(Source):
         shape = shrunk_to(self.shape, TEXTURE_SIDE)
         original = self.original(shape)
         reserved, guessed = (resized_mask(mask, shape, "any") for mask in (self.reserved, self.guessed))
-        joined = ndimage.binary_propagation(guessed & original, mask=grown(guessed, NEAR * side_of(shape)))
+        joined = ndimage.binary_propagation(guessed & original, mask=dilated(guessed, NEAR * side_of(shape)))
         return ~original & (reserved | guessed & ~joined)
 
     @cached_property

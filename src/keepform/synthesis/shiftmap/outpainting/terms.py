@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from keepform.imaging.resampling import blurred, distance_to, grown
+from keepform.imaging.resampling import blurred, dilated, distance_to
 from keepform.synthesis.shiftmap.energy import Cost
 from keepform.synthesis.shiftmap.features import SeamFeatures
 from keepform.synthesis.shiftmap.labelling import PINNED, ShiftMap, listed
@@ -59,7 +59,7 @@ def landmarks_of(features: SeamFeatures) -> np.ndarray:
         contrast = np.linalg.norm(blurred(features.colour, sigma) - blurred(features.colour, 3 * sigma), axis=2)
         usual = blurred(np.quantile(contrast, 0.7, axis=1, keepdims=True), 2) + 0.004
         marks = np.maximum(marks, np.clip(contrast / usual / 2 - 1.25, 0, 1))
-    parts, _ = ndimage.label(grown(marks > 0.1, 2.5))
+    parts, _ = ndimage.label(dilated(marks > 0.1, 2.5))
     return marks * (np.bincount(parts.ravel()) <= LARGEST_LANDMARK)[parts]
 
 
