@@ -15,8 +15,9 @@ from keepform.files.masks import read_mask
 from keepform.files.reading import read_picture
 from keepform.imaging.resampling import blurred, distance_to, resized_mask
 from keepform.imaging.windows import bounds
+from keepform.operations.core.contents import contents_of
+from keepform.operations.core.scene import Scene
 from keepform.perception.ocr import line_counts, read_text
-from keepform.synthesis.source import Source
 
 
 def pixels_of(path: Path) -> np.ndarray:
@@ -49,12 +50,11 @@ def symmetry(rows: np.ndarray, left: int) -> float:
     return np.corrcoef(detail[:, :left][:, ::-1].ravel(), detail[:, left : 2 * left].ravel())[0, 1]
 
 
-def salient_subject(path: Path, top: int, left: int) -> np.ndarray:
-    """On the canvas: the photo's salient subject, which outpainting is not meant to repeat."""
-    photo = read_picture(path)
-    source = Source(photo.floats(), photo.colours)
-    subject = source.survey.subject if source.survey.subject is not None else np.zeros((1, 1))
-    return np.pad(resized_mask(subject, source.shape, "most"), [(top, top), (left, left)])
+def things_of(path: Path, top: int, left: int) -> np.ndarray:
+    """On the canvas: the photo's things, which outpainting is not meant to repeat."""
+    scene = Scene(read_picture(path))
+    things = np.any(contents_of(scene, None, framed=False).groups or [np.zeros((1, 1))], 0)
+    return np.pad(resized_mask(things, scene.shape), [(top, top), (left, left)])
 
 
 def outpaint(data: Path) -> list[np.ndarray]:
@@ -71,7 +71,7 @@ def outpaint(data: Path) -> list[np.ndarray]:
         ]
         row = {"step": max(steps), "sharpness": gradient_energy(result, beside) / gradient_energy(result, old)}
         row["against_backdrop"] = gradient_energy(result, beside) / gradient_energy(
-            result, old & ~salient_subject(path, top, left)
+            result, old & ~things_of(path, top, left)
         )
         for measure in (cut_ratio, symmetry):
             row[measure.__name__] = max(measure(side, left) for side in sides_of(result, left, top))

@@ -118,3 +118,13 @@ def test_clear_leaves_no_line_where_the_edge_was_mixed_with_black():
     turn = cv2.getRotationMatrix2D((100, 75), 8, 1)
     turned = cv2.warpAffine(np.full((150, 200, 4), (200, 180, 160, 255), np.uint8), turn, (200, 150))
     assert np.abs(keepform.remove(turned, clear=True).pixels.astype(int) - (200, 180, 160)).max() <= 5
+
+
+def test_a_street_continues_into_a_hole_along_the_bottom():
+    y, x = np.mgrid[:400, :540]
+    road = y > 280 + 0.25 * (540 - x)
+    windows = (y % 60 < 30) & (x % 45 < 20)
+    grey = np.where(road, 110, np.where(windows, 30, 220)) + np.random.default_rng(0).normal(0, 3, y.shape)
+    pixels = keepform.remove(grey.clip(0, 255).astype(np.uint8), y >= 320).pixels.squeeze()
+    below = (y > 300 + 0.25 * (540 - x)) & (y >= 320)
+    assert (np.abs(pixels[below] - 110.0) < 25).mean() > 0.9

@@ -9,7 +9,6 @@ import keepform
 from keepform.api.selection import Selection
 from keepform.cli.main import keepform as root
 from keepform.files.masks import read_mask
-from keepform.structdiff.presets import PRESETS, Preset
 
 
 def pixels(path):
@@ -81,24 +80,3 @@ def test_points_and_a_box_join_a_selection():
         Selection.from_arguments(joined, (), (1, 1, 5, 5))
     with pytest.raises(keepform.InputError, match="--mask already selects"):
         Selection.from_arguments(Selection("mask.png"), [(1, 2)], None)
-
-
-def test_quality_asks_the_named_segmenter_and_replays_without_it(cli, toy, toy_files, monkeypatch):
-    asked = []
-
-    class Segmenter:
-        def __init__(self, photo, name, device):
-            asked.append(name)
-
-        def main_subject(self):
-            return toy.mask
-
-    monkeypatch.setattr("keepform.perception.segmentation.Segmenter", Segmenter)
-    # The quality preset's own fit would fetch VGG16.
-    monkeypatch.setitem(PRESETS, "quality", PRESETS["fast"])
-    monkeypatch.setattr(Preset, "segments", True)
-    flags = "--preset", "quality", "--fit-steps", 2, "-n", 1, "--segmenter", "models/other-sam"
-    assert cli("generate", "toy.png", *flags, "-o", "a.png").status == 0
-    assert np.array_equal(keepform.replay("a.png").pixels, pixels("a.png"))
-    assert asked == ["models/other-sam"]
-    assert b"other-sam" not in (toy_files / "a.png").read_bytes()

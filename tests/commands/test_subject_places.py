@@ -1,15 +1,15 @@
-"""Where variations place the subject, and what counts as part of it."""
+"""Where variations and outpainting put the things in a photo."""
 
-import cv2
 import numpy as np
-from skimage import data
+import pytest
 
 import keepform
 from keepform.files.reading import read_picture
-from keepform.imaging.resampling import resized_mask
+from keepform.imaging.lines import line_segments, structures_among
+from keepform.imaging.resampling import resized
+from keepform.operations.core.contents import contents_of
 from keepform.operations.core.scene import Scene
-from keepform.operations.generate import kept_whole
-from keepform.synthesis.source import Source
+from keepform.perception.analysis.findings import GRID, Analysis, Thing
 
 
 def red(pixels):
@@ -27,17 +27,65 @@ def test_a_subject_that_the_frame_cuts_stays_at_that_edge(toy):
         assert abs(np.nonzero(red(result.pixels))[1].max() - np.nonzero(mask)[1].max()) <= 2
 
 
-def test_a_pale_bowl_belongs_to_its_dark_contents():
-    photo = np.full((240, 240, 3), 0.97, np.float32)
-    cv2.rectangle(photo, (60, 90), (180, 175), (0.8, 0.8, 0.8), -1)
-    photo[70:110, 65:175] = np.random.default_rng(0).uniform(0, 0.3, (40, 110, 1)) * (1, 1, 2.5)
-    subject = resized_mask(Source(photo, 3).survey.subject, (240, 240))
-    assert subject[72:175, 65:175].all()
-    assert not subject[195:].any()
+@pytest.fixture(scope="module")
+def pair(toy):
+    """The toy, and a green one further right that the frame cuts."""
+    photo, other = toy.pixels.copy(), np.roll(toy.mask, 104, 1) & (np.arange(160) > 130)
+    photo[other] = 20, 200, 30
+    return photo, other
 
 
-def test_quality_tells_the_subject_from_what_is_beside_it():
-    photo = read_picture(data.astronaut())
-    subject = resized_mask(kept_whole(Scene(photo), None, keepform.mask(photo)), (256, 256))
-    assert subject[[20, 60, 180], [110, 112, 80]].all()  # hair, face and suit
-    assert not subject[:60, 200:].any()  # the model shuttle
+def green(pixels):
+    return (pixels[..., 1] > 170) & (pixels[..., 0] < 60)
+
+
+def analysed_as(monkeypatch, *things):
+    def look_at(*_):
+        found = (Thing(label, resized(mask, GRID) - 0.5) for label, mask in things)
+        return Analysis(tuple(found), np.full((4, 4), 0.3, np.float32), np.zeros((4, 4, 1), np.float32), {})
+
+    monkeypatch.setattr("keepform.perception.analysis.analyst.look_at", look_at)
+
+
+@pytest.mark.parametrize("size", [None, (400, 120)])
+def test_each_thing_shows_whole_and_once_and_a_cut_one_stays_at_its_edge(toy, pair, monkeypatch, size):
+    photo, other = pair
+    analysed_as(monkeypatch, ("dog", toy.mask), ("person", other))
+    results = keepform.generate(photo, 4, size=size, fit_steps=toy.steps)
+    for result in results:
+        assert red(result.pixels).sum() == pytest.approx(toy.mask.sum(), rel=0.03)
+        if (shown := green(result.pixels)).any():
+            assert shown.sum() == pytest.approx(other.sum(), rel=0.07)  # the frame may take one more column
+            assert shown[:, -1].any()
+    assert any(green(result.pixels).any() for result in results)
+
+
+def test_outpainting_repeats_no_thing_and_says_which_edge_cuts_one(toy, pair, monkeypatch):
+    photo, other = pair
+    analysed_as(monkeypatch, ("dog", toy.mask), ("person", other))
+    steps = []
+    pixels = keepform.outpaint(photo, (400, 160), progress=steps.append).pixels
+    assert red(pixels).sum() == toy.mask.sum()
+    assert green(pixels)[:, :283].sum() == green(pixels).sum() < 1.1 * other.sum()  # it ends in the seam's feather
+    assert [step.task for step in steps if "runs off the right" in step.task]
+
+
+def test_a_crowd_of_small_things_may_repeat_and_a_few_may_not(toy, monkeypatch):
+    y, x = np.mgrid[:120, :160]
+    birds = [("bird", np.hypot(y - 20, x - column) < 3) for column in range(10, 160, 20)]
+    for count, groups in ((3, 3), (8, 0)):
+        analysed_as(monkeypatch, *birds[:count])
+        contents = contents_of(Scene(read_picture(toy.pixels)), None, framed=True)
+        assert len(contents.groups) == groups
+        assert contents.things[20, 10:50:20].all()
+
+
+def test_a_row_of_upright_lines_is_one_building_and_a_horizon_is_none():
+    picture = np.full((300, 400, 3), 0.8, np.float32)
+    picture[220:] = 0.4
+    assert not structures_among(line_segments(picture), (75, 100))
+    for left in range(60, 220, 30):
+        picture[100:200, left : left + 15] = 0.1
+    (building,) = structures_among(line_segments(picture), (75, 100))
+    assert building[27:48, 17:47].all()
+    assert not building[:, 70:].any()

@@ -3,11 +3,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keepform.imaging.resampling import resized
 from keepform.objects.matting import cut_out
 from keepform.objects.warps import Warp, onto_outline
 from keepform.placement import Placement
-from keepform.synthesis.source import Source
 
 Y, X = np.mgrid[:400, :400]
 RADIUS = np.hypot(X - 200, Y - 200)
@@ -48,17 +46,3 @@ def test_a_bulge_moves_the_outline_there_and_nothing_opposite():
     assert overlap(np.hypot(x - 200, y - 200) < 100, bulged) > 0.985
     assert np.array_equal(x[190:210, 100:104], X[190:210, 100:104])
     assert (np.diff(x[200, 100:325]) > 0).all()  # stretched, never folded
-
-
-def test_the_survey_finds_a_subject_and_none_in_a_texture(toy):
-    subject = Source(toy.pixels / np.float32(255), 3).survey.subject
-    assert (resized(subject, (120, 160))[toy.mask] > 0.5).all()
-    assert subject.mean() < 0.25
-    assert Source(toy.pixels[55:, 90:] / np.float32(255), 3).survey.subject is None
-
-
-def test_a_scaled_object_gets_no_bright_rim():
-    grey = np.full((400, 400, 3), 0.6, np.float32)
-    picture = grey.copy()
-    cut_out(grey, RADIUS < 60).paste(picture, Warp(Placement((0, 0), 1.2).matrix(RADIUS < 60)))
-    assert np.abs(picture - grey).max() < 0.004

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from keepform.synthesis.contents import Contents
 from keepform.synthesis.shiftmap.bending import bends_of
 from keepform.synthesis.shiftmap.blend import preview, render
 from keepform.synthesis.shiftmap.canvas import Canvas
@@ -23,7 +24,7 @@ MOVES = rematch, expand_strips
 
 
 def outpainting_canvas(source, kept, corner):
-    return PaddedSource(source, np.zeros((1, 1)), np.zeros((1, 1))).canvas(kept, corner)
+    return PaddedSource(source, Contents(), np.zeros((1, 1))).canvas(kept, corner)
 
 
 def source_of(grey, grain=0.003):
@@ -64,7 +65,7 @@ def test_texture_is_not_bent():
     assert not bends_of(halves(source_of(np.full(X.shape, 0.5), 0.15), (4, -30)))
 
 
-@pytest.mark.parametrize(("access", "settings"), [(Access.IN_PLACE, {"kept": X < 76}), (Access.SUBJECT, {})])
+@pytest.mark.parametrize(("access", "settings"), [(Access.IN_PLACE, {"kept": X < 76}), (Access.GROUP, {})])
 def test_what_is_kept_and_the_subject_stay_straight_while_the_other_side_gives_way(shore, access, settings):
     shift_map = halves(shore, (4, -30), access, **settings)
     assert list(bends_of(shift_map)) == [1]

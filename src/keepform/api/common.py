@@ -13,6 +13,7 @@ from keepform.files.writing import format_for
 from keepform.operations.core.declaration import Fitting, Recipe, operation_named
 from keepform.operations.core.running import run
 from keepform.operations.core.scene import ModelSource, Scene
+from keepform.perception.analysis.models import chosen_models
 from keepform.progress import Progress, silent
 from keepform.results import Result
 
@@ -25,21 +26,25 @@ class Options(TypedDict, total=False):
     preset: str | None
     fit_steps: int | None
     model: "ModelSource | None"
+    analysis: bool | None  # False runs no pretrained model to see what is in the photo
+    detector: str | None
+    encoder: str | None
     device: str | None
     progress: Progress
 
 
-def open_scene(photo: PictureSource, options: Options) -> Scene:
+def open_scene(photo: PictureSource, options: Options, segmenter: str | None = None) -> Scene:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"Unexpected keyword arguments: {', '.join(sorted(unknown))}")
     fitting = Fitting.checked(preset=options.get("preset"), fit_steps=options.get("fit_steps"))
     progress = options.get("progress") or silent
-    return Scene(read_picture(photo), fitting, options.get("model"), options.get("device"), progress)
+    models = chosen_models(options.get("analysis"), options.get("detector"), options.get("encoder"), segmenter)
+    return Scene(read_picture(photo), fitting, options.get("model"), options.get("device"), progress, models)
 
 
-def open_edit(photo: PictureSource, operation: str, options: Options) -> Scene:
+def open_edit(photo: PictureSource, operation: str, options: Options, segmenter: str | None = None) -> Scene:
     """As `open_scene`, but refuses a taken output before a selection fetches and runs the segmenter."""
-    scene = open_scene(photo, options)
+    scene = open_scene(photo, options, segmenter)
     if (path := _edit_path(scene, operation, options)) is not None:
         check_pictures_writable([path], Picture(scene.photo.pixels[:1, :1, :1]), None, options.get("force", False))
     return scene

@@ -27,10 +27,11 @@ def outpaint(
 ) -> Result:
     """Continues the photo over a canvas of `size`, with its top-left corner `at` (default: centred).
 
-    What `mask`, `points` or `box` select is not repeated.
+    People, animals and products are not repeated, nor is what `mask`, `points` or `box` select.
     """
-    scene, recipe = open_edit(photo, "outpaint", options), recipe_for("outpaint", size=size, at=at, seed=seed)
-    return run_edit(scene, recipe, Selection.from_arguments(mask, points, box, invert, grow).inputs(scene), options)
+    selection = Selection.from_arguments(mask, points, box, invert, grow)
+    scene = open_edit(photo, "outpaint", options, selection.segmenter)
+    return run_edit(scene, recipe_for("outpaint", size=size, at=at, seed=seed), selection.inputs(scene), options)
 
 
 def paint(

@@ -18,8 +18,10 @@ from keepform.operations.core.scene import Scene
 from keepform.operations.move import Move, Moved, mask_role
 from keepform.operations.remove import Remove
 from keepform.operations.reshape import Reshape
+from keepform.perception.analysis.models import chosen_models
 from keepform.perception.hub import SEGMENTER
 from keepform.placement import Placement
+from keepform.progress import Progress, silent
 from keepform.results import Result
 
 
@@ -32,20 +34,27 @@ def mask(
     box: Box | None = None,
     invert: bool | None = None,
     grow: float = 0,
+    find: str | None = None,
     segmenter: str = SEGMENTER,
+    analysis: bool | None = None,
+    detector: str | None = None,
+    encoder: str | None = None,
+    progress: Progress = silent,
     output: Output | None = None,
     force: bool = False,
     device: str | None = None,
 ) -> np.ndarray:
     """Selects an object by points on it, points off it or a box; with none of them, the main subject.
 
-    `mask` starts from a mask instead, to see how it is read, or to invert or grow it.
+    `find` selects everything of a label instead, such as "person". `mask` starts from a mask, to see how it is read,
+    or to invert or grow it.
     Returns booleans, H x W. With `output`, also writes the mask and an overlay to check it by.
     """
     picture = read_picture(photo)
     paths = [] if output is None else mask_paths(output, picture.name)
     check_pictures_writable(paths, Picture(picture.pixels[..., :1]), None, force)
-    selected = Selection(mask, points, exclude, box, segmenter, invert, grow).of(picture, device)
+    selection = Selection(mask, points, exclude, box, segmenter, invert, grow, find)
+    selected = selection.of(picture, device, chosen_models(analysis, detector, encoder), progress)
     if paths:
         write_picture(marked(mask_picture(selected)), paths[0], generated=False, force=force)
         write_picture(_overlay(picture, selected), paths[1], generated=False, force=force)
@@ -74,6 +83,7 @@ def move(
     box: Box | None = None,
     invert: bool | None = None,
     grow: float = 0,
+    find: str | None = None,
     by: Point | Sequence[Point] = (0, 0),
     scale: float | Sequence[float] = 1.0,
     rotate: float | Sequence[float] = 0.0,
@@ -113,7 +123,7 @@ def move(
     recipe = Move.checked(objects=objects, shadow=shadow is not False, complete=not exact_mask, seed=seed)
     inputs = _shadow(scene, shadow)
     for index, (one, group) in enumerate(zip(masks, groups, strict=True)):
-        selection = Selection.from_arguments(one, points, box, invert, grow)
+        selection = Selection.from_arguments(one, points, box, invert, grow, find)
         selected = inputs[mask_role(index)] = selection.inputs(scene, required=True)["mask"]
         objects[index] = Moved(to=tuple(to.anchored(anchor, selected.pixels[..., 0]) for to in group), stay=copy)
     return run_edit(scene, recipe.model_copy(update={"objects": tuple(objects)}), inputs, options)
@@ -127,6 +137,7 @@ def remove(
     box: Box | None = None,
     invert: bool | None = None,
     grow: float = 0,
+    find: str | None = None,
     clear: bool = False,
     shadow: PictureSource | bool = True,
     exact_mask: bool = False,
@@ -135,9 +146,11 @@ def remove(
 ) -> Result:
     """Replaces an object with background. `shadow` and `exact_mask` are as in `move`. Each seed has its own fill.
 
+    `find` removes everything of a label, such as "person".
     With `clear`, fills the photo's transparent parts instead, and the result is opaque.
     """
-    scene, selection = open_edit(photo, "remove", options), Selection.from_arguments(mask, points, box, invert, grow)
+    scene = open_edit(photo, "remove", options)
+    selection = Selection.from_arguments(mask, points, box, invert, grow, find)
     if clear:
         _check_clear(scene.photo, selection, shadow)
         opaque = Picture(scene.photo.pixels[..., :-1])

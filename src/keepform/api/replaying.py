@@ -17,7 +17,7 @@ from keepform.progress import Progress, Step, silent
 from keepform.results import Result
 from keepform.results.inputs import Inputs
 from keepform.results.reading import Stored, has_record, read_record
-from keepform.results.record import Reference
+from keepform.results.record import Private
 from keepform.results.search import Search
 
 
@@ -69,7 +69,7 @@ def replay(
             )
             result = recorded(again, settings, found)
         else:
-            result = _replay_edit(stored, settings, found, private.model, model, device, progress)
+            result = _replay_edit(stored, settings, found, private, model, device, progress)
         if result.picture.digest != digest:
             remark = (
                 f"The replay of {stored.path} differs from it, as it can on a GPU, or on another machine or release."
@@ -85,12 +85,12 @@ def _replay_edit(
     stored: Stored,
     settings: dict[str, Any],
     found: dict[str, Picture],
-    made_with: Reference | None,
+    private: Private,
     model: "ModelSource | None",
     device: str | None,
     progress: Progress,
 ) -> Result:
-    path, record = stored.path, stored.record
+    path, record, made_with = stored.path, stored.record, private.model
     if record.operation not in operation_names():
         raise InputError(f"{path} was made by {record.operation!r}, which this keepform lacks. Upgrade to replay it.")
     try:
@@ -107,7 +107,8 @@ def _replay_edit(
         model = next(iter(Search([ModelCache().folder], progress).named(made_with.name, path)), None)
         if model is None:
             raise InputError(f"{path} was made with the model file {made_with.name}. Give it with --model.")
-    scene = Scene(photo, Fitting() if model else fitting, model, device, progress)
+    models = None if record.analysis is None else record.analysis | private.analysis
+    scene = Scene(photo, Fitting() if model else fitting, model, device, progress, models)
     if made_with and scene.given and scene.given.digest != made_with.sha256:
         raise InputError(f"{scene.given.path} is not the model that made {path}. Give that one with --model.")
     return run(scene, recipe, pictures)

@@ -1,4 +1,4 @@
-"""An object chosen by a mask, or by points and a box for the segmenter."""
+"""An object chosen by a mask, by a label, or by points and a box for the segmenter."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,8 +10,10 @@ from keepform.files.masks import check_grow, grow_mask, mask_picture, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource
 from keepform.operations.core.scene import Scene
+from keepform.perception.analysis.models import Models, chosen_models
 from keepform.perception.hub import SEGMENTER
 from keepform.perception.prompts import Box, Point, check_prompt
+from keepform.progress import Progress, silent
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,11 @@ class Selection:
     segmenter: str = SEGMENTER
     invert: bool | None = None
     grow: float = 0
+    find: str | None = None
 
     def __post_init__(self) -> None:
+        if self.find is not None and (replace(self, find=None) or len(self.exclude)):
+            raise InputError("--find already selects. Leave out --mask, --point, --exclude and --box, or --find.")
         if self.mask is not None and (len(self.points) or len(self.exclude) or self.box is not None):
             raise InputError("--mask already selects the object. Leave out --point, --exclude and --box, or the mask.")
         check_grow(self.grow)
@@ -39,12 +44,18 @@ class Selection:
         box: Box | None,
         invert: bool | None = None,
         grow: float = 0,
+        find: str | None = None,
     ) -> "Selection":
         """Beside a `Selection`, points add to its own. The others may be given only once."""
-        given = cls(None if isinstance(mask, Selection) else mask, points, box=box, invert=invert, grow=grow)
+        given = cls(None if isinstance(mask, Selection) else mask, points, box=box, invert=invert, grow=grow, find=find)
         if not isinstance(mask, Selection):
             return given
-        once = {"box": (box, mask.box), "invert": (invert, mask.invert), "grow": (grow or None, mask.grow or None)}
+        once: dict[str, tuple[object, object]] = {
+            "box": (box, mask.box),
+            "invert": (invert, mask.invert),
+            "grow": (grow or None, mask.grow or None),
+        }
+        once["find"] = find, mask.find
         for name, (beside, within) in once.items():
             if beside is not None and within is not None:
                 raise InputError(f"{name} is given both in the Selection and beside it. Give it once.")
@@ -54,28 +65,38 @@ class Selection:
             box=mask.box if box is None else box,
             invert=mask.invert if invert is None else invert,
             grow=grow or mask.grow,
+            find=mask.find if find is None else find,
         )
 
     def __bool__(self) -> bool:
-        return self.mask is not None or bool(len(self.points) or len(self.exclude)) or self.box is not None
+        given = any(one is not None for one in (self.mask, self.box, self.find))
+        return given or bool(len(self.points) or len(self.exclude))
 
     @property
     def flag(self) -> str:
-        return "--mask" if self.mask is not None else "--box" if self.box is not None else "--point"
+        return next((f"--{name}" for name in ("mask", "box", "find") if getattr(self, name) is not None), "--point")
 
     @property
     def modifier(self) -> str | None:
         """A flag that changes the selection, if one is given."""
         return "--invert" if self.invert else "--grow" if self.grow else None
 
-    def of(self, photo: Picture, device: str | None) -> np.ndarray:
+    def of(
+        self, photo: Picture, device: str | None, models: Models | None = None, progress: Progress = silent
+    ) -> np.ndarray:
         """With nothing given, the photo's main subject."""
         if self.mask is not None:
             return grow_mask(read_mask(self.mask, photo.size, photo, invert=self.invert), self.grow)
         check_prompt(photo, self.points, self.exclude, self.box)
+        from keepform.perception.analysis.analyst import Analyst
         from keepform.perception.segmentation import Segmenter
 
-        found = Segmenter(photo, self.segmenter, device).select(self.points, self.exclude, self.box)
+        models = chosen_models() if models is None else models
+        analyst = Analyst(photo, models and {**models, "segmenter": self.segmenter}, device, progress)
+        segmenter = Segmenter(photo, self.segmenter, device, analyst)
+        found = (
+            segmenter.select(self.points, self.exclude, self.box) if self.find is None else segmenter.find(self.find)
+        )
         if self.invert and found.all():
             raise InputError("The whole picture is selected, so --invert leaves nothing. Leave out --invert.")
         return grow_mask(~found if self.invert else found, self.grow)
@@ -85,4 +106,4 @@ class Selection:
             raise InputError("Say which object: give --mask, --point or --box.")
         if self.modifier and not self:
             raise InputError(f"{self.modifier} changes a selection. Give one with --mask, --point or --box.")
-        return {"mask": mask_picture(self.of(scene.photo, scene.device))} if self else {}
+        return {"mask": mask_picture(self.of(scene.photo, scene.device, scene.models, scene.progress))} if self else {}

@@ -30,7 +30,7 @@ from keepform.memory import free_memory, require_memory
 from keepform.operations.core import limits
 from keepform.operations.core.running import run
 from keepform.operations.core.scene import Scene
-from keepform.operations.generate import Generate, found_inputs, pipeline_for, text_score
+from keepform.operations.generate import Generate, pipeline_for, text_score
 from keepform.progress import Step
 from keepform.results import Result
 from keepform.structdiff.model import Model
@@ -65,7 +65,7 @@ def generate(
     `size` (width, height) changes the canvas without stretching the content. `tile` is True, "x" or "y". A `mask`,
     `points` or a `box` select a subject to keep whole. `text` steers the picture with words: all of it, the mask
     `region` of the canvas, or with `text_area="auto"` the part where the words pull hardest. `segmenter` is the SAM 2
-    for points, a box, and the subject that the quality preset finds.
+    for points, a box, and the outlines of what the analysis finds.
     """
     settings: dict[str, Any] = {"size": size, "tile": tile, "seed": seed, "sampler": sampler}
     settings |= {"text": text, "text_area": text_area, "text_model": text_model, "strength": strength}
@@ -99,7 +99,7 @@ def variations(
     photos = photos_of(photo, output, single)
     plans, held = {}, 0
     for name, source in photos.items():
-        scene = open_scene(source, options)
+        scene = open_scene(source, options, selection.segmenter)
         (pipeline := pipeline_for(scene, recipe)).check()
         height, width = pipeline.shape
         held += all_held * n * height * width * scene.photo.pixels[0, 0].nbytes
@@ -109,12 +109,12 @@ def variations(
         check_pictures_writable(plans[name], scene.photo, (width, height), force)
     require_memory(held, f"Returning {n * len(photos)} pictures", "Ask for fewer at a time, or use the command line.")
     for name, source in photos.items():
-        scene = open_scene(source, options) if name else scene
+        scene = open_scene(source, options, selection.segmenter) if name else scene
         height, width = pipeline_for(scene, recipe).shape
         inputs = {}
         if region is not None:
             inputs["region"] = mask_picture(read_mask(region, (width, height), scene.photo, flag="--region"))
-        inputs |= selection.inputs(scene) or found_inputs(scene, selection.segmenter)
+        inputs |= selection.inputs(scene)
         text_score(scene, recipe)
         yield from _render(scene, recipe, inputs, n, plans[name], force)
 
@@ -137,7 +137,9 @@ def _render(
         return result.save(paths[index], force) if paths else result
 
     pipeline, drafter = pipeline_for(scene, recipe), scene.drafter
-    drafter.model(inputs["mask"].pixels[..., 0] > 0 if "mask" in inputs else None)
+    pipeline.prepared(inputs["mask"].pixels[..., 0] > 0 if "mask" in inputs else None)
+    if remark := pipeline.remark():
+        scene.progress(Step(remark))
     if recipe.text or not pipeline.side_by_side:  # a large network already takes every core, and reports its own steps
         yield from map(make, range(n))
         return

@@ -68,7 +68,13 @@ fitting = together(
     click.option("--fit-steps", type=int, metavar="N", help="Fit for this many steps instead of the preset's."),
     click.option("--model", metavar="FILE", help="A model saved by `keepform fit -o`, instead of the cached one."),
 )
-editing = together(output_or_out, seed, fitting, device, force)
+analysing = together(
+    click.option("--analysis/--no-analysis", default=None, help="Find the photo's things with pretrained models."),
+    click.option("--detector", metavar="ID", help="The DETR model for that: hub id or folder."),
+    click.option("--encoder", metavar="ID", help="The DINOv2 model for that: hub id or folder."),
+)
+editing = together(output_or_out, seed, fitting, analysing, device, force)
+find = click.option("--find", metavar="LABEL", help="Select everything of a label, such as person, animal or text.")
 adjusting = together(
     click.option(
         "--invert/--no-invert",
@@ -99,4 +105,4 @@ def pop_selection(values: dict[str, Any]) -> "Selection":
     from keepform.api.selection import Selection
 
     keys = "points", "exclude", "box", "segmenter", "invert", "grow"
-    return Selection(values.pop("mask", None), **{key: values.pop(key) for key in keys})
+    return Selection(values.pop("mask", None), find=values.pop("find", None), **{key: values.pop(key) for key in keys})

@@ -10,7 +10,7 @@ from keepform.dataset.digests import file_digest, hashed_path
 from keepform.dataset.outcomes import Verdict
 from keepform.errors import InputError
 from keepform.files.atomic import atomic_write
-from keepform.perception.ocr import Line, comparable, line_counts, read_text, require_ocr
+from keepform.perception.ocr import Line, comparable, line_counts, read_text
 
 CONFIDENCE = 0.9
 
@@ -37,7 +37,6 @@ class LetteringCheck:
     def __init__(self, folder: Path, confidence: float) -> None:
         if not 0 <= confidence <= 1:
             raise InputError(f"--confidence {confidence} is outside 0 to 1. The default is {CONFIDENCE}.")
-        require_ocr()
         self.folder, self.confidence = folder / f"rapidocr-{version('rapidocr')}", confidence
 
     def pair(self, source: Path, target: Path) -> Verdict:

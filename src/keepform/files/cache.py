@@ -1,4 +1,4 @@
-"""The folder of fitted models: one lock an entry, and a cap on its size."""
+"""The folder of fitted models and analyses: one lock an entry, and a cap on its size."""
 
 import contextlib
 import json
@@ -32,6 +32,8 @@ class Entry:
         try:
             with safe_open(self.path, "np") as file:
                 header = json.loads((file.metadata() or {})["keepform"])
+            if "labels" in header:
+                return f"{header['photo']['name']}  analysis"
             state = f"unfinished, at step {header['done']}" if "done" in header else "fitted"
             return f"{header['photo']['name']}  {header['preset']['name']}{', masked' * bool(header['mask'])}, {state}"
         except (OSError, SafetensorError, KeyError, ValueError):

@@ -7,16 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from keepform.files.masks import mask_picture
 from keepform.files.picture import Picture
 from keepform.imaging.histograms import transported
 from keepform.imaging.resampling import Shape
-from keepform.objects.remnants import completed
-from keepform.objects.shadows import with_surroundings
 from keepform.operations.core import limits
+from keepform.operations.core.contents import contents_of
 from keepform.operations.core.declaration import Mask, Operation, Recipe, Side, Strength
 from keepform.operations.core.scene import Scene
-from keepform.perception.hub import SEGMENTER, TEXT_MODEL
+from keepform.perception.hub import TEXT_MODEL
 from keepform.progress import Step
 from keepform.structdiff.presets import GOLDEN
 from keepform.synthesis.shiftmap.blend import render
@@ -33,7 +31,7 @@ if TYPE_CHECKING:
     from keepform.perception.text_image import TextScore
     from keepform.structdiff.model import Model
 
-SUBJECTS = 0.035, 0.6  # the shares of a photo that its subject can cover
+CRAMPED = 0.7  # of the photo, in groups of things
 MOST_CANDIDATES = 16  # are drawn while the best is still a copy of the photo
 
 
@@ -68,13 +66,19 @@ class Pipeline(ABC):
         limits.check_canvas(self.scene.photo, self.shape, request)
         self.scene.drafter.check(self.drafted)
 
+    def prepared(self, mask: np.ndarray | None) -> "Model":
+        """Does the slow work that all the pictures share."""
+        return self.scene.drafter.model(mask)
+
+    def remark(self) -> str | None:
+        """What a user should know, once it is `prepared`."""
+        return None
+
     @abstractmethod
     def _shapes(self, asked: Shape | None) -> tuple[Shape, Shape]: ...
 
     @abstractmethod
-    def pixels(
-        self, model: "Model", rng: np.random.Generator, mask: np.ndarray | None, found: np.ndarray | None
-    ) -> np.ndarray: ...
+    def pixels(self, model: "Model", rng: np.random.Generator) -> np.ndarray: ...
 
 
 class Collaged(Pipeline):
@@ -85,12 +89,21 @@ class Collaged(Pipeline):
     def _shapes(self, asked: Shape | None) -> tuple[Shape, Shape]:
         return asked or self.scene.shape, self.scene.draft_shape(asked)
 
-    def pixels(
-        self, model: "Model", rng: np.random.Generator, mask: np.ndarray | None, found: np.ndarray | None
-    ) -> np.ndarray:
+    def prepared(self, mask: np.ndarray | None) -> "Model":
+        with self.scene.analyst.working_aside():
+            model = super().prepared(mask)
+        self._contents = contents_of(self.scene, mask, framed=self.shape == self.scene.shape and not any(self.wrap))
+        return model
+
+    def remark(self) -> str | None:
+        if sum(group.mean() for group in self._contents.groups) < CRAMPED:
+            return None
+        return f"Things and buildings, which stay whole, fill most of {self.scene.photo.name}, so little can vary."
+
+    def pixels(self, model: "Model", rng: np.random.Generator) -> np.ndarray:
         # Left to the ranking, all pictures would put the subject in the one easiest place.
         aim = (np.random.default_rng(self.recipe.seed).random() + self.recipe.index * GOLDEN) % 1
-        canvas = Canvas(self.scene.source, self.shape, self.wrap, aim=aim, subject=kept_whole(self.scene, mask, found))
+        canvas = Canvas(self.scene.source, self.shape, self._contents, self.wrap, aim=aim)
         return render(_best_variation(self.scene, model, canvas, self.recipe, rng).refined())
 
 
@@ -102,9 +115,7 @@ class Direct(Pipeline):
     def _shapes(self, asked: Shape | None) -> tuple[Shape, Shape]:
         return (shape := asked or self.scene.draft_shape()), shape
 
-    def pixels(
-        self, model: "Model", rng: np.random.Generator, mask: np.ndarray | None, found: np.ndarray | None
-    ) -> np.ndarray:
+    def pixels(self, model: "Model", rng: np.random.Generator) -> np.ndarray:
         def report(done: int, total: int) -> None:
             self.scene.progress(Step(f"Sampling picture {self.recipe.index + 1}", done, total))
 
@@ -124,15 +135,13 @@ def generate(
     recipe: Generate,
     mask: np.ndarray | None = None,
     region: np.ndarray | None = None,
-    mask_found: np.ndarray | None = None,
 ) -> Picture:
     pipeline, rng = pipeline_for(scene, recipe), np.random.default_rng([recipe.seed, recipe.index])
     pipeline.check()
     score = text_score(scene, recipe)
-    if mask is None and mask_found is None and scene.preset.segments:
-        mask_found = _main_subject(scene, SEGMENTER)
+    model = pipeline.prepared(mask)
     with scene.drafter.threads():
-        pixels = pipeline.pixels(scene.drafter.model(mask), rng, mask, mask_found)
+        pixels = pipeline.pixels(model, rng)
     if score and recipe.strength:
         from keepform.operations.text.guidance import guided_by_text
 
@@ -140,27 +149,6 @@ def generate(
             area = recipe.text_area if region is None else region
             pixels = guided_by_text(scene, pixels, score, recipe.strength, area, pipeline.wrap, rng)
     return scene.photo.with_floats(pixels)
-
-
-def found_inputs(scene: Scene, segmenter: str) -> dict[str, Picture]:
-    """The subject, if the preset has a segmenter find it: once for all pictures, and before the fit."""
-    return {"mask_found": mask_picture(_main_subject(scene, segmenter))} if scene.preset.segments else {}
-
-
-def _main_subject(scene: Scene, segmenter: str) -> np.ndarray:
-    from keepform.perception.segmentation import Segmenter
-
-    return Segmenter(scene.photo, segmenter, scene.device).main_subject()
-
-
-def kept_whole(scene: Scene, mask: np.ndarray | None, found: np.ndarray | None) -> np.ndarray | None:
-    """The subject, with a margin and at a small size; None in a landscape or a texture."""
-    if mask is not None:
-        return with_surroundings(scene.source, completed(scene.source.pixels, scene.photo.colours, mask))
-    if found is None:
-        return scene.source.survey.subject
-    spans = found[:, : 1 + scene.shape[1] // 25].any() and found[:, -1 - scene.shape[1] // 25 :].any()
-    return with_surroundings(scene.source, found) if SUBJECTS[0] < found.mean() < SUBJECTS[1] and not spans else None
 
 
 def text_score(scene: Scene, recipe: Generate) -> "TextScore | None":
@@ -199,7 +187,6 @@ OPERATION = Operation(
     (
         Mask("mask", required=False),  # the subject to keep whole
         Mask("region", required=False, flag="region", of="canvas"),  # where the text applies
-        Mask("mask_found", required=False, flag=None),  # what a segmenter found, so that a replay needs none
     ),
     generate,
 )

@@ -5,12 +5,13 @@ import numpy as np
 from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.imaging.resampling import resized
-from keepform.objects.remnants import completed
-from keepform.objects.shadows import with_surroundings
 from keepform.operations.core import limits
+from keepform.operations.core.contents import contents_of
 from keepform.operations.core.declaration import Mask, Operation, Recipe, Side
 from keepform.operations.core.filling import filled
 from keepform.operations.core.scene import Scene
+from keepform.perception.analysis.labels import FIGURES
+from keepform.progress import Step
 from keepform.synthesis.shiftmap.moves import rematch
 from keepform.synthesis.shiftmap.outpainting.drafts import extrapolated_drafts
 from keepform.synthesis.shiftmap.outpainting.padded import PaddedSource
@@ -20,12 +21,12 @@ from keepform.synthesis.shiftmap.weights import outpainting_energy
 from keepform.synthesis.source import side_of
 
 DETAIL = 1.3  # the size of the coarse level, over a variation's
-LARGEST_GUESS = 0.28  # of the photo: reserving a larger guess at the subject leaves too little to build from
-NOTHING = np.zeros((1, 1), bool)
+LEAST_CUT = 0.04  # of an edge
+SIDES = np.array([["top", "bottom"], ["left", "right"]])
 
 
 class Outpaint(Recipe):
-    """A mask is what must not be repeated."""
+    """A mask adds to the things that are not repeated."""
 
     size: tuple[Side, Side]
     at: tuple[int, int] | None = None
@@ -37,11 +38,12 @@ def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> 
     window, kept = np.s_[top : top + scene.shape[0], left : left + scene.shape[1]], np.zeros(shape, bool)
     kept[window] = True
     opened = ~np.array([kept[[0, -1]].any(1), kept[:, [0, -1]].any(0)])
-    padded = PaddedSource(scene.source, *_unrepeated(scene, mask), opened)
+    padded = _padded(scene, mask, opened)
+    _tell_of_cut_figures(scene, opened)
     canvas, rng = padded.canvas(kept, (top, left)), np.random.default_rng(recipe.seed)
     side = DETAIL * scene.preset.collage_side * side_of(padded.shape) / side_of(scene.shape)
     drafts = extrapolated_drafts(canvas, scene.draft_shape(shape), scene.preset.outpainting_drafts)
-    if scene.preset.architecture.large:  # a small network's drafts are no better than these
+    if _follows_network(scene):
         scene.drafter.check(scene.draft_shape(shape))
         keep = resized(kept, scene.draft_shape(shape))
         drafts = np.array([(draft + scene.drafter.continuing(draft, keep, rng)) / 2 for draft in drafts])
@@ -52,17 +54,29 @@ def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> 
     return picture
 
 
-def _unrepeated(scene: Scene, mask: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """What must not be repeated, and what had better not be: the subject and its shadow."""
-    if mask is None:
-        guess = NOTHING if scene.source.survey.subject is None else scene.source.survey.subject
-        return (guess, NOTHING) if guess.mean() <= LARGEST_GUESS else (NOTHING, guess)
-    reserved = with_surroundings(
-        scene.source, completed(scene.source.pixels, scene.photo.colours, mask), shadow_reach=np.inf
-    )
-    if reserved.mean() > 0.95:
+def _follows_network(scene: Scene) -> bool:
+    """Only the paper's does Eq. 4 on the drafts. A small network's fit would double the time, for no gain."""
+    return scene.preset.architecture.large
+
+
+def _padded(scene: Scene, mask: np.ndarray | None, opened: np.ndarray) -> PaddedSource:
+    """Things and their shadows are never copied or reflected."""
+    contents = contents_of(scene, mask, framed=False, shadow_reach=np.inf)
+    reserved = np.any(contents.groups, 0) if contents.groups else np.zeros((1, 1), bool)
+    if reserved.mean() > 0.95 and mask is not None:
         raise InputError("The mask covers nearly all of the photo, which leaves nothing to continue. Is it inverted?")
-    return reserved, NOTHING
+    return PaddedSource(scene.source, contents, reserved, opened)
+
+
+def _tell_of_cut_figures(scene: Scene, opened: np.ndarray) -> None:
+    """The rest of a person or an animal is not in the photo, so nothing can continue it."""
+    for one in scene.analyst.analysis().objects:
+        cut = np.array([one.mask[[0, -1]].mean(1), one.mask[:, [0, -1]].mean(0)]) > LEAST_CUT
+        if one.label in FIGURES and (sides := SIDES[cut & opened]).size:
+            edges = " and ".join(sides)
+            remark = f"A {one.label} runs off the {edges} of {scene.photo.name}, and cannot be continued."
+            scene.progress(Step(f"{remark} Use --at to keep that side at the canvas's edge."))
+            return
 
 
 def _corner(scene: Scene, recipe: Outpaint) -> tuple[int, int]:

@@ -4,6 +4,8 @@ A sketch guides the network's drafts (Eq. 3), which guide a shift-map. An edit i
 around its changes, with no network.
 """
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from scipy import ndimage
@@ -12,6 +14,7 @@ from keepform.files.picture import Picture
 from keepform.files.reading import MIN_SIDE
 from keepform.imaging.resampling import Shape, blurred, dilated, resized, resized_mask, scaled, shape_of
 from keepform.operations.core import limits
+from keepform.operations.core.contents import contents_of
 from keepform.operations.core.declaration import Input, Operation, Recipe, Strength
 from keepform.operations.core.filling import filled
 from keepform.operations.core.scene import Scene
@@ -43,10 +46,12 @@ def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Picture:
         inner = scene.shape if alike else (max(inner[0], MIN_SIDE), max(inner[1], MIN_SIDE))
         count, side = scene.preset.candidates, 1.5 * scene.preset.collage_side
         factor = 8 - 6 * recipe.strength
-        drafts = scene.drafter.following(pixels, scene.draft_shape(inner), rng, count=count, factor=factor)
+        with scene.analyst.working_aside():
+            drafts = scene.drafter.following(pixels, scene.draft_shape(inner), rng, count=count, factor=factor)
         guides = drafts + 0.5 * recipe.strength * _towards(pixels, drafts)
-        canvas, search = Canvas(scene.source, inner), Search(side, (rematch, match_small_patches))
-        energy = sketch_energy(recipe.strength)
+        # A sketch may ask for a thing twice, so none is pinned.
+        canvas = Canvas(scene.source, inner, replace(contents_of(scene, None, framed=False), groups=()))
+        energy, search = sketch_energy(recipe.strength), Search(side, (rematch, match_small_patches))
         return scene.photo.with_floats(filled(scene, canvas, energy, search, guides, rng, 3 * scene.preset.spots))
 
     # Unchanged pixels come from the photo, without the edit's compression artefacts.

@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from keepform.imaging.windows import bounds
+
 SPECK = 0.01  # of the object's area: smaller islands and holes are the model's noise
 WHOLE_FRAME = 0.75  # of the photo's area, in a box
 BACKDROP = 1 / 3  # of the photo's border, in a candidate
@@ -38,7 +40,7 @@ def best_for_point(candidates: Candidates) -> np.ndarray:
     return candidates.logits[np.argmax(np.where(plausible, 1 + areas, iou))]
 
 
-def best_for_box(candidates: Candidates, box: np.ndarray, subject: Callable[[], np.ndarray]) -> np.ndarray:
+def best_for_box(candidates: Candidates, box: np.ndarray, subject: Callable[[], np.ndarray] | None) -> np.ndarray:
     """The logits of a confident candidate that fills the box: left, top, right and bottom, as shares of the photo.
 
     SAM reads a box round nearly the whole photo as its backdrop. The main `subject` is then taken, if the box holds it.
@@ -49,11 +51,17 @@ def best_for_box(candidates: Candidates, box: np.ndarray, subject: Callable[[], 
     boxed[top : bottom + 1, left : right + 1], border[3:-3, 3:-3] = True, False
     inside, spilt = ((logits[:, where] > 0).sum(1) for where in (boxed, ~boxed))
     best = logits[np.argmax(np.maximum(inside - spilt, 0) * candidates.confidence)]
-    if boxed.mean() > WHOLE_FRAME and (best[border] > 0).mean() > BACKDROP:
+    if subject and boxed.mean() > WHOLE_FRAME and (best[border] > 0).mean() > BACKDROP:
         main = subject()
         if (main[boxed] > 0).sum() > 0.9 * (main > 0).sum():
             return main
     return best
+
+
+def box_of(mask: np.ndarray) -> np.ndarray:
+    """Its corners as (x, y), in shares of the picture."""
+    rows, columns = bounds(mask)
+    return np.divide([[columns.start, rows.start], [columns.stop, rows.stop]], mask.shape[::-1])
 
 
 def upsample_mask(logits: np.ndarray, size: tuple[int, int]) -> np.ndarray:

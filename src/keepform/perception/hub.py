@@ -7,11 +7,18 @@ from pathlib import Path
 from keepform.errors import InputError
 
 SEGMENTER = "facebook/sam2.1-hiera-tiny"
+DETECTOR = "facebook/detr-resnet-50"
+ENCODER = "facebook/dinov2-small"
 TEXT_MODEL = "google/siglip-base-patch16-224"
 VGG = "timm/vgg16.tv_in1k"
-DEFAULTS = {"mask": SEGMENTER, "text": TEXT_MODEL, "vgg": VGG}
+ANALYSIS = DETECTOR, ENCODER, SEGMENTER
+DEFAULTS = {"analysis": ANALYSIS, "mask": ANALYSIS, "text": (TEXT_MODEL,), "vgg": (VGG,)}
 
 FILES = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]  # never pickles
+
+
+class Unavailable(InputError):
+    """A model that is not on disk, and cannot be fetched."""
 
 
 def public_name(model: str) -> str:
@@ -45,8 +52,8 @@ def model_folder(name: str) -> Path:
     except Exception as error:  # the hub's client raises its transport's errors as well as its own
         reason = str(error).strip().partition("\n")[0]
         if getattr(error, "errno", None) in UNWRITABLE:
-            raise InputError(f"Cannot store the model {name} ({reason}). Set HF_HOME to a writable folder.") from error
-        raise InputError(
+            raise Unavailable(f"Cannot store the model {name} ({reason}). Set HF_HOME to a writable folder.") from error
+        raise Unavailable(
             f"Cannot fetch the model {name} ({reason}). Check the name, give a folder instead, "
             f"or run `keepform cache fetch {name}` while online."
         ) from error

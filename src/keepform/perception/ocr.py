@@ -4,14 +4,12 @@ import os
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from threading import Lock
 from typing import Any
 
 from PIL import Image, ImageOps
-
-from keepform.errors import require_extra
 
 LONGEST_SHAPE = 2  # the long side over the short
 LONE_CHARACTER = 0.9  # below this confidence it is usually a window, an eye or a shadow
@@ -22,6 +20,7 @@ _one_at_a_time = Lock()  # the engine keeps state between its steps
 class Line:
     text: str
     confidence: float  # from 0 to 1: the mean over the line's characters
+    corners: tuple[tuple[float, float], ...] = field(default=(), compare=False)  # (x, y), in pixels
 
 
 def read_text(image: Image.Image) -> list[Line]:
@@ -32,8 +31,8 @@ def read_text(image: Image.Image) -> list[Line]:
     image = ImageOps.expand(image, (0, 0, *padding), "white")
     with _one_at_a_time:
         result = _engine()(image)
-    texts, scores = getattr(result, "txts", None) or (), getattr(result, "scores", None) or ()
-    lines = [Line(text, float(score)) for text, score in zip(texts, scores, strict=False)]
+    found = zip(result.txts, result.scores, result.boxes, strict=True) if getattr(result, "txts", None) else ()
+    lines = [Line(text, float(score), tuple(map(tuple, box.tolist()))) for text, score, box in found]
     return [line for line in lines if len(comparable(line.text)) > 1 or line.confidence >= LONE_CHARACTER]
 
 
@@ -52,13 +51,8 @@ def comparable(text: str) -> str:
     return "".join(unicodedata.normalize("NFKC", text).split())
 
 
-def require_ocr() -> None:
-    require_extra("dataset", "rapidocr", "onnxruntime", needed_by="Reading text")
-
-
 @cache
 def _engine() -> Any:
-    require_ocr()
     from rapidocr import RapidOCR
 
     threads = os.environ.get("OMP_NUM_THREADS", "")  # onnxruntime ignores it, and launchers share out cores by it

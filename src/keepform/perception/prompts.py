@@ -1,12 +1,25 @@
 """The points and boxes that say which object to select."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
 
 from keepform.errors import InputError
 from keepform.files.picture import Picture
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """Points are N x (x, y), and the box is left, top, right, bottom: all as shares of the image's size."""
+
+    points: ArrayLike = ()
+    exclude: ArrayLike = ()
+    box: ArrayLike | None = None
+    multimask: bool = True  # three candidates for an ambiguous prompt, or else one
 
 
 def check_prompt(photo: Picture, points: Sequence[Point], exclude: Sequence[Point], box: Box | None) -> None:

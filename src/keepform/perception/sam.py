@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -12,26 +11,15 @@ from numpy.typing import ArrayLike
 from PIL import Image
 from torch import Tensor
 
-from keepform.errors import InputError
+from keepform.devices import pick_device
 from keepform.perception.candidates import Candidates
-from keepform.perception.hub import SEGMENTER, cached_folder, model_folder
-from keepform.perception.quiet import quiet_loading
+from keepform.perception.inference import autocast, has_fast_bfloat16, load_model, normalised
+from keepform.perception.prompts import Prompt
 
-FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 BLOCKED_ATTENTION = "keepform_blocked"
 QUERY_BLOCK = 256  # their scores against 4096 keys stay in the processor's cache
 LONG_SEQUENCE = 1024
 MOST_DECODERS = 4  # each holds about 60 MB
-
-
-@dataclass(frozen=True)
-class Prompt:
-    """Points are N x (x, y), and the box is left, top, right, bottom: all as shares of the image's size."""
-
-    points: ArrayLike = ()
-    exclude: ArrayLike = ()
-    box: ArrayLike | None = None
-    multimask: bool = True  # three candidates for an ambiguous prompt, or else one
 
 
 class EmbeddedImage:
@@ -39,10 +27,10 @@ class EmbeddedImage:
 
     def __init__(self, image: Image.Image, name: str, device: torch.device) -> None:
         self._device = device
-        self._model, processor = _load(name, device)
-        pixels = processor(image, return_tensors="pt")["pixel_values"].to(device)
-        self._size = np.array(pixels.shape[:1:-1])
-        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=_encodes_in_bfloat16(device)):
+        self._model = _load(name, device)
+        self._size = side = self._model.config.prompt_encoder_config.image_size
+        pixels = normalised(image.resize((side, side), Image.Resampling.BILINEAR), device)
+        with torch.no_grad(), autocast(device):
             levels = self._model.get_image_embeddings(pixels)
         self._embeddings = [level.float().contiguous() for level in levels]
 
@@ -75,32 +63,26 @@ class EmbeddedImage:
         return torch.tensor(np.reshape(shares, (-1, 2)) * self._size, dtype=torch.float32, device=self._device)
 
 
-def _encodes_in_bfloat16(device: torch.device) -> bool:
-    """Only CPUs that have it natively gain. Elsewhere it is emulated, or the encoder is fast already."""
-    return device.type == "cpu" and any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
+_last: list[tuple[Image.Image, str, EmbeddedImage]] = []
+
+
+def embedded(image: Image.Image, name: str, device: str | None) -> EmbeddedImage:
+    """Keeps the last one, which a photo's analysis and the clicks on it then share."""
+    for seen, model, embedding in _last:
+        if seen is image and model == name:
+            return embedding
+    _last[:] = [(image, name, embedding := EmbeddedImage(image, name, pick_device(device)))]
+    return embedding
 
 
 @lru_cache(1)
-def _load(name: str, device: torch.device) -> tuple[Any, Any]:
-    from transformers import AttentionInterface, Sam2ImageProcessor, Sam2Model
-    from transformers.utils import logging
+def _load(name: str, device: torch.device) -> Any:
+    from transformers import AttentionInterface
 
-    folder, verbosity = cached_folder(name, FILES) or model_folder(name), logging.get_verbosity()
     AttentionInterface.register(BLOCKED_ATTENTION, blocked_attention)
-    attention = BLOCKED_ATTENTION if _encodes_in_bfloat16(device) else None
-    logging.set_verbosity_error()  # the checkpoints also hold SAM's video parts, which draws a long warning
-    try:
-        with quiet_loading():
-            loaded: Any = Sam2Model.from_pretrained(folder, attn_implementation=attention, output_loading_info=True)
-        model, report = loaded
-        if report["missing_keys"]:
-            raise ValueError("its weights are of another model")
-        return model.eval().to(device), Sam2ImageProcessor.from_pretrained(folder)
-    except (OSError, ValueError, RuntimeError) as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(f"--segmenter {name} does not load as SAM 2 ({reason}). Try {SEGMENTER}.") from error
-    finally:
-        logging.set_verbosity(verbosity)
+    attention = BLOCKED_ATTENTION if has_fast_bfloat16(device) else None
+    problem = f"--segmenter {name} does not load as SAM 2"
+    return load_model("Sam2Model", name, device, problem, attn_implementation=attention)
 
 
 def blocked_attention(

@@ -1,33 +1,40 @@
-"""Selecting an object with SAM 2: which prompts are decoded for points, for a box and for the main subject."""
+"""Selecting an object: from the photo's analysis where it knows one, and else by prompting SAM 2."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from keepform.devices import pick_device
 from keepform.errors import InputError
 from keepform.files.picture import Picture
-from keepform.perception.candidates import Candidates, best_for_box, best_for_point, despeckle, upsample_mask
+from keepform.perception.analysis.analyst import Analyst
+from keepform.perception.analysis.findings import Thing
+from keepform.perception.analysis.labels import LETTERING
+from keepform.perception.analysis.models import chosen_models
+from keepform.perception.candidates import best_for_box, best_for_point, box_of, despeckle, upsample_mask
 from keepform.perception.hub import SEGMENTER
-from keepform.perception.prominence import box_prompts, main_subject, point_prompts
-from keepform.perception.prompts import Box, Point, check_prompt
-from keepform.perception.sam import EmbeddedImage, Prompt
-from keepform.synthesis.source import Source
+from keepform.perception.prompts import Box, Point, Prompt, check_prompt
 
-WORKING_SIZE = (2048, 2048)  # twice what the encoder sees
-LOGITS_SIZE = (256, 256)
-CENTRED_BOXES = [(inset, inset, 1 - inset, 1 - inset) for inset in (0.08, 0.2)]
+if TYPE_CHECKING:
+    from keepform.perception.sam import EmbeddedImage
+
+MIDDLE = np.array([[0.1, 0.1], [0.9, 0.9]])  # the box that stands for the subject where nothing stands out
 
 
 class Segmenter:
-    """Embeds the photo once, which takes seconds. Each selection after that takes a moment."""
+    """The first selection takes seconds, and each one after it a moment."""
 
-    def __init__(self, photo: Picture, name: str = SEGMENTER, device: str | None = None) -> None:
-        self.photo, self.device = photo, pick_device(device)
-        image = photo.rgb()
-        image.thumbnail(WORKING_SIZE)
-        self._thumbnail = image.resize(LOGITS_SIZE)
-        self._sam = EmbeddedImage(image, name, self.device)
+    def __init__(
+        self, photo: Picture, name: str = SEGMENTER, device: str | None = None, analyst: Analyst | None = None
+    ) -> None:
+        self.photo, self._name, self._device = photo, name, device
+        self._analyst = analyst or Analyst(photo, chosen_models(segmenter=name), device)
+
+    def prepare(self) -> None:
+        """Does the slow part ahead of the first selection."""
+        self._analyst.analysis()
+        self._sam  # noqa: B018
 
     def select(self, points: Sequence[Point] = (), exclude: Sequence[Point] = (), box: Box | None = None) -> np.ndarray:
         """Booleans at the photo's size. With no prompt, the main subject."""
@@ -37,36 +44,49 @@ class Segmenter:
         if not len(on) and not len(off):
             logits = self._subject_logits() if corners is None else self._box_logits(corners)
         elif corners is None and len(on) == 1 and not len(off):
-            logits = best_for_point(self._sam.decode([Prompt(on)]))
+            thing = self._analyst.analysis().under(on[0])
+            logits = thing.logits if thing else despeckle(best_for_point(self._sam.decode([Prompt(on)])))
         else:
-            logits = self._sam.decode([Prompt(on, off, corners, multimask=False)]).logits[0]
-        if not (mask := self._mask(logits)).any():
+            logits = despeckle(self._sam.decode([Prompt(on, off, corners, multimask=False)]).logits[0])
+        if not (mask := upsample_mask(logits, self.photo.size)).any():
             raise InputError(f"No object was found there in {self.photo.name}. Try another --point, or a --box.")
         return mask
 
-    def main_subject(self) -> np.ndarray:
-        """As `select` with no prompt, but it may be empty."""
-        return self._mask(self._subject_logits())
+    def find(self, word: str) -> np.ndarray:
+        """Everything of a label, as `select` gives it."""
+        analysis = self._analyst.analysis()
+        if not analysis.models.keys() >= self._analyst.models.keys() | {"detector"}:
+            raise InputError(
+                "--find needs the analysis models. Leave out --no-analysis, or run `keepform cache fetch analysis` "
+                "while online."
+            )
+        logits = [self._outline(thing) for thing in analysis.named(word, self.photo.name)]
+        return upsample_mask(np.max(logits, 0), self.photo.size)
+
+    @cached_property
+    def _sam(self) -> "EmbeddedImage":
+        from keepform.perception.sam import embedded
+
+        return embedded(self._analyst.image, self._name, self._device)
 
     def _as_shares(self, coordinates: Sequence[Point] | Box) -> np.ndarray:
         return np.reshape(coordinates, (-1, 2)) / self.photo.size
 
-    def _mask(self, logits: np.ndarray) -> np.ndarray:
-        return upsample_mask(despeckle(logits), self.photo.size)
-
-    def _box_logits(self, corners: np.ndarray) -> np.ndarray:
+    def _box_logits(self, corners: np.ndarray, or_subject: bool = True) -> np.ndarray:
         """A box alone often selects a part, such as a saucer, so it is also tried with a point at its centre."""
         prompts = [
             Prompt(points, box=corners, multimask=multimask)
             for multimask in (False, True)
             for points in ((), corners.mean(0))
         ]
-        return best_for_box(self._sam.decode(prompts), corners.ravel(), self._subject_logits)
+        subject = self._subject_logits if or_subject else None
+        return despeckle(best_for_box(self._sam.decode(prompts), corners.ravel(), subject))
 
     def _subject_logits(self) -> np.ndarray:
-        """Proposes masks from a spread of points and boxes, prompts again with the best ones' boxes, and ranks all."""
-        source = Source(np.asarray(self._thumbnail, np.float32) / 255, 3)
-        first = self._sam.decode([*map(Prompt, point_prompts(source)), *(Prompt(box=box) for box in CENTRED_BOXES)])
-        second = self._sam.decode([Prompt(box=box) for box in box_prompts(source, first.logits, first.confidence)])
-        both = Candidates.joined(first, second)
-        return main_subject(source, both.logits, both.confidence)
+        subject = self._analyst.analysis().main_subject()
+        return self._outline(subject) if subject else self._box_logits(MIDDLE, or_subject=False)
+
+    def _outline(self, thing: Thing) -> np.ndarray:
+        if thing.outlined or thing.label == LETTERING:
+            return thing.logits
+        return self._box_logits(box_of(thing.mask), or_subject=False)

@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import os
 from collections.abc import Collection, Mapping
 from typing import Any, Literal, Self
 
@@ -31,6 +32,7 @@ class Private(BaseModel):
     masks: dict[str, str] = {}  # whole, as base64 PNGs: they are small and may never have been files
     model: Reference | None = None  # only if it was given as a file
     settings: dict[str, Any] = {}  # those that name a local folder
+    analysis: dict[str, str] = {}  # likewise
     result: str | None = None  # the pixels' digest, by which a replay knows whether it matched
 
 
@@ -54,6 +56,9 @@ class Record(BaseModel):
     operation: str
     settings: dict[str, Any]
     fitting: dict[str, Any] = {}
+    analysis: dict[str, str] | None = (
+        None  # the pretrained models that looked at the photo, by role, if it was analysed
+    )
     sealed: Sealed | None = None  # None for a picture made from words alone
 
     @classmethod
@@ -68,9 +73,10 @@ class Record(BaseModel):
         private_settings: Collection[str] = (),
         fitting: Mapping[str, Any] | None = None,
         model: Reference | None = None,
+        analysis: Mapping[str, str] | None = None,
     ) -> Self:
         """`inputs` are by role, the photo and the `masks` among them. `private_settings` read as null."""
-        sealed = None
+        sealed, folders = None, {role: name for role, name in (analysis or {}).items() if os.path.isdir(name)}
         if inputs:
             role: Literal["photo", "edges"] = "photo" if "photo" in inputs else "edges"
             others = {name: picture for name, picture in inputs.items() if name != role}
@@ -79,12 +85,14 @@ class Record(BaseModel):
                 masks={name: _packed(picture) for name, picture in others.items() if name in masks},
                 model=model,
                 settings={name: settings[name] for name in private_settings},
+                analysis=folders,
                 result=result.digest,
             )
             data = seal(json.dumps(private.model_dump(exclude_none=True), sort_keys=True), inputs[role])
             sealed = Sealed(role=role, size=inputs[role].size, data=base64.b64encode(data).decode())
         public = {**settings, **dict.fromkeys(private_settings)}
-        return cls(operation=operation, settings=public, fitting=dict(fitting or {}), sealed=sealed)
+        ran = None if analysis is None else {**analysis, **dict.fromkeys(folders, "a folder")}
+        return cls(operation=operation, settings=public, fitting=dict(fitting or {}), analysis=ran, sealed=sealed)
 
     def text(self) -> dict[str, str]:
         """As PNG text chunks."""

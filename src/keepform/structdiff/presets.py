@@ -58,11 +58,6 @@ class Preset:
         return height, width
 
     @property
-    def segments(self) -> bool:
-        """Whether a pretrained segmenter finds the subject of a variation, rather than a guess."""
-        return self.name == "quality"
-
-    @property
     def outpainting_drafts(self) -> int:
         """Fewer than a variation's candidates, since the kept photo leaves less to choose."""
         return max(1, round(self.candidates / 3)) + 1

@@ -1,4 +1,4 @@
-"""The photo as synthesis reads it: at any size, with its texture energy and saliency."""
+"""The photo as synthesis reads it: at any size, with its texture energy and straight lines."""
 
 import math
 from functools import cached_property
@@ -6,12 +6,12 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from keepform.imaging.lines import line_segments
 from keepform.imaging.resampling import Shape, resized, scaled, shape_of
-from keepform.synthesis.saliency import Survey
 
 TEXTURE_SIDE, TEXTURE_GAIN = 224, 6.0
 FLAT = 0.235  # just under the texture energy of a flat colour
-SALIENCY_SIDE = 80
+LINE_SIDE = 400
 
 
 def side_of(shape: Shape) -> float:
@@ -79,10 +79,6 @@ class Source:
         return np.maximum(cv2.morphologyEx(log_texture_of(self.texture[..., 0]), cv2.MORPH_TOPHAT, row) - 0.4, 0)
 
     @cached_property
-    def saliency_map(self) -> np.ndarray:
-        return self.survey.rarity
-
-    @cached_property
-    def survey(self) -> Survey:
-        shape = shrunk_to(self.shape, SALIENCY_SIDE)
-        return Survey(self.features(shape), self.colours, resized(self.slenderness, shape))
+    def lines(self) -> np.ndarray:
+        """N x 2 x 2: the ends of the long straight lines as (x, y), in shares of the source's size."""
+        return line_segments(self.at(shrunk_to(self.shape, LINE_SIDE))[..., : self.colours])

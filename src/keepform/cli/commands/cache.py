@@ -39,9 +39,8 @@ def clear() -> None:
 @cache.command()
 @click.argument("names", nargs=-1)
 def fetch(names: tuple[str, ...]) -> None:
-    """Download pretrained models: mask, text, vgg (default: all three), or hub ids."""
-    for name in names or hub.DEFAULTS:
-        model = hub.DEFAULTS.get(name, name)
+    """Download pretrained models: analysis (or mask), text, vgg (default: all), or hub ids."""
+    for model in dict.fromkeys(one for name in names or hub.DEFAULTS for one in hub.DEFAULTS.get(name, [name])):
         click.echo(f"{model}  {hub.model_folder(model)}")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from keepform.cli import options
-from keepform.cli.bars import run_and_print
+from keepform.cli.bars import progress_bars, run_and_print
 from keepform.errors import InputError
 
 shadow = options.together(
@@ -26,18 +26,20 @@ def _with_shadow(values: dict[str, Any]) -> dict[str, Any]:
 @options.picture_command
 @options.photo
 @click.option("--mask", metavar="FILE", help="Start from this mask, to see how it is read or to change it.")
-@options.together(options.prompt, options.output_or_out, options.device, options.force)
+@options.together(options.find, options.prompt, options.analysing, options.output_or_out, options.device, options.force)
 def mask(photo: str, **values: Any) -> None:
     """Select an object in PHOTO; with no point or box, its main subject. Writes a mask and an overlay."""
     from keepform.api import objects
 
-    objects.mask(photo, **values)
+    with progress_bars() as progress:
+        objects.mask(photo, progress=progress, **values)
     click.echo("\n".join(map(str, objects.mask_paths(values["output"], Path(photo).name))))
 
 
 @options.picture_command
 @options.photo
 @click.option("--mask", "masks", metavar="FILE", multiple=True, help="White selects the object. Repeat for several.")
+@options.find
 @options.prompt
 @click.option("--by", type=options.Numbers("DX,DY", "-40,0"), multiple=True, help="Repeat for several places.")
 @click.option("--scale", type=float, multiple=True, metavar="S", help="Times its size.")
@@ -59,6 +61,7 @@ def move(photo: str, masks: tuple[str, ...], **values: Any) -> None:
 @options.picture_command
 @options.photo
 @options.selecting("the object")
+@options.find
 @click.option("--clear", is_flag=True, help="Instead, fill the transparent parts of PHOTO.")
 @options.together(shadow, options.editing)
 def remove(photo: str, **values: Any) -> None:

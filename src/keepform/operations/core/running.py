@@ -34,5 +34,6 @@ def run(scene: Scene, recipe: Recipe, inputs: Mapping[str, Picture]) -> Result:
         private_settings=folders,
         fitting=(Fitting.checked(preset=given.preset.name) if given else scene.fitting).model_dump(),
         model=Reference(name=given.path.name if given.path else "model", sha256=given.digest) if given else None,
+        analysis=scene.analyst.ran if "analyst" in vars(scene) else None,  # without importing it for every edit
     )
     return Result(picture, record)

@@ -1,4 +1,4 @@
-"""One photo, with everything that operations on it share. It needs no torch until its drafter is asked for."""
+"""One photo, with everything that operations on it share. It needs no torch until a model is asked for."""
 
 import os
 from dataclasses import replace
@@ -9,19 +9,24 @@ from keepform.files.picture import Picture
 from keepform.imaging.resampling import Shape
 from keepform.operations.core import limits
 from keepform.operations.core.declaration import Fitting
+from keepform.perception.analysis.models import Models, chosen_models
 from keepform.progress import Progress, silent
 from keepform.structdiff.presets import PRESETS
 from keepform.synthesis.source import Source
 
 if TYPE_CHECKING:
     from keepform.operations.core.drafter import Drafter
+    from keepform.perception.analysis.analyst import Analyst
     from keepform.structdiff.model import Model
 
 ModelSource: TypeAlias = "str | os.PathLike[str] | Model"
 
 
 class Scene:
-    """Building one is quick, and checks its arguments. `given` is a model that was passed in place of a fit."""
+    """Building one is quick, and checks its arguments.
+
+    `given` is a model that was passed in place of a fit. `analysis` names the models that say what is in the photo.
+    """
 
     def __init__(
         self,
@@ -30,6 +35,7 @@ class Scene:
         model: "ModelSource | None" = None,
         device: str | None = None,
         progress: Progress = silent,
+        analysis: Models | None = None,
     ) -> None:
         limits.check_photo(photo)
         self.photo, self.fitting, self.device, self.progress = photo, fitting, device, progress
@@ -37,6 +43,7 @@ class Scene:
         self.preset, self.given = PRESETS[fitting.preset], None
         if steps := fitting.fit_steps:
             self.preset = replace(self.preset, steps=steps, mask_steps=max(1, steps // 5))
+        self.models = chosen_models() if analysis is None else analysis
         if device not in (None, "auto", "cpu"):
             self.drafter  # noqa: B018  (refuses a device that does not work)
         if model is not None:
@@ -53,6 +60,12 @@ class Scene:
         from keepform.operations.core.drafter import Drafter
 
         return Drafter(self)
+
+    @cached_property
+    def analyst(self) -> "Analyst":
+        from keepform.perception.analysis.analyst import Analyst
+
+        return Analyst(self.photo, self.models, self.device, self.progress)
 
     def draft_shape(self, canvas: Shape | None = None) -> Shape:
         return self.preset.draft_shape(self.shape, canvas)

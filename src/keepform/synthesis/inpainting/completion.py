@@ -12,7 +12,7 @@ PATCH = 7
 LOCALITY = 2.0, 1.0
 COHERENCE = 0.15  # for each neighbour that it does not continue
 REUSE = 0.1  # and for each further use of the same source, which would show as a lattice
-BIAS = 0.8, 0.1  # the share of the gap in mean colour that a patch may make up, and the most
+BIAS = 0.5, 0.05  # the share of the gap in mean colour that a patch may make up, and the most
 ASTRAY = 0.1  # a gap to the guide that is smaller than this is texture, which the guide lacks
 CONFIDENCE = 300.0  # a patch at the hole's edge outvotes one at its centre by this much
 LEAST_SOURCES = 0.05  # of the patches. Where fewer are clear of holes, the least covered ones serve
@@ -45,8 +45,9 @@ class Completion:
         self.guide = self.trust = np.zeros((1, 1, 1), np.float32)
 
     def start(self, rng: np.random.Generator) -> None:
-        """From a smooth fill, and random matches."""
+        """From the guide where it is trusted, a smooth fill elsewhere, and random matches."""
         self.target = np.ascontiguousarray(push_pull(self.source[self.crop], ~self.hole))
+        self.target += self.trust * (self.guide - self.target)
         self.field = patchmatch.random_field(shape_of(self.active), self.penalty, rng)
         self._match(rng, 4, max(self.shape))
 
@@ -75,7 +76,7 @@ class Completion:
             if self.trust.any():
                 gap = self.guide - self.target
                 size = np.square(blurred(gap[..., : self.colours], 1)).sum(2, keepdims=True) / ASTRAY**2
-                self.target += self.trust * size**2 / (1 + size**2) * gap
+                self.target += self.trust * size**2 / (1 + size**2) * blurred(gap, 0.7)
             self._match(rng, 2, max(self.shape) if rounds > 1 else 4)  # large levels only refine
             np.copyto(self.target, self.votes(), where=self.hole[..., None])
 
@@ -107,7 +108,7 @@ class Completion:
         return patchmatch.patch_means(np.ascontiguousarray(image[..., : self.colours]), PATCH)
 
     def _match(self, rng: np.random.Generator, sweeps: int, reach: int) -> None:
-        reuses = np.maximum(patchmatch.uses_of(self.field, self.active, shape_of(self.penalty)) - 1, 0)
+        reuses = (patchmatch.uses_of(self.field, self.active, shape_of(self.penalty)) - 1).clip(0, 4)
         arrays = self.field, self.target, self.source, self.penalty * (1 + REUSE * reuses)
         means = self._means(self.target), self.source_means
         patchmatch.improve(*arrays, rng, sweeps, reach, self.active, priors=self.priors, means=means)

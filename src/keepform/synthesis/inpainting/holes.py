@@ -13,6 +13,7 @@ import numpy as np
 from keepform.files.picture import Floats
 from keepform.imaging.resampling import (
     blurred,
+    dilated,
     distance_to,
     mean_over,
     push_pull,
@@ -31,10 +32,11 @@ COARSEST_RADIUS = 6.0  # of the hole at the first level, in pixels: about a patc
 SOLVED_AREA = 60_000  # of the hole at the last level, at most. Finer detail is copied along the same matches
 REACH = 3.0  # in radii of the hole: how far away patches come from
 TILE = 192  # a long, thin hole is solved in tiles of this side, or of 16 radii
-CHROMA, TEXTURE = 1.5, 1.5  # their weights in a match, against brightness
+CHROMA, TEXTURE = 1.5, 2.0  # their weights in a match, against brightness
 LINE_RADIUS = 28  # lines are traced at the level where the hole has about this radius, and lead the levels up to it
 DOUBT = 0.075  # a line whose ends differ by this much is half trusted
-GRAIN = 1.0  # pixels of the last level: what is finer would be averaged away, so one match supplies it
+ONE_SIDED = 0.8  # a hole whose outline on the frame is this long, over the rest of its outline
+GRAIN = 1.6  # pixels of the last level: what is finer would be averaged away, so one match supplies it
 
 _OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
 
@@ -94,7 +96,8 @@ def _filled(
     for step in np.geomspace(last, first, math.ceil(math.log(last / first) / math.log(RATIO)) + 1):
         features, share = resized(features, scaled(full, step)), resized(share, scaled(full, step))
         levels.append(Completion(features, share, colours, corners * np.divide(share.shape, full), radius * step))
-    _solve(levels[::-1], rng)
+    edges = unknown[[0, -1]].sum() + unknown[:, [0, -1]].sum()
+    _solve(levels[::-1], rng, one_sided=edges > ONE_SIDED * (dilated(~unknown, 1) & unknown).sum())
 
     # The votes give the shapes and colours, with a membrane that makes them meet the hole's edge (Poisson blending).
     level, zoom = levels[0], np.divide(full, shape, dtype=np.float32)
@@ -112,13 +115,17 @@ def _filled(
     return sampled(votes, rows, columns) + np.atleast_3d(grain)
 
 
-def _solve(levels: list[Completion], rng: np.random.Generator) -> None:
+def _solve(levels: list[Completion], rng: np.random.Generator, one_sided: bool) -> None:
     """From the coarsest level on. Small patches alone would let a straight edge wander, so lines lead them."""
     traced = min(levels, key=lambda level: abs(math.log(level.radius / LINE_RADIUS)))
     if traced.radius > 1.5 * COARSEST_RADIUS and traced.unknown.any():
         guide, doubt = along_lines(traced.source, traced.unknown, traced.radius)
-        for level in levels[: levels.index(traced) + 1]:
-            level.lead(guide, 1 / (1 + (doubt / DOUBT) ** 4))
+        trust, led = 1 / (1 + (doubt / DOUBT) ** 4), levels.index(traced) + 1
+        if one_sided:  # nothing closes the hole, so large patches would drift to whatever follows them in the photo
+            guide = push_pull(guide, 1 / (1 + (doubt / (2 * DOUBT)) ** 8))
+            trust, levels, led = np.ones_like(trust), levels[led - 1 :], 2
+        for level in levels[:led]:
+            level.lead(guide, trust)
     levels[0].start(rng)
     levels[0].solve(rng)
     for coarse, level in itertools.pairwise(levels):

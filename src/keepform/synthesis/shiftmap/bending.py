@@ -38,9 +38,8 @@ def bends_of(shift_map: ShiftMap) -> dict[int, np.ndarray]:
     y, x, steps, confidence = (values[confidence > 0.02] for values in (y, x, steps, confidence))
     left, right = labels[y, x], labels[y, x + 1]
     pieces = np.union1d(left, right)
-    if (
-        not len(pieces := pieces[shift_map.label_set.access[pieces] == Access.ANY]) or not steps.any()
-    ):  # never the subject
+    pieces = pieces[shift_map.label_set.access[pieces] == Access.ANY]  # things never bend
+    if not len(pieces) or not steps.any():
         return {}
     grid = np.ceil(shape / (SPACING * side)).astype(int) + 1
 

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from keepform.imaging.lines import line_field
 from keepform.imaging.resampling import NO_WRAP, Shape, Wrap, resized, resized_mask
+from keepform.synthesis.contents import Contents
 from keepform.synthesis.shiftmap.features import (
     Access,
     SeamFeatures,
@@ -16,6 +18,7 @@ from keepform.synthesis.shiftmap.features import (
 from keepform.synthesis.source import Source, log_texture_of, side_of
 
 INSET = 0.07  # of the photo's height: what lies above or below a kept photo is best taken from this far inside it
+LEAST_SUBJECT = 0.035  # of the photo. A smaller group of things goes where its surroundings go
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,15 +27,14 @@ class Canvas:
 
     source: Source
     shape: Shape
+    contents: Contents = field(default_factory=Contents)
     wrap: Wrap = NO_WRAP
     kept: np.ndarray | None = None  # of the canvas: where it shows the photo, untouched
     origin: tuple[int, int] = (0, 0)  # row and column of the source's corner, where something is kept
-    aim: float = 0.5  # where across the subject should stand, from 0 to 1 of the room that it has
+    aim: float = 0.5  # where across the first group of things should stand, from 0 to 1 of the room that it has
     # Masks of the source.
-    subject: np.ndarray | None = None  # appears whole or not at all
     reserved: np.ndarray | None = None  # may stay where it is kept, but is never copied
     excluded: np.ndarray | None = None  # never shows
-    discouraged: np.ndarray | None = None  # a guess at the subject, which is costly to cut or to copy
     _levels: dict[tuple[Shape, SeamWeights], "Level"] = field(default_factory=dict, init=False)
 
     def level(self, source_shape: Shape, weights: SeamWeights) -> "Level":
@@ -57,12 +59,9 @@ class Canvas:
             rows = ((rows * self.shape[0] - self.origin[0]) / self.source.shape[0]).clip(inset, 1 - inset)
         return (self._height_weight(level.weights) * rows).astype(np.float32)
 
-    def discouragement(self, source_shape: Shape) -> np.ndarray:
-        """From 0 to 1. A guess at the subject takes in backdrop too, which should stay cheap, so saliency scales it."""
-        if self.discouraged is None:
-            return np.zeros(source_shape, np.float32)
-        saliency = resized(self.source.saliency_map, source_shape)
-        return resized(self.discouraged, source_shape) * np.clip((saliency - 0.03) / 0.12, 0.3, 1)
+    @property
+    def has_subject(self) -> bool:
+        return bool(self.contents.groups) and self.contents.groups[0].mean() > LEAST_SUBJECT
 
     def _height_weight(self, weights: SeamWeights) -> float:
         """A tile that repeats downwards has no top; on a tall canvas, whole rows would hold the same few pieces."""
@@ -73,17 +72,17 @@ class Canvas:
         source = self.source
         colour, texture = source.at(shape), resized(source.texture[..., 0], shape)
         gradient = gradient_of(colour[..., : source.colours])
-        subject, reserved, excluded = (
-            np.zeros(shape, bool) if mask is None else resized_mask(mask, shape, "any")
-            for mask in (self.subject, self.reserved, self.excluded)
-        )
+        access, contents = np.zeros(shape, np.uint8), self.contents
+        groups = [*enumerate(contents.groups, Access.GROUP)][::-1]
+        for value, mask in [*groups, (Access.IN_PLACE, self.reserved), (Access.NONE, self.excluded)]:
+            if mask is not None:
+                access[resized_mask(mask, shape, "any")] = value
         cut_cost = (
             weights.any_cut
-            + weights.salient_cut * np.clip(resized(source.saliency_map, shape) - 0.08, 0, 0.5)
+            + weights.salient_cut * np.square(resized(contents.saliency, shape))
             + weights.slender_cut * resized(source.slenderness, shape)
-            + weights.subject_cut * subject
+            + weights.thing_cut * resized_mask(contents.things, shape, "any")
         )
-        access = np.select([excluded, reserved, subject], [Access.NONE, Access.IN_PLACE, Access.SUBJECT], Access.ANY)
         features = SeamFeatures(
             colour=colour,
             texture=texture,
@@ -91,8 +90,10 @@ class Canvas:
             log_texture=weights.log_texture * log_texture_of(texture),
             gradient=weights.gradient * gradient,
             horizon=np.broadcast_to(weights.horizon * side_of(shape) * horizon_of(gradient), shape),
-            cut_cost=cut_cost.astype(np.float32) + weights.subject_cut * self.discouragement(shape),
-            access=access.astype(np.uint8),
+            surfaces=weights.surface * resized(contents.surfaces, shape),
+            lines=weights.line * line_field(source.lines, shape),
+            cut_cost=cut_cost.astype(np.float32),
+            access=access,
             outline=np.zeros((*shape, 0), np.float32),
             outline_weight=np.zeros(shape, np.float32),
         )

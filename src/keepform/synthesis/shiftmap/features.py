@@ -17,12 +17,12 @@ LOW_PASS = 1.2  # pixels
 
 
 class Access(IntEnum):
-    """Who may show a pixel of the photo. A label may show the pixels whose access is at most its own."""
+    """Who may show a pixel of the photo: any label, or only one that has the same access."""
 
     ANY = 0
-    SUBJECT = 1  # the labels that carry the whole subject
+    NONE = 1
     IN_PLACE = 2  # the label that keeps the photo where it is
-    NONE = 3
+    GROUP = 3  # the label that carries the first group of things. Later groups take the next numbers
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,14 @@ class SeamWeights:
     log_texture: float
     gradient: float
     horizon: float
+    surface: float
+    line: float
     outline: float
     # Of the cost of cutting at a pixel, however well the two sides match.
     any_cut: float
     salient_cut: float
     slender_cut: float
-    subject_cut: float
+    thing_cut: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,8 @@ class SeamFeatures:
     log_texture: np.ndarray  # in ratios, so that a faint wire differs from clear sky
     gradient: np.ndarray  # H x W x 2: across, and down
     horizon: np.ndarray  # each row's median vertical gradient: where it is large, even a small step shows
+    surfaces: np.ndarray  # H x W x K, so that sky joins sky and road joins road
+    lines: np.ndarray  # H x W x 2: a straight line that meets none like it would end in mid-air
     cut_cost: np.ndarray
     access: np.ndarray  # values of `Access`
     outline: np.ndarray  # H x W x K, blurred features whose difference counts squared. K is 0 without that term
@@ -75,7 +79,7 @@ class SeamFeatures:
     def vectors(self) -> np.ndarray:
         """What is compared across a seam, packed for the kernels. It begins with the descriptor."""
         planes = self.colour, self.texture, self.height, self.log_texture, self.gradient, self.horizon
-        return np.ascontiguousarray(np.dstack(planes), np.float32)
+        return np.ascontiguousarray(np.dstack([*planes, self.surfaces, self.lines]), np.float32)
 
     @cached_property
     def unrestricted(self) -> np.ndarray:

@@ -86,7 +86,8 @@ def _data_cost(state: Packed, wrap: Wrap, guide: np.ndarray, weight: np.ndarray,
     # On a canvas that repeats, a label may not meet its own other end.
     outside += (wrap[0] and y == table[label, START_Y]) + (wrap[1] and x == table[label, START_X])
     v, u = mirrored(v, rows), mirrored(u, columns)
-    cost = FORBIDDEN * (min(outside, 4) + (state.access[v, u] > table[label, ACCESS]))
+    barred = state.access[v, u] != 0 and state.access[v, u] != table[label, ACCESS]
+    cost = FORBIDDEN * (min(outside, 4) + barred)
     if len(guide):
         ours, total = state.vectors[v, u], np.float32(0)
         for channel in range(guide.shape[2]):

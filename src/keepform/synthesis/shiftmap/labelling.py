@@ -20,7 +20,7 @@ from keepform.synthesis.shiftmap.canvas import Canvas, Level
 from keepform.synthesis.shiftmap.features import Access, SeamFeatures
 from keepform.synthesis.shiftmap.maxflow import min_cut
 
-PINNED = 0  # the first label: that of the kept photo or of the subject, where there is one
+PINNED = 0  # the first label: that of the kept photo or of the first group of things, where there is one
 QUANTA = 40  # to a unit of cost. Finer capacities take the max-flow nearly twice as long, and change nothing visible
 
 
@@ -70,7 +70,7 @@ class LabelSet:
     def access(self) -> np.ndarray:
         return self.table[:, kernels.ACCESS]
 
-    def add(self, shift: ArrayLike, start: ArrayLike = (0, 0), access: Access = Access.ANY) -> int:
+    def add(self, shift: ArrayLike, start: ArrayLike = (0, 0), access: int = Access.ANY) -> int:
         """Returns the label, which is an old one if that is the same."""
         row = np.hstack([shift, start, access]).astype(np.int32)
         if len(same := np.flatnonzero((self.table == row).all(1))):

@@ -9,6 +9,7 @@ import numpy as np
 
 from keepform.imaging.resampling import wrap_cropped, wrap_padded
 from keepform.synthesis.shiftmap.energy import Cost, Term, unary_change
+from keepform.synthesis.shiftmap.features import Access
 from keepform.synthesis.shiftmap.labelling import PINNED, ShiftMap, listed
 from keepform.synthesis.source import shrunk_to, side_of
 
@@ -63,10 +64,13 @@ def _boundary_cost(costs: np.ndarray) -> float:
 
 
 def _move_seams(shift_map: ShiftMap, band: int, unary: Sequence[Term[Cost]]) -> None:
-    """Expands each label over the band around its piece."""
+    """Expands each label over the band around its piece, but not over what is kept or pinned."""
+    fixed, access = shift_map.level.kept, shift_map.label_set.access[shift_map.labels]
+    if shift_map.canvas.contents.groups:
+        fixed = fixed | (access >= Access.GROUP) & (shift_map.shown(shift_map.features.access) == access)
     for label, window, wrap in shift_map.windows(band):
         inside = shift_map.labels[window] == label
         near = cv2.dilate(wrap_padded(inside.view(np.uint8), band, wrap), np.ones((2 * band + 1,) * 2, np.uint8))
-        pixels = listed(wrap_cropped(near, band, wrap).view(bool) & ~inside & ~shift_map.level.kept[window])
+        pixels = listed(wrap_cropped(near, band, wrap).view(bool) & ~inside & ~fixed[window])
         pixels += np.array([window[0].start, window[1].start], np.int32)
         shift_map.expand(label, pixels, unary=unary_change(unary, shift_map, pixels, label))

@@ -19,8 +19,8 @@ from keepform.synthesis.shiftmap.energy import Energy, Term, unary_change
 from keepform.synthesis.shiftmap.features import Access
 from keepform.synthesis.shiftmap.kernels import FORBIDDEN
 from keepform.synthesis.shiftmap.labelling import Guide, LabelSet, ShiftMap, listed
+from keepform.synthesis.shiftmap.placement import placements
 from keepform.synthesis.shiftmap.refine import refine
-from keepform.synthesis.shiftmap.subject import subject_placements
 from keepform.synthesis.source import side_of
 
 PATCH = 7
@@ -103,7 +103,7 @@ class Solver:
                 labels[window] = self.add_label(options[first[counts.argmax()]], centre)
         return labels
 
-    def add_label(self, shift: np.ndarray, pixel: np.ndarray, access: Access = Access.ANY) -> int:
+    def add_label(self, shift: np.ndarray, pixel: np.ndarray, access: int = Access.ANY) -> int:
         """The label that has this shift at `pixel`. On a canvas that repeats, its two ends lie opposite that pixel."""
         shape = np.array(self.level.shape)
         start = np.where(self.canvas.wrap, (pixel + shape // 2) % shape, 0)
@@ -123,11 +123,11 @@ class Solver:
         self.expand(np.unique(self.shift_map.labels))
 
     def _pin(self) -> None:
-        """Fixes the labels of the kept photo and of the subject."""
+        """Fixes the labels of the kept photo and of the things."""
         if self.canvas.kept is not None:
             self.label_set.add(-np.rint(self.canvas.origin * self.level.scale), access=Access.IN_PLACE)
-        for shift, centre, pixels in subject_placements(self.canvas, self.level, self.guide.appearance):
-            self.shift_map.labels[*pixels.T] = self.add_label(shift, centre, Access.SUBJECT)
+        for access, shift, centre, pixels in placements(self.canvas, self.level, self.guide.appearance):
+            self.shift_map.labels[*pixels.T] = self.add_label(shift, centre, access)
             self.free[*pixels.T] = False
 
     def _initialise(self) -> None:

@@ -23,7 +23,7 @@ SIMILAR, COPY = 0.7, 0.82  # unchanged shares: where the cost begins, and where 
 
 def horizon_mismatch(solver: Solver) -> Cost:
     """The difference from the horizon feature that the subject's label shows in the same row."""
-    applies = (solver.label_set.access == Access.SUBJECT).any() and not solver.canvas.wrap[0]
+    applies = solver.canvas.has_subject and len(solver.label_set) > 0 and not solver.canvas.wrap[0]
     horizon = solver.features.horizon[:, 0] * applies
 
     def cost(shift_map: ShiftMap, pixels: np.ndarray, labels: np.ndarray | int) -> np.ndarray:
@@ -51,7 +51,7 @@ def similarity(solver: Solver) -> float:
 
 def distance_from_aim(solver: Solver) -> float:
     """Without a subject to place, the commonest shift follows the canvas's aim, so that pictures differ."""
-    if solver.canvas.subject is not None or solver.canvas.wrap[1]:
+    if solver.canvas.has_subject or solver.canvas.wrap[1]:
         return 0
     width = solver.features.shape[1]
     across = (_commonest_shift(solver)[0][1] - (width - solver.level.shape[1]) / 2) / width
@@ -59,7 +59,7 @@ def distance_from_aim(solver: Solver) -> float:
 
 
 def unchanged_share(shift_map: ShiftMap) -> float:
-    """The largest share of the picture that equals the photo under the shift of one of its large pieces."""
+    """The largest share of the backdrop that equals the photo under the shift of one of its large pieces."""
     picture = preview(shift_map).mean(2)
     photo = shift_map.canvas.source.at(shift_map.features.shape).mean(2)
     areas, shares = np.bincount(shift_map.labels.ravel()), [0.0]
@@ -68,7 +68,8 @@ def unchanged_share(shift_map: ShiftMap) -> float:
         if (last - first).prod() > max(picture.size, photo.size) / 3 and (last > first).all():
             ours, theirs = picture[*map(slice, first, last)], photo[*map(slice, first + shift, last + shift)]
             shares.append(float((np.abs(ours - theirs) < 0.02).mean()))
-    return max(shares)
+    things = float((shift_map.shown(shift_map.features.access) != Access.ANY).mean())
+    return (max(shares) - things) / max(1 - things, 1e-3)
 
 
 def diversify(solver: Solver, penalty: float) -> None:
@@ -122,7 +123,7 @@ def _pin_core(solver: Solver, shift: np.ndarray) -> np.ndarray:
     noise = resized(solver.rng.random((3, 3)), solver.level.shape, cv2.INTER_CUBIC)
     priority = blurred(cut_cost, 1) + blurred(cut_cost + at_shift, 5) + 0.2 * noise
     rank = np.argsort(np.argsort(-priority, axis=None)).reshape(priority.shape) / priority.size
-    if solver.free.all():  # or the whole picture would just move to another shift
+    if not solver.canvas.has_subject:  # or the whole picture would just move to another shift
         solver.free &= ~(at_shift & (rank < CORE * 0.8))
     return np.clip((rank - CORE) / 0.25, 0, 1, dtype=np.float32)
 

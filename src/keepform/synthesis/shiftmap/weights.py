@@ -14,11 +14,13 @@ SEAM = SeamWeights(
     log_texture=0.2,
     gradient=3.0,
     horizon=0.3,
+    surface=0.4,
+    line=1.0,
     outline=0,  # squared differences would hold a variation too close to the photo
     any_cut=0.01,
-    salient_cut=0.4,
+    salient_cut=0.3,
     slender_cut=0.7,
-    subject_cut=0.5,
+    thing_cut=1.0,
 )
 TUNED_SIDE = 56  # the coarse level at which a variation's unary weights hold
 
@@ -60,24 +62,23 @@ def outpainting_energy() -> Energy:
     """Its solvers share one table of costs, so it serves one canvas."""
     table = tables.CostTable(
         [
-            Term(tables.foreign_colour, 0.6),
+            Term(tables.foreign_surface, 0.6),
             Term(tables.missing_texture, 0.25),
             Term(tables.vertical_distance, 0.24),
             Term(tables.horizon_mismatch, 0.36),
             Term(tables.margin_depth, 0.06),
             Term(tables.upside_down, 0.5),
             Term(tables.mirrored_texture, 0.5),
-            Term(tables.guessed_subject, 0.36),
             Term(tables.copied_margin, 0.36),
-            Term(tables.copied_landmark, 1.5),
+            Term(tables.copied_salience, 1.0),
         ]
     )
     return Energy(
-        seam=replace(SEAM, height=0.84, outline=5.0),
+        seam=replace(SEAM, height=0.84, outline=5.0, line=3.0),
         draft=0.1,
         unary=[Term(table, 1), Term(terms.ragged_border, 0.1)],
         coarse_unary=[Term(terms.repetition, 0.09)],
-        defects=[Term(partial(visible_seams, ceiling=8), 0.5), Term(terms.repeated_landmarks, 1)],
+        defects=[Term(partial(visible_seams, ceiling=8), 0.5)],
         ranking=[Term(total_defects, 1), Term(repeated_edges, 33), Term(terms.mean_unary_cost, 25)],
     )
 

@@ -4,64 +4,58 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
-from keepform.imaging.resampling import Shape, dilated, resized_mask, scaled, shape_of
+from keepform.imaging.resampling import Shape, resized, scaled, shape_of
+from keepform.synthesis.contents import Contents
 from keepform.synthesis.shiftmap.canvas import Canvas
 from keepform.synthesis.shiftmap.outpainting.margins import with_margin
 from keepform.synthesis.source import TEXTURE_SIDE, Source, shrunk_to, side_of, texture_of
 
 MARGIN = (0.1, 0.22)  # of the photo's side. Less above and below, since few things look right upside down
 FRAME = 0.02  # of the photo's side: the thickest line round a photo that is taken for no part of the scene
-NEAR = 0.03  # of the side: a guess at the subject that comes this near the frame may be cut by it
 
 
 class PaddedSource(Source):
-    """`reserved` is never to be shown again, and `guessed` had better not be. Both are masks of any size.
+    """`reserved` is never to be shown again. It is a mask of any size.
 
     On the sides that are `opened`, given as for `np.pad`, a line round the photo is left out. On the others it runs on.
     """
 
-    def __init__(self, photo: Source, reserved: np.ndarray, guessed: np.ndarray, opened: ArrayLike = True) -> None:
+    def __init__(self, photo: Source, contents: Contents, reserved: np.ndarray, opened: ArrayLike = True) -> None:
         side, frame = side_of(photo.shape), _frame(photo) * np.asarray(opened)
         rows, columns = (min(round(share * side), size // 2) for share, size in zip(MARGIN, photo.shape, strict=True))
-        masks = [resized_mask(mask, photo.shape, "any").view(np.uint8)[..., None] for mask in (reserved, guessed)]
-        unframed = [layer[*(slice(a, -b or None) for a, b in frame)] for layer in (photo.pixels, *masks)]
-        pixels, *masks = with_margin(unframed, np.add(frame, [[rows], [columns]]))
-        super().__init__(pixels, photo.colours)
+        widths = np.add(frame, [[rows], [columns]])
+        super().__init__(
+            with_margin([photo.pixels[*(slice(a, -b or None) for a, b in frame)]], widths)[0], photo.colours
+        )
         self.photo, self.margin = photo, (rows, columns)
-        self.reserved, self.guessed = (mask[..., 0].view(bool) for mask in masks)
+
+        # Margins are drawn at one size whatever the photo's, so a small copy reflects the contents in the same way.
+        shape = shrunk_to(photo.shape, TEXTURE_SIDE)
+        planes = np.dstack([resized(x, shape) for x in (reserved, contents.things, contents.saliency)])
+        small = np.rint(np.multiply(self.margin, shape) / photo.shape).astype(int)[:, None]
+        _, planes, surfaces = with_margin([photo.at(shape), planes, resized(contents.surfaces, shape) / 2 + 0.5], small)
+        self.reserved, things = np.moveaxis(planes[..., :2], 2, 0) > 0.1
+        self.excluded = self.reserved & ~self.original(shape_of(planes))
+        self.contents = Contents(planes[..., 2], 2 * surfaces - 1, things)
 
     def canvas(self, kept: np.ndarray, corner: Shape) -> Canvas:
         """The outpainting canvas that keeps the photo itself at the row and column `corner`."""
+        origin = corner[0] - self.margin[0], corner[1] - self.margin[1]
         return Canvas(
             self,
             shape_of(kept),
+            self.contents,
             kept=kept,
-            origin=(corner[0] - self.margin[0], corner[1] - self.margin[1]),
+            origin=origin,
             reserved=self.reserved,
-            excluded=self.reflections(),
-            discouraged=self.guessed,
+            excluded=self.excluded,
         )
-
-    def reflections(self) -> np.ndarray:
-        """The subject's images in the margin. A guessed one that joins its original is a cut thing's other half."""
-        shape = shrunk_to(self.shape, TEXTURE_SIDE)
-        original = self.original(shape)
-        reserved, guessed = (resized_mask(mask, shape, "any") for mask in (self.reserved, self.guessed))
-        joined = ndimage.binary_propagation(guessed & original, mask=dilated(guessed, NEAR * side_of(shape)))
-        return ~original & (reserved | guessed & ~joined)
 
     @cached_property
     def texture(self) -> np.ndarray:
         """At the same scale as the photo's own."""
         return texture_of(self.at(scaled(self.shape, min(1, TEXTURE_SIDE / side_of(self.photo.shape)))), self.colours)
-
-    @cached_property
-    def saliency_map(self) -> np.ndarray:
-        saliency = self.photo.saliency_map
-        widths = np.rint(np.multiply(self.margin, shape_of(saliency)) / self.photo.shape).astype(int)
-        return np.pad(saliency, widths[:, None], "symmetric")
 
 
 def _frame(photo: Source) -> np.ndarray:

@@ -9,18 +9,21 @@ from collections.abc import Callable, Sequence
 from threading import Lock
 
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import KDTree
 
-from keepform.imaging.resampling import blurred, distance_to
+from keepform.imaging.resampling import blurred, distance_to, resized
 from keepform.synthesis.shiftmap.energy import Cost, Term
 from keepform.synthesis.shiftmap.labelling import PINNED, ShiftMap
-from keepform.synthesis.shiftmap.outpainting.terms import coarse_origins, coarse_pixels, landmarks_of
+from keepform.synthesis.shiftmap.outpainting.terms import coarse_origins, coarse_pixels
 from keepform.synthesis.shiftmap.solver import Solver
 
 EDGE = 0.05  # of the photo's height: the rows that say what lies above it, or below
 GRACE = 4  # rows above and below the photo that count as its first and last: room to finish a treetop
 TOLERANCE = 0.06  # of a difference in colour, or in the horizon feature
 OUTER_SQUARE = 20  # above and below the photo a foreign colour costs its square too, to keep mountains out of the sky
+SALIENT = 0.35
+RARE = 0.02  # rarity is the distance that holds this share of the photo's features
 CONTOUR = 0.1  # the gradient of the outline features at which a place holds more than texture
 
 
@@ -30,7 +33,7 @@ class Bands:
     def __init__(self, solver: Solver) -> None:
         self.features, self.weights, shape = solver.features, solver.level.weights, solver.features.shape
         self.window, self.original = solver.canvas.source.window(shape), solver.canvas.source.original(shape)
-        self.guess = solver.canvas.discouragement(shape)
+        self.saliency = resized(solver.canvas.contents.saliency, shape)
         top, bottom = self.window[0].start, self.window[0].stop
         depth = max(2, round(EDGE * (bottom - top)))
         beside = [np.s_[row - 1 : row + 2] for row in range(top, bottom)]
@@ -77,9 +80,9 @@ def band_of_each_row(solver: Solver) -> np.ndarray:
     return rows.clip(1, last) - (rows < 1 - GRACE) + (rows > last + GRACE)
 
 
-def foreign_colour(bands: Bands) -> np.ndarray:
-    """The distance from the colours and texture energies that the band's rows of the photo have."""
-    appearance, costs = bands.features.appearance, []
+def foreign_surface(bands: Bands) -> np.ndarray:
+    """The distance from the colours, texture energies and surfaces that the band's rows of the photo have."""
+    appearance, costs = np.dstack([bands.features.appearance, bands.features.surfaces / 2]), []
     for index, rows in enumerate(bands.rows):
         usable, outer = bands.usable(rows), index in (0, len(bands.rows) - 1)
         rank = min(usable.sum(), max(5, outer * usable.sum() // 10))  # not the nearest, which may be a speck
@@ -93,7 +96,7 @@ def missing_texture(bands: Bands) -> np.ndarray:
     """How much less log texture energy a pixel has than the band's backdrop. Seams alone would favour calm pieces."""
     log_texture, usual = blurred(bands.features.log_texture, 1) / bands.weights.log_texture, []
     for rows in bands.rows:
-        backdrop = bands.usable(rows) & (bands.guess[rows] <= 0.5)
+        backdrop = bands.usable(rows) & (bands.saliency[rows] <= SALIENT)
         usual.append(log_texture[rows][backdrop if backdrop.any() else bands.usable(rows)].mean())
     return np.maximum(np.reshape(usual, (-1, 1, 1)) - log_texture, 0)
 
@@ -126,16 +129,16 @@ def mirrored_texture(bands: Bands) -> np.ndarray:
     return np.clip((blurred(bands.features.texture, 1) - 0.28) / 0.15, 0, 1) / (1 + contours) * ~bands.original
 
 
-def guessed_subject(bands: Bands) -> np.ndarray:
-    return bands.guess
-
-
 def copied_margin(bands: Bands) -> np.ndarray:
     return _when_copied(~bands.original)
 
 
-def copied_landmark(bands: Bands) -> np.ndarray:
-    return _when_copied(landmarks_of(bands.features))
+def copied_salience(bands: Bands) -> np.ndarray:
+    """What stands out from the border, or is rare anywhere, would be noticed twice."""
+    features = np.dstack([bands.features.appearance, bands.features.surfaces, bands.features.edge_strength])
+    known = features[bands.original]
+    rarity = KDTree(known).query(features, [max(1, round(RARE * len(known)))], eps=0.5)[0][..., 0]
+    return _when_copied(np.maximum(np.maximum(bands.saliency, 2 * ndimage.maximum_filter(rarity, 3)) - SALIENT, 0))
 
 
 def _deviation(bands: Bands, values: np.ndarray, tolerance: float) -> np.ndarray:

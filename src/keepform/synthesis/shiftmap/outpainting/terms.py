@@ -1,16 +1,13 @@
 """Outpainting's terms that depend on the solver's state, and so cannot be tabulated."""
 
 import numpy as np
-from scipy import ndimage
 
-from keepform.imaging.resampling import blurred, dilated, distance_to
+from keepform.imaging.resampling import blurred, distance_to
 from keepform.synthesis.shiftmap.energy import Cost
-from keepform.synthesis.shiftmap.features import SeamFeatures
 from keepform.synthesis.shiftmap.labelling import PINNED, ShiftMap, listed
 from keepform.synthesis.shiftmap.solver import Solver
 
 BORDER_WIDTH = 3  # pixels of the coarse level: the median width of the ragged border
-LARGEST_LANDMARK = 90  # pixels, with its surroundings. A cost on parts of a larger thing would only get it cut up
 
 
 def ragged_border(solver: Solver) -> Cost:
@@ -26,7 +23,7 @@ def repetition(solver: Solver) -> Cost:
     features = solver.features
     # An edge that runs right across is meant to repeat.
     edges = np.maximum(features.edge_strength - np.median(features.edge_strength, 1, keepdims=True), 0)
-    distinctive = blurred(edges, 1) + features.low_passed.cut_cost + 2 * landmarks_of(features)
+    distinctive = blurred(edges, 1) + features.low_passed.cut_cost
     free = listed(solver.free)
 
     def cost(shift_map: ShiftMap, pixels: np.ndarray, labels: np.ndarray | int) -> np.ndarray:
@@ -38,10 +35,6 @@ def repetition(solver: Solver) -> Cost:
     return cost
 
 
-def repeated_landmarks(solver: Solver) -> np.ndarray:
-    return solver.shift_map.shown(landmarks_of(solver.features)) * (solver.shift_map.labels != PINNED)
-
-
 def mean_unary_cost(solver: Solver) -> float:
     return float(unary_costs(solver).mean())
 
@@ -50,17 +43,6 @@ def unary_costs(solver: Solver) -> np.ndarray:
     """Of each free pixel."""
     state = solver.shift_map, listed(solver.free), solver.shift_map.labels[solver.free]
     return np.sum([term.weight * term.function(*state) for term in solver.unary], 0)
-
-
-def landmarks_of(features: SeamFeatures) -> np.ndarray:
-    """From 0 to 1: lone marks with far more contrast than is usual at their height, whose copies would be noticed."""
-    marks = np.zeros(features.shape, np.float32)
-    for sigma in (0.8, 2):
-        contrast = np.linalg.norm(blurred(features.colour, sigma) - blurred(features.colour, 3 * sigma), axis=2)
-        usual = blurred(np.quantile(contrast, 0.7, axis=1, keepdims=True), 2) + 0.004
-        marks = np.maximum(marks, np.clip(contrast / usual / 2 - 1.25, 0, 1))
-    parts, _ = ndimage.label(dilated(marks > 0.1, 2.5))
-    return marks * (np.bincount(parts.ravel()) <= LARGEST_LANDMARK)[parts]
 
 
 def coarse_pixels(solver: Solver, shift_map: ShiftMap, pixels: np.ndarray) -> np.ndarray:

@@ -1,0 +1,43 @@
+"""Long straight lines, by the line segment detector LSD (Grompone von Gioi et al., 2010)."""
+
+import itertools
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from keepform.imaging.resampling import Shape, blurred, dilated, hull_of
+
+SHORTEST = 0.06  # of the picture's side
+UPRIGHT = 0.15  # the most that an upright line leans
+GAP, LEAST_UPRIGHTS = 0.05, 5  # a structure has this many, each within twice this share of the side of another
+
+
+def line_segments(colour: np.ndarray) -> np.ndarray:
+    """N x 2 x 2: their ends as (x, y), in shares of the picture's size."""
+    grey = np.rint(255 * colour.mean(2).clip(0, 1)).astype(np.uint8)
+    found = cv2.createLineSegmentDetector().detect(grey)[0]
+    ends = np.zeros((0, 2, 2)) if found is None else found.reshape(-1, 2, 2)
+    long = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1) > SHORTEST * np.sqrt(grey.size)
+    return (ends[long] + 0.5) / grey.shape[::-1]
+
+
+def line_field(segments: np.ndarray, shape: Shape) -> np.ndarray:
+    """H x W x 2: on a line, the unit vector at twice its angle, so that only like lines match. Elsewhere 0."""
+    field, ends = np.zeros((*shape, 2), np.float32), segments * shape[::-1] - 0.5
+    for first, last in ends:
+        angle = 2 * np.arctan2(*(last - first)[::-1])
+        start, stop = np.rint([first, last]).astype(int).tolist()
+        cv2.line(field, start, stop, (np.cos(angle), np.sin(angle)))
+    return blurred(field, 0.7)
+
+
+def structures_among(segments: np.ndarray, shape: Shape) -> list[np.ndarray]:
+    """The convex hulls of buildings and furnishings: clusters of upright lines, with the other lines that meet them."""
+    steps = np.abs(np.diff(segments, axis=1)[:, 0] * shape[::-1])
+    upright, gap = steps[:, 0] < UPRIGHT * steps[:, 1], GAP * np.sqrt(np.prod(shape))
+    strokes = [np.linalg.norm(line_field(one[None], shape), axis=2) > 0.2 for one in segments]
+    cores, _ = ndimage.label(dilated(np.any([np.zeros(shape), *itertools.compress(strokes, upright)], 0), gap))
+    counts = np.bincount([cores[one].max(initial=0) for one in itertools.compress(strokes, upright)], minlength=1)
+    clusters = (cores == index for index in np.flatnonzero(counts >= LEAST_UPRIGHTS) if index)
+    return [hull_of(np.any([one for one in strokes if near[one].mean() > 0.3], 0)) for near in clusters]

@@ -1,0 +1,70 @@
+"""The result of an analysis, and the ways to pick things from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from keepform.errors import InputError
+from keepform.imaging.resampling import dilated, resized
+from keepform.perception.analysis.labels import CARRIED, FIGURES, LETTERING, OBJECT, labels_meant_by, listing
+from keepform.perception.candidates import box_of
+
+GRID = (256, 256)  # of SAM's logits. It is stretched over the photo, whatever its shape
+BACKDROP = 0.8  # of the photo, in a thing's box
+
+
+@dataclass(frozen=True, eq=False)
+class Thing:
+    label: str
+    logits: np.ndarray  # over `GRID`, positive on the thing
+    outlined: bool = True  # by SAM. Otherwise it is a box or a blob, which is too rough to select
+
+    @cached_property
+    def mask(self) -> np.ndarray:
+        return self.logits > 0
+
+    @property
+    def is_backdrop(self) -> bool:
+        """Such as a table from above, which a detector names though it is a surface."""
+        return self.label not in FIGURES | {OBJECT} and bool(np.diff(box_of(self.mask), axis=0).prod() > BACKDROP)
+
+    @property
+    def surrounds(self) -> bool:
+        """Whether it holds most of the photo's border, and not its middle."""
+        border = np.concatenate([self.mask[[1, -2]].ravel(), self.mask[:, [1, -2]].ravel()])
+        return border.mean() > 0.5 and not self.mask[GRID[0] // 2, GRID[1] // 2]
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    things: tuple[Thing, ...]
+    saliency: np.ndarray  # H x W, from 0 for what is like the photo's border to about 1
+    surfaces: np.ndarray  # H x W x K: features that are near within a surface, and about 1 apart between two
+    models: dict[str, str]  # those that ran, by role
+
+    @property
+    def objects(self) -> list[Thing]:
+        return [one for one in self.things if one.label != LETTERING and not one.is_backdrop]
+
+    def main_subject(self) -> Thing | None:
+        """The object that holds the most saliency, counting the middle of the photo most."""
+        y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in GRID), indexing="ij")
+        weight = np.square(resized(self.saliency, GRID)) * np.exp(-(x**2 + y**2))
+        return max(self.objects, key=lambda one: weight[one.mask].sum(), default=None)
+
+    def under(self, point: np.ndarray) -> Thing | None:
+        """The whole object at (x, y), given as shares of the photo: a person, and not their tie."""
+        row, column = (point[::-1] * GRID).astype(int)
+        there = (one for one in self.objects if one.outlined and one.mask[row, column])
+        return max(there, key=lambda one: one.mask.sum(), default=None)
+
+    def named(self, word: str, photo_name: str) -> list[Thing]:
+        """All things of a label or a category, and the bags and such that they carry."""
+        meant = labels_meant_by(word)
+        if not (found := [one for one in self.things if one.label in meant]):
+            held = listing(one.label for one in self.things)
+            found_instead = f"Found: {held}. Give one of those," if held else "Nothing was found. Give another photo,"
+            raise InputError(f"--find {word}: none in {photo_name}. {found_instead} or use --point, --box or --mask.")
+        near = dilated(np.any([one.mask for one in found if one.label == "person"] or [np.zeros(GRID)], 0), 2)
+        return found + [one for one in self.things if one.label in CARRIED - meant and near[one.mask].any()]

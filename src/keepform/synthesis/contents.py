@@ -1,0 +1,19 @@
+"""What synthesis is told about the things and surfaces in its source."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """Arrays over the source, of any size. By default nothing is known."""
+
+    saliency: np.ndarray = field(default_factory=partial(np.zeros, (1, 1), np.float32))  # from 0 to 1
+    surfaces: np.ndarray = field(
+        default_factory=partial(np.zeros, (1, 1, 1), np.float32)
+    )  # like features, like surface
+    things: np.ndarray = field(default_factory=partial(np.zeros, (1, 1), bool))  # a seam should not cross these
+    # Masks of things that touch, with a margin, the most important first. Each shows whole, and at most once.
+    groups: tuple[np.ndarray, ...] = ()
