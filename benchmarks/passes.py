@@ -52,7 +52,6 @@ ABLATIONS: dict[str, dict[str, Ablation]] = {
     "generate": SHARED
     | {
         "no network": lambda: patch.object(Model, "draft", noise),
-        "no polish": lambda: patch("keepform.operations.generate.polish"),
         "no Poisson blending": lambda: patch(f"{ENGINE}.blend.poisson_correction", no_tone),
         "no surfaces": without(surface=0),
         "no lines": without(line=0),

@@ -19,7 +19,6 @@ from keepform.progress import Step
 from keepform.structdiff.presets import GOLDEN
 from keepform.synthesis.shiftmap.blend import render
 from keepform.synthesis.shiftmap.canvas import Canvas
-from keepform.synthesis.shiftmap.polish import polish
 from keepform.synthesis.shiftmap.solver import Search, Solver
 from keepform.synthesis.shiftmap.variation import COPY, diversify, unchanged_share
 from keepform.synthesis.shiftmap.weights import dominant_shift_penalty, variation_energy
@@ -178,7 +177,6 @@ def _best_variation(scene: Scene, model: "Model", canvas: Canvas, recipe: Genera
         best = min(scored, key=lambda pair: pair[0])[1]
         if unchanged_share(best.shift_map) <= COPY:
             break
-    polish(best, scene.preset.spots)
     return best
 
 

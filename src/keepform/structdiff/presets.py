@@ -64,7 +64,7 @@ class Preset:
 
     @property
     def spots(self) -> int:
-        """How many of a variation's most visible seams are polished."""
+        """The unit of how many visible seams `outpaint` and `paint` polish."""
         return self.candidates**2 // 3
 
 
