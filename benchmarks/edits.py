@@ -53,7 +53,7 @@ def symmetry(rows: np.ndarray, left: int) -> float:
 def things_of(path: Path, top: int, left: int) -> np.ndarray:
     """On the canvas: the photo's things, which outpainting is not meant to repeat."""
     scene = Scene(read_picture(path))
-    things = np.any(contents_of(scene, None, framed=False).groups or [np.zeros((1, 1))], 0)
+    things = np.any(contents_of(scene, None, (1, 1)).groups or [np.zeros((1, 1))], 0)
     return np.pad(resized_mask(things, scene.shape), [(top, top), (left, left)])
 
 

@@ -55,7 +55,6 @@ ABLATIONS: dict[str, dict[str, Ablation]] = {
         "no Poisson blending": lambda: patch(f"{ENGINE}.blend.poisson_correction", no_tone),
         "no surfaces": without(surface=0),
         "no lines": without(line=0),
-        "no slenderness": without(slender_cut=0),
     },
     "outpaint": SHARED
     | {

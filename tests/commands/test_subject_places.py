@@ -55,7 +55,7 @@ def test_each_thing_shows_whole_and_once_and_a_cut_one_stays_at_its_edge(toy, pa
     for result in results:
         assert red(result.pixels).sum() == pytest.approx(toy.mask.sum(), rel=0.03)
         if (shown := green(result.pixels)).any():
-            assert shown.sum() == pytest.approx(other.sum(), rel=0.07)  # the frame may take one more column
+            assert shown.sum() == pytest.approx(other.sum(), rel=0.03)
             assert shown[:, -1].any()
     assert any(green(result.pixels).any() for result in results)
 
@@ -75,9 +75,26 @@ def test_a_crowd_of_small_things_may_repeat_and_a_few_may_not(toy, monkeypatch):
     birds = [("bird", np.hypot(y - 20, x - column) < 3) for column in range(10, 160, 20)]
     for count, groups in ((3, 3), (8, 0)):
         analysed_as(monkeypatch, *birds[:count])
-        contents = contents_of(Scene(read_picture(toy.pixels)), None, framed=True)
+        contents = contents_of(Scene(read_picture(toy.pixels)), None, (120, 160))
         assert len(contents.groups) == groups
         assert contents.things[20, 10:50:20].all()
+
+
+def test_a_heap_of_one_kind_tiles_and_a_thing_too_tall_for_a_tile_is_not_lost(toy, monkeypatch):
+    y, x = np.mgrid[:120, :160]
+    oranges = [np.hypot(y - row, x - column) < 12 for row in range(15, 120, 30) for column in range(15, 160, 26)]
+    for things in ([("orange", one) for one in oranges], [("person", (abs(x - 80) < 20) & (abs(y - 60) < 57))]):
+        analysed_as(monkeypatch, *things)
+        painted = np.any([mask for _, mask in things], 0)
+        photo = np.where(painted[..., None], np.uint8([20, 200, 30]), toy.pixels)
+        assert green(keepform.generate(photo, 1, tile=True, fit_steps=20)[0].pixels).sum() > 0.3 * painted.sum()
+
+
+def test_a_masked_subject_outlasts_its_neighbour_on_a_narrow_canvas(toy, monkeypatch):
+    y, x = np.mgrid[:120, :160]
+    analysed_as(monkeypatch, ("car", (abs(x - 108) < 42) & (abs(y - 75) < 15)))
+    pixels = keepform.generate(toy.pixels, 1, size=(70, 120), mask=toy.mask, fit_steps=20)[0].pixels
+    assert red(pixels).sum() == pytest.approx(toy.mask.sum(), rel=0.03)
 
 
 def test_a_row_of_upright_lines_is_one_building_and_a_horizon_is_none():

@@ -63,7 +63,10 @@ def harmonize(
     pasted = read_picture(composite)
     if not (selection := Selection.from_arguments(mask, points, box, invert, grow)):
         raise InputError("Say which object was pasted: give --mask, --point or --box.")
-    inputs = {"composite": pasted, "mask": mask_picture(selection.of(pasted, options.get("device")))}
+    inputs = {
+        "composite": pasted,
+        "mask": mask_picture(selection.of(pasted, scene.device, scene.models, scene.progress)),
+    }
     return run_edit(scene, recipe, inputs, options, like=pasted)
 
 
@@ -101,5 +104,8 @@ def place(
     selection = Selection.from_arguments(mask, points, box, invert, grow)
     if not selection and picture.has_alpha and (alpha := picture.pixels[..., -1] > picture.peak / 2).mean() < 0.99:
         selection = replace(selection, mask=alpha)
-    inputs = {"subject": picture, "mask": mask_picture(selection.of(picture, options.get("device")))}
+    inputs = {
+        "subject": picture,
+        "mask": mask_picture(selection.of(picture, scene.device, scene.models, scene.progress)),
+    }
     return run_edit(scene, recipe, inputs, options)

@@ -13,6 +13,7 @@ from keepform.files.reading import PictureSource, read_picture
 from keepform.operations.core.declaration import Fitting, operation_named, operation_names
 from keepform.operations.core.running import run
 from keepform.operations.core.scene import ModelSource, Scene
+from keepform.perception.analysis.models import DEFAULTS
 from keepform.progress import Progress, Step, silent
 from keepform.results import Result
 from keepform.results.inputs import Inputs
@@ -28,6 +29,9 @@ def replay(
     inputs: Sequence[PictureSource] = (),
     model: "ModelSource | None" = None,
     text_model: str | None = None,
+    detector: str | None = None,
+    encoder: str | None = None,
+    segmenter: str | None = None,
     backbone: str | None = None,
     adapters: Output | None = None,
     output: Output | None = None,
@@ -38,7 +42,7 @@ def replay(
     """Makes a PNG result again. A folder of results gives a list.
 
     The photo and other inputs are looked for beside the image, one and two folders up, and in the working folder,
-    and are recognised by their pixels. `photo`, `inputs`, `model` and `text_model` say where else they are.
+    and are recognised by their pixels. `photo`, `inputs` and the arguments that name models say where else they are.
     `backbone` and `adapters` are for results of `keepform.subject`.
     """
     images = {name: Path(str(path)) for name, path in photos_of(image, output, {}).items()}
@@ -69,6 +73,8 @@ def replay(
             )
             result = recorded(again, settings, found)
         else:
+            moved = {"detector": detector, "encoder": encoder, "segmenter": segmenter}
+            private = private.model_copy(update={"analysis": private.analysis | {k: v for k, v in moved.items() if v}})
             result = _replay_edit(stored, settings, found, private, model, device, progress)
         if result.picture.digest != digest:
             remark = (
@@ -107,7 +113,8 @@ def _replay_edit(
         model = next(iter(Search([ModelCache().folder], progress).named(made_with.name, path)), None)
         if model is None:
             raise InputError(f"{path} was made with the model file {made_with.name}. Give it with --model.")
-    models = None if record.analysis is None else record.analysis | private.analysis
+    ran = record.analysis  # None in a recipe from before photos were analysed, which gets the defaults
+    models = ran and {role: str(private.analysis.get(role, name)) for role, name in ran.items() if role in DEFAULTS}
     scene = Scene(photo, Fitting() if model else fitting, model, device, progress, models)
     if made_with and scene.given and scene.given.digest != made_with.sha256:
         raise InputError(f"{scene.given.path} is not the model that made {path}. Give that one with --model.")

@@ -10,10 +10,10 @@ from keepform.files.masks import check_grow, grow_mask, mask_picture, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource
 from keepform.operations.core.scene import Scene
-from keepform.perception.analysis.models import Models, chosen_models
+from keepform.perception.analysis.models import Models
 from keepform.perception.hub import SEGMENTER
 from keepform.perception.prompts import Box, Point, check_prompt
-from keepform.progress import Progress, silent
+from keepform.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -81,9 +81,7 @@ class Selection:
         """A flag that changes the selection, if one is given."""
         return "--invert" if self.invert else "--grow" if self.grow else None
 
-    def of(
-        self, photo: Picture, device: str | None, models: Models | None = None, progress: Progress = silent
-    ) -> np.ndarray:
+    def of(self, photo: Picture, device: str | None, models: Models, progress: Progress) -> np.ndarray:
         """With nothing given, the photo's main subject."""
         if self.mask is not None:
             return grow_mask(read_mask(self.mask, photo.size, photo, invert=self.invert), self.grow)
@@ -91,9 +89,8 @@ class Selection:
         from keepform.perception.analysis.analyst import Analyst
         from keepform.perception.segmentation import Segmenter
 
-        models = chosen_models() if models is None else models
-        analyst = Analyst(photo, models and {**models, "segmenter": self.segmenter}, device, progress)
-        segmenter = Segmenter(photo, self.segmenter, device, analyst)
+        analyst = Analyst(photo, models and {**models, "segmenter": str(self.segmenter)}, device, progress)
+        segmenter = Segmenter(photo, str(self.segmenter), device, analyst)
         found = (
             segmenter.select(self.points, self.exclude, self.box) if self.find is None else segmenter.find(self.find)
         )

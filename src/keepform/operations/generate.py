@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from functools import lru_cache, partial
+from threading import Lock
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
+from keepform.files.masks import mask_picture
 from keepform.files.picture import Picture
 from keepform.imaging.histograms import transported
 from keepform.imaging.resampling import Shape
@@ -18,7 +20,7 @@ from keepform.perception.hub import TEXT_MODEL
 from keepform.progress import Step
 from keepform.structdiff.presets import GOLDEN
 from keepform.synthesis.shiftmap.blend import render
-from keepform.synthesis.shiftmap.canvas import Canvas
+from keepform.synthesis.shiftmap.canvas import LEAST_SUBJECT, Canvas
 from keepform.synthesis.shiftmap.solver import Search, Solver
 from keepform.synthesis.shiftmap.variation import COPY, diversify, unchanged_share
 from keepform.synthesis.shiftmap.weights import dominant_shift_penalty, variation_energy
@@ -32,6 +34,8 @@ if TYPE_CHECKING:
 
 CRAMPED = 0.7  # of the photo, in groups of things
 MOST_CANDIDATES = 16  # are drawn while the best is still a copy of the photo
+
+_one_at_a_time = Lock()
 
 
 class Generate(Recipe):
@@ -91,13 +95,23 @@ class Collaged(Pipeline):
     def prepared(self, mask: np.ndarray | None) -> "Model":
         with self.scene.analyst.working_aside():
             model = super().prepared(mask)
-        self._contents = contents_of(self.scene, mask, framed=self.shape == self.scene.shape and not any(self.wrap))
+        digest = None if mask is None else mask_picture(mask).digest
+        with _one_at_a_time:  # all the pictures of a call share it
+            if self.scene.contents[0] != (key := (digest, self.shape, self.wrap)):
+                self.scene.contents = key, contents_of(self.scene, mask, self.shape, self.wrap)
+            self._contents = self.scene.contents[1]
         return model
 
     def remark(self) -> str | None:
-        if sum(group.mean() for group in self._contents.groups) < CRAMPED:
-            return None
-        return f"Things and buildings, which stay whole, fill most of {self.scene.photo.name}, so little can vary."
+        contents, name = self._contents, self.scene.photo.name
+        if any(self.wrap) and not contents.groups and contents.things.mean() > LEAST_SUBJECT:
+            return f"No tile of this size holds the things in {name} whole, so they are cut and repeated."
+        if self.shape == self.scene.shape and sum(group.mean() for group in contents.groups) > CRAMPED:
+            return f"Things and buildings, which stay whole, fill most of {name}, so little can vary."
+        cut = contents.cut_edges(0) if contents.groups else np.zeros((2, 2), bool)
+        if np.where(self.wrap, cut.any(1), cut.all(1) & np.greater(self.shape, self.scene.shape)).any():
+            return f"The subject runs off the edge of {name}, and on this canvas its cut end shows."
+        return None
 
     def pixels(self, model: "Model", rng: np.random.Generator) -> np.ndarray:
         # Left to the ranking, all pictures would put the subject in the one easiest place.

@@ -4,7 +4,7 @@ import numpy as np
 
 from keepform.errors import InputError
 from keepform.files.picture import Picture
-from keepform.imaging.resampling import resized
+from keepform.imaging.resampling import Shape, resized
 from keepform.operations.core import limits
 from keepform.operations.core.contents import contents_of
 from keepform.operations.core.declaration import Mask, Operation, Recipe, Side
@@ -38,7 +38,7 @@ def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> 
     window, kept = np.s_[top : top + scene.shape[0], left : left + scene.shape[1]], np.zeros(shape, bool)
     kept[window] = True
     opened = ~np.array([kept[[0, -1]].any(1), kept[:, [0, -1]].any(0)])
-    padded = _padded(scene, mask, opened)
+    padded = _padded(scene, mask, shape, opened)
     _tell_of_cut_figures(scene, opened)
     canvas, rng = padded.canvas(kept, (top, left)), np.random.default_rng(recipe.seed)
     side = DETAIL * scene.preset.collage_side * side_of(padded.shape) / side_of(scene.shape)
@@ -59,12 +59,12 @@ def _follows_network(scene: Scene) -> bool:
     return scene.preset.architecture.large
 
 
-def _padded(scene: Scene, mask: np.ndarray | None, opened: np.ndarray) -> PaddedSource:
+def _padded(scene: Scene, mask: np.ndarray | None, canvas: Shape, opened: np.ndarray) -> PaddedSource:
     """Things and their shadows are never copied or reflected."""
-    contents = contents_of(scene, mask, framed=False, shadow_reach=np.inf)
-    reserved = np.any(contents.groups, 0) if contents.groups else np.zeros((1, 1), bool)
-    if reserved.mean() > 0.95 and mask is not None:
+    if mask is not None and mask.mean() > 0.9:
         raise InputError("The mask covers nearly all of the photo, which leaves nothing to continue. Is it inverted?")
+    contents = contents_of(scene, mask, canvas, shadow_reach=np.inf)
+    reserved = np.any(contents.groups, 0) if contents.groups else np.zeros((1, 1), bool)
     return PaddedSource(scene.source, contents, reserved, opened)
 
 
@@ -74,7 +74,7 @@ def _tell_of_cut_figures(scene: Scene, opened: np.ndarray) -> None:
         cut = np.array([one.mask[[0, -1]].mean(1), one.mask[:, [0, -1]].mean(0)]) > LEAST_CUT
         if one.label in FIGURES and (sides := SIDES[cut & opened]).size:
             edges = " and ".join(sides)
-            remark = f"A {one.label} runs off the {edges} of {scene.photo.name}, and cannot be continued."
+            remark = f"The {one.label} runs off the {edges} of {scene.photo.name}, and cannot be continued."
             scene.progress(Step(f"{remark} Use --at to keep that side at the canvas's edge."))
             return
 

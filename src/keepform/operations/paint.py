@@ -4,8 +4,6 @@ A sketch guides the network's drafts (Eq. 3), which guide a shift-map. An edit i
 around its changes, with no network.
 """
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 from scipy import ndimage
@@ -14,7 +12,7 @@ from keepform.files.picture import Picture
 from keepform.files.reading import MIN_SIDE
 from keepform.imaging.resampling import Shape, blurred, dilated, resized, resized_mask, scaled, shape_of
 from keepform.operations.core import limits
-from keepform.operations.core.contents import contents_of
+from keepform.operations.core.contents import loose_contents
 from keepform.operations.core.declaration import Input, Operation, Recipe, Strength
 from keepform.operations.core.filling import filled
 from keepform.operations.core.scene import Scene
@@ -50,7 +48,7 @@ def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Picture:
             drafts = scene.drafter.following(pixels, scene.draft_shape(inner), rng, count=count, factor=factor)
         guides = drafts + 0.5 * recipe.strength * _towards(pixels, drafts)
         # A sketch may ask for a thing twice, so none is pinned.
-        canvas = Canvas(scene.source, inner, replace(contents_of(scene, None, framed=False), groups=()))
+        canvas = Canvas(scene.source, inner, loose_contents(scene))
         energy, search = sketch_energy(recipe.strength), Search(side, (rematch, match_small_patches))
         return scene.photo.with_floats(filled(scene, canvas, energy, search, guides, rng, 3 * scene.preset.spots))
 

@@ -1,5 +1,6 @@
 """Loading and running the small vision models of transformers."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from PIL import Image
 from torch import Tensor
 
 from keepform.errors import InputError
-from keepform.perception.hub import cached_folder, model_folder
+from keepform.perception.hub import Unavailable, cached_folder, model_folder
 from keepform.perception.quiet import quiet_loading
 
 FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
@@ -19,6 +20,8 @@ LONGEST = 3  # times the side of a square of the same area. A longer panorama is
 def load_model(kind: str, name: str, device: torch.device, problem: str, **options: Any) -> Any:
     """`kind` is a class of transformers. If the files are not of one, the error is `problem` with the reason."""
     folder = cached_folder(name, FILES) or model_folder(name)
+    if not Path(name).is_dir() and not any(folder.glob("*.safetensors")):  # a download was interrupted
+        raise Unavailable(f"The model {name} has no weights on disk. Run `keepform cache fetch {name}` while online.")
     import transformers
 
     verbosity = transformers.logging.get_verbosity()

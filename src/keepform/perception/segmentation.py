@@ -10,8 +10,8 @@ from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.perception.analysis.analyst import Analyst
 from keepform.perception.analysis.findings import Thing
-from keepform.perception.analysis.labels import LETTERING
-from keepform.perception.analysis.models import chosen_models
+from keepform.perception.analysis.labels import LETTERING, labels_meant_by
+from keepform.perception.analysis.models import DEFAULTS, chosen_models
 from keepform.perception.candidates import best_for_box, best_for_point, box_of, despeckle, upsample_mask
 from keepform.perception.hub import SEGMENTER
 from keepform.perception.prompts import Box, Point, Prompt, check_prompt
@@ -55,7 +55,8 @@ class Segmenter:
     def find(self, word: str) -> np.ndarray:
         """Everything of a label, as `select` gives it."""
         analysis = self._analyst.analysis()
-        if not analysis.models.keys() >= self._analyst.models.keys() | {"detector"}:
+        needed = {"reader"} if LETTERING in labels_meant_by(word) else DEFAULTS.keys()
+        if needed - analysis.models.keys():
             raise InputError(
                 "--find needs the analysis models. Leave out --no-analysis, or run `keepform cache fetch analysis` "
                 "while online."

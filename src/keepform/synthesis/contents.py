@@ -5,6 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from keepform.imaging.resampling import resized_mask, shape_of
+
 
 @dataclass(frozen=True, eq=False)
 class Contents:
@@ -17,3 +19,8 @@ class Contents:
     things: np.ndarray = field(default_factory=partial(np.zeros, (1, 1), bool))  # a seam should not cross these
     # Masks of things that touch, with a margin, the most important first. Each shows whole, and at most once.
     groups: tuple[np.ndarray, ...] = ()
+
+    def cut_edges(self, index: int) -> np.ndarray:
+        """Whether the frame cuts a thing of that group: at the top and bottom, then at the left and right."""
+        own = self.groups[index] & resized_mask(self.things, shape_of(self.groups[index]))
+        return np.array([own[[0, -1]].any(1), own[:, [0, -1]].any(0)])

@@ -73,12 +73,6 @@ class Source:
         return texture_of(self.at(shrunk_to(self.shape, TEXTURE_SIDE)), self.colours)
 
     @cached_property
-    def slenderness(self) -> np.ndarray:
-        """A horizontal top-hat of log texture energy: high on masts, poles and figures against a calm backdrop."""
-        row = np.ones((1, TEXTURE_SIDE // 6), np.uint8)
-        return np.maximum(cv2.morphologyEx(log_texture_of(self.texture[..., 0]), cv2.MORPH_TOPHAT, row) - 0.4, 0)
-
-    @cached_property
     def lines(self) -> np.ndarray:
         """N x 2 x 2: the ends of the long straight lines as (x, y), in shares of the source's size."""
         return line_segments(self.at(shrunk_to(self.shape, LINE_SIDE))[..., : self.colours])

@@ -1,22 +1,23 @@
-"""From a photo's analysis and a user's mask to what synthesis has to respect."""
+"""From a photo's analysis and a user's mask to what synthesis has to respect on one canvas."""
 
-from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
 
 from keepform.imaging.lines import structures_among
-from keepform.imaging.resampling import dilated, resized, resized_mask
+from keepform.imaging.resampling import NO_WRAP, Shape, Wrap, dilated, resized, resized_mask
 from keepform.objects.remnants import completed
 from keepform.objects.shadows import with_surroundings
 from keepform.operations.core.scene import Scene
 from keepform.perception.analysis.findings import GRID, Thing
-from keepform.perception.analysis.labels import FIGURES, LETTERING
+from keepform.perception.analysis.labels import FIGURES, LETTERING, OBJECT
 from keepform.synthesis.contents import Contents
 from keepform.synthesis.source import Source, shrunk_to
 
 SIDE = 400  # at which shadows are looked for
-CROWD, SMALL = 6, 0.004  # this many things of a kind, each under this share of the photo, may repeat
+# This many things of a kind may repeat: if each is under the first share of the photo, or all cover the second.
+CROWD, SMALL, PATTERN = 6, 0.004, 0.25
 MOST_COVERED = 0.8  # of the photo. Past it, too little is left to build from, and only figures are held to one showing
 OPEN = 0.2  # a thing with more of its outline on the photo's frame, such as a bed, can only be continued
 STRUCTURE = 0.08, 0.25  # its least share of the photo, and its least saliency, which a woven texture lacks
@@ -24,55 +25,75 @@ ATTACHED = 0.55  # what is this salient and touches a thing goes with it, such a
 MOST_GROUPS = 40
 
 
-def contents_of(scene: Scene, subject: np.ndarray | None, framed: bool, shadow_reach: float = 1 / 16) -> Contents:
-    """`subject` is a user's mask, which leads the groups. Shadows join their things, up to this share of the side.
+def loose_contents(scene: Scene) -> Contents:
+    """With no groups: seams avoid things, and anything may repeat."""
+    analysis = scene.analyst.analysis()
+    return Contents(analysis.saliency, analysis.surfaces, _union(_things(scene), shrunk_to(scene.shape, SIDE)))
 
-    A canvas is `framed` if it has the photo's own four edges. Only then can what runs off the photo stay whole.
-    """
-    analysis, shape = scene.analyst.analysis(), shrunk_to(scene.shape, SIDE)
-    things = analysis.objects + [one for one in analysis.things if one.label == LETTERING]
-    candidates = (
-        [*things, *_structures(scene)] if framed else [x for x in things if x.label in FIGURES or not _is_open(x)]
-    )
-    every, single = (_union([one.mask for one in some], shape) for some in (things + candidates, _single(candidates)))
-    saliency = resized(analysis.saliency, shape)
-    attached, weight = (saliency > ATTACHED) & dilated(single, SIDE / 10), np.square(saliency)
-    single = ndimage.binary_propagation(single, mask=single | attached)
+
+def contents_of(
+    scene: Scene, subject: np.ndarray | None, canvas: Shape, wrap: Wrap = NO_WRAP, shadow_reach: float = 1 / 16
+) -> Contents:
+    """`subject` is a user's mask, which leads the groups. Shadows join their things, up to this share of the side."""
+    loose, shape = loose_contents(scene), shrunk_to(scene.shape, SIDE)
+    if canvas == scene.shape and not any(wrap):  # only with the photo's own edges can what runs off them stay whole
+        candidates = _things(scene) + _structures(scene)
+    else:
+        candidates = [one for one in _things(scene) if one.label in FIGURES | {OBJECT} or not _is_open(one)]
+    saliency, single = resized(loose.saliency, shape), _union(_single(candidates), shape)
+    single = ndimage.binary_propagation(single, mask=single | (saliency > ATTACHED) & dilated(single, SIDE / 10))
+    source, things = Source(scene.source.at(shape), scene.photo.colours), loose.things | _union(candidates, shape)
+    groups = _groups(with_surroundings(source, single, shadow_reach), single * saliency**2) if single.any() else []
+
+    def fits(group: np.ndarray, axes: Wrap = (True, True)) -> bool:
+        """On a canvas that repeats, a group also has to keep clear of its own next copy."""
+        extent = (np.ptp(np.argwhere(group), axis=0) + 1) / group.shape * scene.shape
+        return bool((extent <= np.where(wrap, 0.94, 1) * canvas)[list(axes)].all())
+
     if subject is not None:
         subject = resized_mask(completed(scene.source.pixels, scene.photo.colours, subject), shape, "any")
-        every, single, weight = every | subject, single | subject, weight + 1e3 * subject
-    groups: list[np.ndarray] = []
-    if single.any():
-        surrounded = with_surroundings(Source(scene.source.at(shape), scene.photo.colours), single, shadow_reach)
-        # The gaps in a group travel with it, and so do all the parts of a user's mask.
-        parts, _ = ndimage.label(ndimage.binary_fill_holes(surrounded))
-        if subject is not None:
-            own = parts[resized_mask(subject, parts.shape, "any")]
-            parts[np.isin(parts, own) & (parts > 0)] = own.max()
-        worth = np.bincount(parts.ravel(), resized(weight * single + 1e-3, parts.shape).ravel())
-        groups = [parts == part for part in np.argsort(-worth, kind="stable") if part and worth[part]]
-    return Contents(analysis.saliency, analysis.surfaces, every, tuple(groups[:MOST_GROUPS]))
+        own, things = with_surroundings(source, subject, shadow_reach), things | subject
+        merged = np.any([own, *(group for group in groups if group[own].any())], 0)
+        own = merged if fits(merged) else own
+        groups = [own, *(rest for group in groups if (rest := group & ~own).any())]
+    # What no tile can hold is repeated like background, since a picture without it would be empty.
+    return replace(loose, things=things, groups=tuple(group for group in groups[:MOST_GROUPS] if fits(group, wrap)))
+
+
+def _things(scene: Scene) -> list[Thing]:
+    analysis = scene.analyst.analysis()
+    return analysis.objects + [one for one in analysis.things if one.label == LETTERING]
+
+
+def _groups(surrounded: np.ndarray, weight: np.ndarray) -> list[np.ndarray]:
+    """The connected parts with the gaps in them, the weightiest first."""
+    parts, count = ndimage.label(ndimage.binary_fill_holes(surrounded))
+    worth = ndimage.sum_labels(resized(weight, parts.shape) + 1e-3, parts, np.arange(1, count + 1))
+    return [parts == part + 1 for part in np.argsort(-worth, kind="stable")]
 
 
 def _single(things: list[Thing]) -> list[Thing]:
     """Those that must not repeat: no crowd, and the smaller things first where there is no room for all."""
-    small = Counter(one.label for one in things if one.mask.mean() < SMALL)
     single, covered = [], np.zeros(1, bool)
     for one in sorted(things, key=lambda one: (one.label not in FIGURES, one.mask.mean())):
-        in_crowd = one.mask.mean() < SMALL and small[one.label] >= CROWD
-        if not in_crowd and (one.label in FIGURES or (covered | one.mask).mean() < MOST_COVERED):
+        if not _in_crowd(one, things) and (one.label in FIGURES or (covered | one.mask).mean() < MOST_COVERED):
             single.append(one)
             covered = covered | one.mask
     return single
 
 
+def _in_crowd(thing: Thing, things: list[Thing]) -> bool:
+    """As distant people are, or oranges in a heap."""
+    areas = np.array([one.mask.mean() for one in things if one.label == thing.label])
+    pattern = thing.label not in FIGURES and len(areas) >= CROWD and areas.sum() > PATTERN
+    return bool(pattern or (thing.mask.mean() < SMALL and (areas < SMALL).sum() >= CROWD))
+
+
 def _structures(scene: Scene) -> list[Thing]:
-    saliency, found = (
-        scene.analyst.analysis().saliency,
-        structures_among(scene.source.lines, shrunk_to(scene.shape, 128)),
-    )
-    large = (resized(mask, GRID) - 0.5 for mask in found if mask.mean() > STRUCTURE[0])
-    return [Thing("structure", one, False) for one in large if resized(saliency, GRID)[one > 0].mean() > STRUCTURE[1]]
+    saliency = resized(scene.analyst.analysis().saliency, GRID)
+    found = structures_among(scene.source.lines, shrunk_to(scene.shape, 128))
+    large = (Thing("structure", resized(mask, GRID) - 0.5, False) for mask in found if mask.mean() > STRUCTURE[0])
+    return [one for one in large if saliency[one.mask].mean() > STRUCTURE[1]]
 
 
 def _is_open(thing: Thing) -> bool:
@@ -80,5 +101,5 @@ def _is_open(thing: Thing) -> bool:
     return on_frame > OPEN * (thing.mask & ~ndimage.binary_erosion(thing.mask)).sum()
 
 
-def _union(masks: list[np.ndarray], shape: tuple[int, int]) -> np.ndarray:
-    return resized_mask(np.any(masks, 0), shape, "any") if masks else np.zeros(shape, bool)
+def _union(things: list[Thing], shape: Shape) -> np.ndarray:
+    return resized_mask(np.any([np.zeros(GRID), *(one.mask for one in things)], 0), shape, "any")

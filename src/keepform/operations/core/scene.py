@@ -12,6 +12,7 @@ from keepform.operations.core.declaration import Fitting
 from keepform.perception.analysis.models import Models, chosen_models
 from keepform.progress import Progress, silent
 from keepform.structdiff.presets import PRESETS
+from keepform.synthesis.contents import Contents
 from keepform.synthesis.source import Source
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class Scene:
         if steps := fitting.fit_steps:
             self.preset = replace(self.preset, steps=steps, mask_steps=max(1, steps // 5))
         self.models = chosen_models() if analysis is None else analysis
+        self.contents: tuple[object, Contents] = None, Contents()  # of the last canvas, under a key
         if device not in (None, "auto", "cpu"):
             self.drafter  # noqa: B018  (refuses a device that does not work)
         if model is not None:

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import io
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -19,7 +20,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from keepform.errors import InputError
-from keepform.files.atomic import atomic_write
+from keepform.files.atomic import atomic_write, check_writable
 from keepform.files.cache import ModelCache
 from keepform.files.picture import Picture
 from keepform.perception.analysis.findings import GRID, Analysis, Thing
@@ -64,28 +65,38 @@ class Analyst:
 
         A thread would not do: imports hold the interpreter, and transformers changes torch's globals while it loads.
         """
-        if not self.models or self._analysis or "transformers" in sys.modules or self._path.exists():
-            yield  # with the libraries loaded, the work here takes less than their import there
-            self.analysis()
-            return
-        start = "from keepform.perception.analysis.analyst import fill_cache; fill_cache()"
-        with tempfile.TemporaryFile() as order:
-            order.write(
-                json.dumps([str(self._path), dict(self.models), self._device, self.photo.name]).encode() + b"\n"
-            )
-            self.image.save(order, "PPM")
-            order.seek(0)
-            # In its own group, Ctrl-C reaches only this process, which then ends it.
-            process = subprocess.Popen([sys.executable, "-P", "-c", start], stdin=order, stdout=2, process_group=0)
+        process = self._started() if self._gains_aside() else None
         try:
             yield
-            self._progress(Step(self._task, 0, 1))
-            process.wait()
-            self._progress(Step(self._task, 1, 1))
+            if process:
+                self._progress(Step(self._task, 0, 1))
+                process.wait()
+                self._progress(Step(self._task, 1, 1))
         finally:
-            process.kill()
-            process.wait()
+            if process:
+                process.kill()
+                process.wait()
         self.analysis()
+
+    def _gains_aside(self) -> bool:
+        """Not with the libraries loaded here already, nor if the answer could not be handed over."""
+        if not self.models or self._analysis or "transformers" in sys.modules or os.path.isfile(self._path):
+            return False
+        try:
+            check_writable([self._path], force=True)
+        except InputError:
+            return False
+        return True
+
+    def _started(self) -> "subprocess.Popen[bytes] | None":
+        # Ctrl-C is for this process, which then ends the other.
+        start = f"import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); import {__name__} as m; m.fill_cache()"
+        with contextlib.suppress(OSError), tempfile.TemporaryFile() as order:
+            order.write(f"{json.dumps([str(self._path), self.models, self._device, self.photo.name])}\n".encode())
+            self.image.save(order, "PPM")
+            order.seek(0)
+            return subprocess.Popen([sys.executable, "-P", "-c", start], stdin=order, stdout=subprocess.DEVNULL)
+        return None
 
     @property
     def _task(self) -> str:
@@ -101,6 +112,8 @@ class Analyst:
             with safe_open(self._path, "np") as file:
                 labels = json.loads(file.metadata()["keepform"])["labels"]
                 arrays = {name: file.get_tensor(name) for name in ("logits", "outlined", "saliency", "surfaces")}
+            with contextlib.suppress(OSError):  # read-only
+                self._path.touch()
             return _unpacked(arrays, labels, self.models)
         except (OSError, SafetensorError, KeyError, TypeError, ValueError):  # absent or damaged
             return None

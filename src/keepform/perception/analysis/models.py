@@ -18,4 +18,4 @@ def chosen_models(
     if wanted is None:
         wanted = os.environ.get("KEEPFORM_ANALYSIS") != "0"
     names = {"detector": detector, "encoder": encoder, "segmenter": segmenter}
-    return {role: names.get(role) or name for role, name in DEFAULTS.items()} if wanted else {}
+    return {role: os.fspath(names.get(role) or name) for role, name in DEFAULTS.items()} if wanted else {}

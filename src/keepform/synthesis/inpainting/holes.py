@@ -122,7 +122,7 @@ def _solve(levels: list[Completion], rng: np.random.Generator, one_sided: bool) 
         guide, doubt = along_lines(traced.source, traced.unknown, traced.radius)
         trust, led = 1 / (1 + (doubt / DOUBT) ** 4), levels.index(traced) + 1
         if one_sided:  # nothing closes the hole, so large patches would drift to whatever follows them in the photo
-            guide = push_pull(guide, 1 / (1 + (doubt / (2 * DOUBT)) ** 8))
+            guide = push_pull(guide, doubt < 2 * DOUBT)
             trust, levels, led = np.ones_like(trust), levels[led - 1 :], 2
         for level in levels[:led]:
             level.lead(guide, trust)

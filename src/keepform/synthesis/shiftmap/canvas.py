@@ -80,7 +80,6 @@ class Canvas:
         cut_cost = (
             weights.any_cut
             + weights.salient_cut * np.square(resized(contents.saliency, shape))
-            + weights.slender_cut * resized(source.slenderness, shape)
             + weights.thing_cut * resized_mask(contents.things, shape, "any")
         )
         features = SeamFeatures(

@@ -40,7 +40,6 @@ class SeamWeights:
     # Of the cost of cutting at a pixel, however well the two sides match.
     any_cut: float
     salient_cut: float
-    slender_cut: float
     thing_cut: float
 
 

@@ -1,13 +1,11 @@
 """Where on the canvas each group of things is pinned, whole, found by template matching in the draft."""
 
-import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from keepform.imaging.resampling import resized_mask
 from keepform.imaging.windows import bounds
 from keepform.synthesis.shiftmap.canvas import Canvas, Level
 from keepform.synthesis.shiftmap.features import Access
@@ -30,7 +28,7 @@ def placements(canvas: Canvas, level: Level, draft: np.ndarray) -> Iterator[Plac
     """The first group goes where the draft best matches it. So do the others, on its ground level, if there is room."""
     covered, shape, wrap = np.zeros(level.shape, bool), np.array(level.shape), np.array(canvas.wrap)
     ground = None  # the vertical shift of the first group
-    for access, group in enumerate(canvas.contents.groups, Access.GROUP):
+    for access in range(Access.GROUP, Access.GROUP + len(canvas.contents.groups)):
         if not len(pixels := listed(own := level.features.access == access)):
             continue
         corner, size = pixels.min(0), np.ptp(pixels, axis=0) + 1
@@ -40,7 +38,7 @@ def placements(canvas: Canvas, level: Level, draft: np.ndarray) -> Iterator[Plac
         inside = own[box := bounds(own)].astype(np.float32)
         padding = [(extra, extra + (side - 1) * wraps) for extra, side, wraps in zip(spill, size, wrap, strict=True)]
         error = _matching_error(draft, level.features.appearance[box], inside, padding)
-        error += RULED_OUT * _off_its_edges(group & resized_mask(canvas.contents.things, group.shape), error, wrap)
+        error += RULED_OUT * _off_its_edges(canvas.contents.cut_edges(access - Access.GROUP), error, wrap)
         error += RULED_OUT * (cv2.matchTemplate(_padded(covered, padding), inside, cv2.TM_CCORR) > 0.5)
         rows = np.arange(len(error))[:, None] - spill[0]
         if ground is None:
@@ -70,13 +68,12 @@ def _matching_error(
     return (error - error.min()) / max(error.std(), 1e-6)
 
 
-def _off_its_edges(things: np.ndarray, places: np.ndarray, wrap: np.ndarray) -> np.ndarray:
-    """How far each place is from the edges that cut these things in the photo. A canvas that repeats has no edge."""
+def _off_its_edges(cut: np.ndarray, places: np.ndarray, wrap: np.ndarray) -> np.ndarray:
+    """How far each place is from the edges that `cut` the group in the photo. Of opposite ones, the last counts."""
     away = np.zeros_like(places)
-    for axis, end in itertools.product((0, 1), (0, -1)):
-        if things.take(end, axis).any():
-            gaps = np.abs(np.arange(places.shape[axis]) - end % places.shape[axis])
-            away += 1 if wrap[axis] else np.expand_dims(gaps, 1 - axis)
+    for axis in np.flatnonzero(cut.any(1)):
+        gaps = np.abs(np.arange(places.shape[axis]) - cut[axis, 1] * (places.shape[axis] - 1))
+        away += 1 if wrap[axis] else np.expand_dims(gaps, 1 - axis)  # a canvas that repeats has no edge
     return away
 
 

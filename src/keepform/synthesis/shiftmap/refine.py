@@ -39,8 +39,8 @@ def refine(coarse: ShiftMap, unary: Sequence[Term[Cost]] = ()) -> ShiftMap:
 
 def _adjust_shifts(shift_map: ShiftMap) -> None:
     """Changes each label's shift by up to a pixel, where that lowers the cost along its piece's boundary."""
-    labels, shifts, keeps = shift_map.labels, shift_map.label_set.shifts, shift_map.canvas.kept is not None
-    if keeps:  # lines have to meet those of the photo itself, which are never quite level
+    labels, shifts = shift_map.labels, shift_map.label_set.shifts
+    if shift_map.canvas.kept is not None:  # lines have to meet those of the photo itself, which are never quite level
         shift_map = shift_map.seen_through(shift_map.features.without_vertical_prior)
     boundary = np.zeros(labels.shape, bool)
     boundary[[0, -1]] = boundary[:, [0, -1]] = True
@@ -48,7 +48,7 @@ def _adjust_shifts(shift_map: ShiftMap) -> None:
         boundary |= labels != np.roll(labels, step, axis)
     pixels, owners = listed(boundary), labels[boundary]
     for label in np.unique(owners):
-        if keeps and label == PINNED:
+        if shift_map.label_set.access[label] != Access.ANY:  # the others align with what is pinned
             continue
         own = pixels[owners == label]
         options, costs = [shifts[label] + step for step in itertools.product((0, -1, 1), repeat=2)], []

@@ -14,12 +14,11 @@ SEAM = SeamWeights(
     log_texture=0.2,
     gradient=3.0,
     horizon=0.3,
-    surface=0.4,
-    line=1.0,
+    surface=0.2,
+    line=0.5,
     outline=0,  # squared differences would hold a variation too close to the photo
     any_cut=0.01,
     salient_cut=0.3,
-    slender_cut=0.7,
     thing_cut=1.0,
 )
 TUNED_SIDE = 56  # the coarse level at which a variation's unary weights hold
@@ -74,7 +73,7 @@ def outpainting_energy() -> Energy:
         ]
     )
     return Energy(
-        seam=replace(SEAM, height=0.84, outline=5.0, line=3.0),
+        seam=replace(SEAM, height=0.84, outline=5.0, surface=0.4, line=3.0),
         draft=0.1,
         unary=[Term(table, 1), Term(terms.ragged_border, 0.1)],
         coarse_unary=[Term(terms.repetition, 0.09)],

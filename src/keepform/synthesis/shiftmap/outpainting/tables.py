@@ -23,7 +23,7 @@ GRACE = 4  # rows above and below the photo that count as its first and last: ro
 TOLERANCE = 0.06  # of a difference in colour, or in the horizon feature
 OUTER_SQUARE = 20  # above and below the photo a foreign colour costs its square too, to keep mountains out of the sky
 SALIENT = 0.35
-RARE = 0.02  # rarity is the distance that holds this share of the photo's features
+RARE = 0.02  # global saliency is the distance that holds this share of the photo's features
 CONTOUR = 0.1  # the gradient of the outline features at which a place holds more than texture
 
 
@@ -137,8 +137,8 @@ def copied_salience(bands: Bands) -> np.ndarray:
     """What stands out from the border, or is rare anywhere, would be noticed twice."""
     features = np.dstack([bands.features.appearance, bands.features.surfaces, bands.features.edge_strength])
     known = features[bands.original]
-    rarity = KDTree(known).query(features, [max(1, round(RARE * len(known)))], eps=0.5)[0][..., 0]
-    return _when_copied(np.maximum(np.maximum(bands.saliency, 2 * ndimage.maximum_filter(rarity, 3)) - SALIENT, 0))
+    distances = KDTree(known).query(features, [max(1, round(RARE * len(known)))], eps=0.5)[0][..., 0]
+    return _when_copied(np.maximum(np.maximum(bands.saliency, 2 * ndimage.maximum_filter(distances, 3)) - SALIENT, 0))
 
 
 def _deviation(bands: Bands, values: np.ndarray, tolerance: float) -> np.ndarray:
