@@ -1,9 +1,11 @@
 """One browser tab, driven as a person would drive it."""
 
+import base64
 import json
 import re
 from pathlib import Path
 
+import numpy as np
 from playwright.sync_api import expect
 
 from tests.studio import drawing
@@ -13,6 +15,16 @@ from tests.studio.client import PATIENCE
 class Tab:
     def __init__(self, page):
         self.page, self.canvas, self.alert = page, page.locator("canvas"), page.get_by_role("alert")
+        self.status = page.get_by_role("status")
+
+    def opened(self):
+        expect(self.page.locator("canvas[data-camera]")).to_be_visible()
+        self.drawn()
+        return self
+
+    def reload(self):
+        self.page.reload()
+        self.opened()
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
@@ -32,6 +44,10 @@ class Tab:
     def type(self, name, value):
         self.field(name).fill(str(value))
         self.field(name).press("Enter")
+        self.drawn()
+
+    def slide(self, name, value):
+        self.page.get_by_role("slider", name=name).fill(str(value))
         self.drawn()
 
     def tool(self, name):
@@ -59,8 +75,10 @@ class Tab:
             self.page.wait_for_timeout(50)
         raise AssertionError(f"The stage is not {colour} at {point}.")
 
-    def click(self, point):
-        self.page.mouse.click(*self.on_screen(*point))
+    def click(self, point, holding=None):
+        box, (x, y) = self.canvas.bounding_box(), self.on_screen(*point)
+        self.canvas.click(position={"x": x - box["x"], "y": y - box["y"]}, modifiers=[holding] if holding else [])
+        self.drawn()
 
     def drag(self, start, end):
         start, end = self.on_screen(*start), self.on_screen(*end)
@@ -71,23 +89,69 @@ class Tab:
         self.drawn()
 
     def brush_over_the_disc(self):
-        self.page.get_by_role("slider", name="Brush size").fill("160")
+        self.slide("Brush size", 160)
         self.drag(drawing.CENTRE, drawing.CENTRE)
 
     def select_by_brush(self):
+        self.tool("Move")
         self.press("Fix mask")
         self.brush_over_the_disc()
         self.press("Arrange")
         expect(self.button("Flip")).to_be_visible()
 
-    def download(self):
-        """The result on the stage, once there is one."""
+    def erase(self, point, size=160):
+        self.tool("Erase")
+        self.slide("Brush size", size)
+        self.drag((point[0] - 1, point[1]), (point[0] + 1, point[1]))
+
+    def history(self):
+        """The edits in effect, each as its name and its picture's id. An unfinished one has none."""
         self.drawn()
-        expect(self.button("Continue from this").or_(self.alert)).to_be_visible()
+        read = "(frames) => frames.map((frame) => [frame.innerText, frame.querySelector('img')?.src.split('/').at(-2)])"
+        return [tuple(frame) for frame in self.frames("History").evaluate_all(read)][1:]
+
+    def names(self):
+        return [name for name, _ in self.history()]
+
+    def frames(self, group):
+        return self.page.get_by_role("group", name=group).get_by_role("button")
+
+    def finished(self):
+        self.drawn()
+        expect(self.page.locator(".strip button:disabled, .dock [role=progressbar]")).to_have_count(0)
+
+    def download(self):
+        """The picture on the stage, once there is one."""
+        self.drawn()
+        expect(self.page.locator("button[aria-label=Download]:enabled").or_(self.alert).first).to_be_visible()
         assert self.alert.all_inner_texts() == []
         with self.page.expect_download() as download:
-            self.button("Download").click()
+            self.page.keyboard.press("Control+s")
+        self.file_name = download.value.suggested_filename
         return Path(download.value.path()).read_bytes()
+
+    def refuses_download(self):
+        self.drawn()
+        expect(self.button("Download")).to_be_disabled()
+        self.page.keyboard.press("Control+s")
+        notice = self.page.locator(".notice", has_text="Nothing was downloaded")
+        expect(notice).to_be_visible()
+        notice.get_by_role("button").evaluate_all("(found) => found.forEach((button) => button.click())")
+        self.drawn()
+
+    def stage(self, size):
+        """The canvas's own pixels where the picture is, at `size`."""
+        self.drawn()
+        camera, rect = (json.loads(self.canvas.get_attribute(f"data-{name}")) for name in ("camera", "rect"))
+        assert (rect["width"], rect["height"]) == size
+        left, top = (camera[axis] + rect[axis] * camera["scale"] for axis in "xy")
+        read = """(canvas, [area, size]) => {
+          const context = new OffscreenCanvas(...size).getContext("2d");
+          context.drawImage(canvas, ...area, 0, 0, ...size);
+          return btoa(Array.from(context.getImageData(0, 0, ...size).data, (n) => String.fromCharCode(n)).join(""));
+        }"""
+        pixels = self.canvas.evaluate(read, [[left, top, *(side * camera["scale"] for side in size)], list(size)])
+        return np.frombuffer(base64.b64decode(pixels), np.uint8).reshape(size[1], size[0], 4)[..., :3]
 
     def command(self):
         self.press("Copy as command")

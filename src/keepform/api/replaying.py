@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from keepform.progress import Progress, Step, silent
 from keepform.results import Result
 from keepform.results.inputs import Inputs
 from keepform.results.reading import Stored, has_record, read_record
-from keepform.results.record import Reference
+from keepform.results.record import Private, Reference
 from keepform.results.search import Search
 
 
@@ -39,7 +40,8 @@ def replay(
 
     The photo and other inputs are looked for beside the image, one and two folders up, and in the working folder,
     and are recognised by their pixels. `photo`, `inputs`, `model` and `text_model` say where else they are.
-    `backbone` and `adapters` are for results of `keepform.subject`.
+    `backbone` and `adapters` are for results of `keepform.subject`. A chain of edits from the studio starts again from
+    its original photo.
     """
     images = {name: Path(str(path)) for name, path in photos_of(image, output, {}).items()}
     sources, plans = Inputs(photo, inputs, progress), []
@@ -50,26 +52,37 @@ def replay(
         stored, before = read_record(path), read_picture(path)
         target = None if output is None else destination(output, f"{path.stem}-replay.png")
         check_pictures_writable([target] if target else [], before, None, force)
-        private, _ = sources.of(stored)  # found again below, so that a folder's photos are not all held at once
+        # Found again below, so that a folder's photos are not all held at once.
+        if chain := sources.chain(stored):
+            private = [sources.of_link(path, link, chain[1])[0].unsealed for link in chain[0]][-1]
+        else:
+            private, _ = sources.of(stored)
         plans.append((stored, target, private.result or before.digest))
     if not plans:
         raise InputError(f"No picture in {image} carries a keepform recipe. Only PNG results do.")
-    results = []
-    for stored, target, digest in plans:
-        private, found = sources.of(stored)
+
+    def again(stored: Stored, private: Private, found: dict[str, Picture]) -> Result:
         settings = stored.record.settings | private.settings
         if text_model and "text_model" in settings:
             settings["text_model"] = text_model
-        if stored.record.operation == "subject":
-            from keepform import subject
-            from keepform.subject.results import recorded
+        if stored.record.operation != "subject":
+            return _replay_edit(stored, settings, found, private.model, model, device, progress)
+        from keepform import subject
+        from keepform.subject.results import recorded
 
-            again = subject.replay(
-                settings, found, backbone=backbone, adapters=adapters, device=device, progress=progress
-            )
-            result = recorded(again, settings, found)
+        made = subject.replay(settings, found, backbone=backbone, adapters=adapters, device=device, progress=progress)
+        return recorded(made, settings, found)
+
+    results = []
+    for stored, target, digest in plans:
+        if chain := sources.chain(stored):
+            links, picture = chain
+            for link in links:
+                edit, found = sources.of_link(stored.path, link, picture)
+                picture = (result := again(edit, link.private, found)).picture
+            result = replace(result, record=result.record.model_copy(update={"chain": stored.record.chain}))
         else:
-            result = _replay_edit(stored, settings, found, private.model, model, device, progress)
+            result = again(stored, *sources.of(stored))
         if result.picture.digest != digest:
             remark = (
                 f"The replay of {stored.path} differs from it, as it can on a GPU, or on another machine or release."

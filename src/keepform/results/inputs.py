@@ -3,15 +3,15 @@
 import functools
 import itertools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.progress import Progress
-from keepform.results.reading import Stored
-from keepform.results.record import Private, Reference, Sealed
+from keepform.results.reading import Content, Stored
+from keepform.results.record import Link, Private, Record, Reference, Sealed
 from keepform.results.sealing import key_of
 from keepform.results.search import Search, readable
 
@@ -37,19 +37,41 @@ class Inputs:
         private = stored.unsealed
         found: dict[str, Picture] = {}
         if sealed := stored.record.sealed:
-            private, found[sealed.role] = self._unseal(stored, sealed)
+            private, found[sealed.role] = self._unseal(stored, sealed, stored.opened)
         found |= {role: self._find(role, reference, stored.path) for role, reference in private.inputs.items()}
         return private, found | stored.masks(private)
 
-    def _unseal(self, stored: Stored, sealed: Sealed) -> tuple[Private, Picture]:
+    def chain(self, stored: Stored) -> tuple[list[Link], Picture] | None:
+        """The recipe's chain of edits and the original photo. None if only its last edit can be replayed."""
+        if not stored.record.chain:
+            return None
+        try:
+            return self._unseal(stored, stored.record.chain, stored.links)
+        except InputError as lacking_original:
+            try:
+                self.of(stored)
+            except InputError:
+                raise lacking_original from None
+            return None
+
+    def of_link(self, path: Path, link: Link, so_far: Picture) -> tuple[Stored, dict[str, Picture]]:
+        """One edit of the chain in `path` as a recipe of its own, and its pictures by role."""
+        record = Record(operation=link.operation, settings=link.settings, fitting=link.fitting)
+        stored = Stored(path, record, link.private)
+        found = self.of(stored)[1] | dict.fromkeys(link.follows, so_far)
+        return stored, found | ({"photo": self._find("picture", link.photo, path)} if link.photo else {})
+
+    def _unseal(
+        self, stored: Stored, sealed: Sealed, opened: Callable[[bytes], Content | None]
+    ) -> tuple[Content, Picture]:
         for offered in self._offered:
-            if private := stored.opened(key_of(offered)):
+            if private := opened(key_of(offered)):
                 return private, offered
         described = f"{stored.path} was made from a {sealed.size[0]}x{sealed.size[1]} {_noun(sealed.role)}"
         if self._photo and sealed.role == "photo":
             raise _missing(described, sealed.role, self._photo.name)
         for path in self.search.sized(sealed.size, stored.path, list(self._used)):
-            if (key := self._key(path)) and (private := stored.opened(key)) and (picture := self._read(path)):
+            if (key := self._key(path)) and (private := opened(key)) and (picture := self._read(path)):
                 self._used[path] = None
                 return private, picture
         raise _missing(described, sealed.role, None)

@@ -7,15 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from PIL import Image
+from pydantic import TypeAdapter
 
 from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.files.reading import open_image, read_picture
-from keepform.results.record import FORMAT, KEY, Private, Record
+from keepform.results.record import FORMAT, KEY, Link, Private, Record, Sealed
 from keepform.results.sealing import unseal
+
+Content = TypeVar("Content")
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,18 @@ class Stored:
 
     def opened(self, key: bytes) -> Private | None:
         """The sealed part, or None if the key is another picture's."""
-        assert self.record.sealed
-        if (text := unseal(base64.b64decode(self.record.sealed.data), key)) is None:
+        return self._opened(self.record.sealed, key, Private)
+
+    def links(self, key: bytes) -> list[Link] | None:
+        """The chain of edits, or None if the key is not the original photo's."""
+        return self._opened(self.record.chain, key, list[Link])
+
+    def _opened(self, sealed: Sealed | None, key: bytes, kind: type[Content]) -> Content | None:
+        assert sealed
+        if (text := unseal(base64.b64decode(sealed.data), key)) is None:
             return None
         with _naming_damage(self.path):
-            return Private.model_validate(json.loads(text))
+            return TypeAdapter(kind).validate_python(json.loads(text))
 
     def masks(self, private: Private) -> dict[str, Picture]:
         with _naming_damage(self.path):

@@ -34,12 +34,28 @@ class Private(BaseModel):
     result: str | None = None  # the pixels' digest, by which a replay knows whether it matched
 
 
+class Link(BaseModel):
+    """One edit of a chain. Nothing in it is sealed again, so a replay whose pixels differ can still go on."""
+
+    operation: str
+    settings: dict[str, Any]
+    fitting: dict[str, Any] = {}
+    private: Private
+    follows: list[str]  # the roles that the picture so far takes
+    photo: Reference | None = None  # where that is another picture, such as a style
+
+
 class Sealed(BaseModel):
-    """A `Private`, encrypted under the input that has this role and size."""
+    """JSON, encrypted under the input that has this role and size."""
 
     role: Literal["photo", "edges"]
     size: tuple[int, int]
     data: str
+
+    @classmethod
+    def of(cls, content: Any, picture: Picture, role: Literal["photo", "edges"] = "photo") -> Self:
+        data = seal(json.dumps(content, sort_keys=True), picture)
+        return cls(role=role, size=picture.size, data=base64.b64encode(data).decode())
 
     @field_validator("data")
     @classmethod
@@ -55,6 +71,7 @@ class Record(BaseModel):
     settings: dict[str, Any]
     fitting: dict[str, Any] = {}
     sealed: Sealed | None = None  # None for a picture made from words alone
+    chain: Sealed | None = None  # every edit since the original photo, as `Link`s sealed under that photo
 
     @classmethod
     def of(
@@ -75,14 +92,13 @@ class Record(BaseModel):
             role: Literal["photo", "edges"] = "photo" if "photo" in inputs else "edges"
             others = {name: picture for name, picture in inputs.items() if name != role}
             private = Private(
-                inputs={name: _reference(picture) for name, picture in others.items() if name not in masks},
+                inputs={name: reference_to(picture) for name, picture in others.items() if name not in masks},
                 masks={name: _packed(picture) for name, picture in others.items() if name in masks},
                 model=model,
                 settings={name: settings[name] for name in private_settings},
                 result=result.digest,
             )
-            data = seal(json.dumps(private.model_dump(exclude_none=True), sort_keys=True), inputs[role])
-            sealed = Sealed(role=role, size=inputs[role].size, data=base64.b64encode(data).decode())
+            sealed = Sealed.of(private.model_dump(exclude_none=True), inputs[role], role)
         public = {**settings, **dict.fromkeys(private_settings)}
         return cls(operation=operation, settings=public, fitting=dict(fitting or {}), sealed=sealed)
 
@@ -91,7 +107,7 @@ class Record(BaseModel):
         return {KEY: json.dumps(self.model_dump(exclude_none=True))}
 
 
-def _reference(picture: Picture) -> Reference:
+def reference_to(picture: Picture) -> Reference:
     return Reference(name=picture.name, sha256=picture.digest, size=picture.size)
 
 

@@ -1,4 +1,4 @@
-"""A local page for every edit. It hands recipes to `scene` and `subject`, as the command line does."""
+"""A local page for every edit. It hands recipes to `operations` and `subject`, as the command line does."""
 
 from keepform.studio.server import running, serve
 

@@ -4,6 +4,7 @@ import io
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 from PIL import Image
 
 from keepform.files.picture import Picture
@@ -15,20 +16,38 @@ SIDES = {"small": 640, "screen": 2048, "full": LONGEST_SIDE["JPEG"]}
 
 
 def shown_copy(project: Project, stored: Stored, size: str) -> Path:
-    side = min(SIDES[size], max(stored.width, stored.height))
-    if not (path := project.folder / "shown" / f"{stored.id}-{side}").exists():
-        write_file(path, encoded(read_picture(project.path(stored)), side))
+    if not (path := _path(project, stored, SIDES[size])).exists():
+        # From the screen's copy where there is one, which decodes many times faster.
+        screen = _path(project, stored, SIDES["screen"])
+        source = screen if size == "small" and screen.exists() else project.path(stored)
+        write_file(path, encoded(read_picture(source, min_side=1), SIDES[size]))
     return path
 
 
+def keep_screen_copy(project: Project, stored: Stored, content: bytes) -> None:
+    """For a caller that has `encoded` the picture already."""
+    write_file(_path(project, stored, SIDES["screen"]), content)
+
+
+def _path(project: Project, stored: Stored, side: int) -> Path:
+    return project.folder / "shown" / f"{stored.id}-{min(side, max(stored.width, stored.height))}"
+
+
 def encoded(picture: Picture, side: int = SIDES["screen"]) -> bytes:
-    """JPEG, but PNG for transparency and for grey: the page edits masks and edge maps, so they must be exact."""
+    """JPEG, but PNG for transparency and for grey: the page draws masks and edge maps, so they must be exact."""
+    if (scale := side / max(picture.size)) < 1:
+        width, height = (max(1, round(scale * length)) for length in picture.size)
+        if picture.has_alpha:  # weighted by opacity, or the black of clear pixels would darken the edges
+            floats = cv2.resize(picture.floats(), (width, height), interpolation=cv2.INTER_AREA)
+            picture = picture.with_floats(floats)
+        else:
+            pixels = cv2.resize(picture.pixels, (width, height), interpolation=cv2.INTER_AREA)
+            picture = replace(picture, pixels=pixels.reshape(height, width, -1))
     image, buffer = replace(picture, pixels=picture.pixels[..., : picture.colours]).rgb(), io.BytesIO()
     if picture.has_alpha:
         image.putalpha(Image.fromarray(picture.eight_bit()[..., -1]))
     elif picture.colours == 1:
         image = image.convert("L")
-    image.thumbnail((side, side))
     image.save(buffer, "JPEG" if image.mode == "RGB" else "PNG", quality=94, subsampling=0, compress_level=1)
     return buffer.getvalue()
 

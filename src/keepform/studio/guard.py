@@ -1,12 +1,14 @@
 """Who may talk to the studio: this user, from the studio's own page."""
 
+import html
 import secrets
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MOST_BYTES = 256 * 2**20
+WRONG_KEY = "The studio has a new address at each start. Open the one in its terminal, and your work will be there."
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -35,7 +37,7 @@ class Guard:
             await send(message)
 
         if refusal := self._refusal(scope):
-            await JSONResponse({"error": refusal[1]}, refusal[0])(scope, receive, send_with_headers)
+            await _answer(scope, *refusal)(scope, receive, send_with_headers)
         else:
             await self.app({**scope, "root_path": f"/{self.key}"}, receive, send_with_headers)
 
@@ -47,9 +49,17 @@ class Guard:
         if headers.get("origin", f"http://{host}") != f"http://{host}":
             return 403, "The studio answers only its own page."
         if not secrets.compare_digest(scope["path"][1:].partition("/")[0].encode(errors="replace"), self.key.encode()):
-            return 403, "This address lacks the studio's key. Open the one that `keepform studio` printed."
+            return 403, WRONG_KEY
         if "transfer-encoding" in headers:
             return 411, "Uploads must state their length."
         if int(headers.get("content-length", 0)) > MOST_BYTES:
             return 413, f"The upload is past the limit of {MOST_BYTES // 2**20} MB. Scale it down first."
         return None
+
+
+def _answer(scope: Scope, status: int, message: str) -> Response:
+    """A page for a person who opened the address, and JSON for a script."""
+    if "text/html" not in Headers(scope=scope).get("accept", ""):
+        return JSONResponse({"error": message}, status)
+    head = '<!doctype html><meta name="color-scheme" content="dark"><title>keepform studio</title>'
+    return HTMLResponse(f"{head}<h1>This address does not open the studio</h1><p>{html.escape(message)}</p>", status)

@@ -1,12 +1,11 @@
-"""The queue. Jobs run one at a time on one thread, because scene work sets torch's thread count."""
+"""The jobs of every tab. Each has a thread, and they take turns within a lane."""
 
 import contextlib
-import itertools
 import logging
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
@@ -15,7 +14,8 @@ from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.progress import Step
 from keepform.studio.display import encoded
-from keepform.studio.workspace import Missing, Project, Stored, write_file
+from keepform.studio.wording import Problem, problem_of
+from keepform.studio.workspace import Missing, Project, Stored, without_folders, write_file
 
 MOST_WAITING = 200
 DRAFT_SECONDS = 0.7  # between live previews, at least
@@ -29,29 +29,45 @@ class Cancelled(Exception):
 class Job(BaseModel):
     id: str
     tab: str
+    name: str = ""
     operation: str
     photo: Stored
     settings: dict[str, Any]
     inputs: dict[str, Stored]
-    command: str | None = None
+    command: str | None = None  # only an edit has one, and only an edit's record is kept
     created: float = Field(default_factory=time.time)
     state: Literal["waiting", "running", "done", "failed", "cancelled"] = "waiting"
+    lane: str = ""
     task: str = ""
     done: int = 0
     total: int = 0
     remarks: list[str] = []
     drafts: int = 0  # live previews so far, of a fit or a sampler
-    previewed: bool = False  # whether the quick version of the edit is there
     result: Stored | None = None
-    error: str | None = None
+    problem: Problem | None = None
     revision: int = 0
+
+
+class News(BaseModel):
+    jobs: list[Job]  # of one project, changed since a revision
+    ahead: dict[str, Job]  # by lane, whose turn it is, in any project
 
 
 class Run:
     """A job's way to tell the page how it is going. Each call raises if the job was cancelled."""
 
-    def __init__(self, queue: "Queue", project: Project, job: Job) -> None:
+    def __init__(self, queue: "Queue", project: Project, job: Job, work: "Work") -> None:
         self.project, self.job, self._queue, self._draft_due = project, job, queue, 0.0
+        self.draft: bytes | None = None  # the latest live preview, which goes when the run does
+        self.thread = threading.Thread(target=queue.perform, args=[self, work], name="keepform-job")
+
+    @contextlib.contextmanager
+    def turn(self, lane: str) -> Iterator[None]:
+        """Waits for the jobs that joined this lane earlier."""
+        self.update(state="waiting", lane=lane, task="")
+        with self._queue.in_line(self.job, lane):
+            self.update(state="running")
+            yield
 
     def progress(self, step: Step) -> None:
         if not step.total:
@@ -59,48 +75,67 @@ class Run:
             return
         self.update(task=step.task, done=step.done, total=step.total)
         if step.preview and (started := time.monotonic()) >= self._draft_due:
-            self._queue.glimpses[self.job.id, "draft"] = encoded(Picture(step.preview()), 512)
+            self.draft = encoded(Picture(step.preview()), 512)
             self.update(drafts=self.job.drafts + 1)
             self._draft_due = started + max(DRAFT_SECONDS, 12 * (time.monotonic() - started))  # a small share
 
-    def preview(self, picture: Picture) -> None:
-        self._queue.glimpses[self.job.id, "preview"] = encoded(picture)
-        self.update(previewed=True)
+    def finish(self, result: Stored) -> None:
+        with self._queue.changes:  # so that a job is on disk exactly if the page is told that it is done
+            if self.job.command and self.job.state in ACTIVE:
+                record = self.job.model_copy(update={"state": "done", "result": result}).model_dump_json()
+                write_file(self.project.folder / "jobs" / f"{self.job.id}.json", record.encode())
+            self.update(state="done", result=result)
 
     def update(self, **changes: Any) -> None:
         if not self._queue.change(self.job, **changes):
             raise Cancelled
 
 
-Work = Callable[[Run], tuple[str, bytes, Picture] | None]  # a result's name, file and pixels
+Work = Callable[[Run], None]
 
 
 class Queue:
     def __init__(self) -> None:
-        self.glimpses: dict[tuple[str, str], bytes] = {}  # by job and kind
+        self.changes = threading.Condition()  # guards all of the below, and is notified of every change
         self._jobs: dict[str, dict[str, Job]] = {}  # by project and id
-        self._lock, self._revisions = threading.RLock(), itertools.count(1)
-        self._worker = ThreadPoolExecutor(1, "keepform-studio")
+        self._lanes: dict[str, list[Job]] = defaultdict(list)
+        self._runs: list[Run] = []  # whose threads have not ended
+        self._revision, self._stopping = 0, False
 
     def submit(self, project: Project, job: Job, work: Work) -> Job:
-        with self._lock:
-            jobs = self._of(project)
-            if job.id in jobs:
-                raise InputError("That job was already sent. Try the edit again.")
-            if sum(other.state in ACTIVE for other in jobs.values()) >= MOST_WAITING:
-                raise InputError(f"{MOST_WAITING} edits are already waiting. Let them finish, or cancel them.")
-            jobs[job.id] = job
-            self.change(job)
-            self._worker.submit(self._run, Run(self, project, job), work)
-            return job.model_copy()
+        """A job that was sent before is not run again."""
+        with self.changes:
+            if job.id not in (jobs := self._of(project)):
+                if self._stopping:
+                    raise InputError("The studio is stopping.")
+                if len(self._runs) >= MOST_WAITING:
+                    raise InputError(f"{MOST_WAITING} edits are already waiting. Let them finish, or cancel them.")
+                jobs[job.id] = job
+                self.change(job)
+                self._runs.append(run := Run(self, project, job, work))
+                run.thread.start()
+            return jobs[job.id].model_copy()
 
-    def since(self, project: Project, revision: int) -> list[Job]:
-        with self._lock:
-            return [job.model_copy() for job in self._of(project).values() if job.revision > revision]
+    def since(self, project: Project, revision: int, patience: float = 0) -> News:
+        """Waits up to `patience` seconds for a change."""
+        with self.changes:
+            jobs = self._of(project).values()
+            self.changes.wait_for(lambda: self._stopping or any(job.revision > revision for job in jobs), patience)
+            return News(
+                jobs=[job.model_copy() for job in jobs if job.revision > revision],
+                ahead={lane: line[0].model_copy() for lane, line in self._lanes.items() if line},
+            )
+
+    def draft(self, project: Project, job_id: str) -> bytes:
+        with self.changes:
+            for run in self._runs:
+                if (run.project.id, run.job.id) == (project.id, job_id) and run.draft:
+                    return run.draft
+        raise Missing("That job has no live preview.")
 
     def cancel(self, project: Project, job_id: str) -> Job:
         """Takes effect here at once; the work stops at its next step. A finished job stays as it is."""
-        with self._lock:
+        with self.changes:
             if (job := self._of(project).get(job_id)) is None:
                 raise Missing("There is no such job.")
             self.change(job, state="cancelled")
@@ -108,49 +143,71 @@ class Queue:
 
     def change(self, job: Job, **changes: Any) -> bool:
         """False if the job has ended, and so cannot change."""
-        with self._lock:
+        with self.changes:
             if job.state not in ACTIVE:
                 return False
-            for name, value in (changes | {"revision": next(self._revisions)}).items():
+            self._revision += 1
+            for name, value in (changes | {"revision": self._revision}).items():
                 setattr(job, name, value)
+            self.changes.notify_all()
             return True
 
-    def forget(self, project: Project) -> None:
-        with self._lock:
-            for job in self._jobs.pop(project.id, {}).values():
-                self.change(job, state="cancelled")
-
-    def close(self) -> None:
-        with self._lock:
-            for jobs in self._jobs.values():
-                for job in jobs.values():
-                    self.change(job, state="cancelled")
-        self._worker.shutdown()
-
-    def _run(self, run: Run, work: Work) -> None:
+    @contextlib.contextmanager
+    def in_line(self, job: Job, lane: str) -> Iterator[None]:
+        """Entered when the job is first in its lane, or has ended."""
+        with self.changes:
+            (line := self._lanes[lane]).append(job)
+            self.changes.wait_for(lambda: line[0] is job or job.state not in ACTIVE)
         try:
-            run.update(state="running")
-            made = work(run)
-            run.update()
-            result = run.project.add(*made) if made else None
-            with self._lock:  # so that a job is on disk exactly if the page is told that it is done
-                if result and run.job.state in ACTIVE:
-                    record = run.job.model_copy(update={"state": "done", "result": result}).model_dump_json()
-                    write_file(run.project.folder / "jobs" / f"{run.job.id}.json", record.encode())
-                run.update(state="done", result=result)
+            yield
+        finally:
+            with self.changes:
+                line.remove(job)
+                self.changes.notify_all()
+
+    def perform(self, run: Run, work: Work) -> None:
+        try:
+            work(run)
+            self.change(run.job, state="done")
         except Cancelled:
             pass
         except InputError as error:
-            self.change(run.job, state="failed", error=run.project.without_folders(str(error)))
+            message = without_folders(str(error), run.project.folder.parent)
+            self.change(run.job, state="failed", problem=problem_of(message))
         except Exception as error:  # one faulty job must not stall the rest
             logging.getLogger(__name__).exception("%s failed", run.job.operation)
-            self.change(run.job, state="failed", error=f"{type(error).__name__}: {error}. The terminal has details.")
+            message = f"{type(error).__name__}: {error}. The terminal has details."
+            self.change(run.job, state="failed", problem=Problem(error=message))
+        finally:
+            with self.changes:
+                self._runs.remove(run)
+
+    def forget(self, project: Project) -> None:
+        """Returns once nothing can write to the project's folder."""
+        with self.changes:
+            for job in self._jobs.pop(project.id, {}).values():
+                self.change(job, state="cancelled")
+        self.join(project)
+
+    def stop(self) -> None:
+        with self.changes:
+            self._stopping = True
+            for run in self._runs:
+                self.change(run.job, state="cancelled")
+            self.changes.notify_all()
+
+    def join(self, project: Project | None = None) -> None:
+        with self.changes:
+            threads = [run.thread for run in self._runs if project is None or run.project.id == project.id]
+        for thread in threads:
+            thread.join()
 
     def _of(self, project: Project) -> dict[str, Job]:
         if project.id not in self._jobs:
             jobs = self._jobs[project.id] = {}
+            self._revision += 1
             for path in project.folder.glob("jobs/*.json"):
                 with contextlib.suppress(ValidationError):  # a damaged record costs its own result only
                     job = Job.model_validate_json(path.read_bytes())
-                    jobs[job.id] = job.model_copy(update={"revision": next(self._revisions)})
+                    jobs[job.id] = job.model_copy(update={"revision": self._revision})
         return self._jobs[project.id]

@@ -1,19 +1,34 @@
 """What the page asks for, checked before it joins the queue."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from keepform.errors import InputError
 from keepform.operations.core.declaration import Input, Mask, Recipe, Signature, operation_named
+from keepform.placement import Placement
 from keepform.studio.workspace import ID
 
 Id = Annotated[str, Field(pattern=ID)]
+Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
+Point = tuple[Coordinate, Coordinate]
 
 
-class Fit(Recipe):
-    """Work ahead of an edit: the photo's model or, given a mask, the background behind that object."""
+class Select(Recipe):
+    """The thing at a point or in a box, or with neither, the main subject. Its result is a mask."""
+
+    point: Point | None = None
+    box: tuple[Coordinate, Coordinate, Coordinate, Coordinate] | None = None
+    action: Literal["new", "add", "subtract", "narrow"] = "new"  # what that does to the "mask" input
+
+
+class Look(Recipe):
+    """Has the segmenter look at the photo, ahead of the first click."""
+
+
+class Background(Recipe):
+    """A small picture without the object. The page draws a dragged object itself, so this previews every drag."""
 
     shadow: bool = True
 
@@ -25,7 +40,9 @@ class Subject(Recipe):
 
 # The studio's own jobs, which `Editor` runs itself.
 OWN = {
-    "fit": Signature(Fit, (Mask("mask", required=False),)),
+    "select": Signature(Select, (Mask("mask", required=False),)),
+    "look": Signature(Look, ()),
+    "background": Signature(Background, (Mask("mask"),)),
     "subject": Signature(Subject, (Input("edges", required=False, flag="edges"),)),
 }
 
@@ -34,15 +51,42 @@ def signature_of(operation: str) -> Signature:
     return OWN.get(operation) or operation_named(operation)
 
 
+class Stroke(BaseModel):
+    """In the picture's pixels, with 0 at its edge."""
+
+    points: Annotated[list[Point], Field(min_length=1)]
+    size: Annotated[float, Field(gt=0, le=1e5)]
+    erase: bool = False
+    colour: Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")] = "#ffffff"
+
+
+class Drawing(BaseModel):
+    """An input that the user brushed. It comes as strokes, so that it is drawn at the picture's full size."""
+
+    kind: Literal["mask", "sketch", "edges"]
+    on: Id  # the picture that it was drawn over
+    mask: Id | None = None  # what a mask's strokes correct
+    strokes: list[Stroke] = []
+
+
+class MaskChange(BaseModel):
+    drawing: Drawing
+    from_file: bool = False  # the user's own, which may be in any of the forms that the command line reads
+    to: Placement | None = None
+    grow: Coordinate = 0
+    invert: bool = False
+
+
 class Order(BaseModel):
-    """The page picks the id, so that it can show a job, and put it in its history, before the answer comes."""
+    """The page picks the id, so that it can show a job before the answer comes, and send it again safely."""
 
     id: Id
     tab: Id
+    name: Annotated[str, Field(max_length=40)] = ""  # in the page's words
     operation: str
     photo: Id
     settings: dict[str, Any] = {}
-    inputs: dict[str, Id] = {}
+    inputs: dict[str, Id | Drawing] = {}
 
     def recipe(self) -> Recipe:
         signature = signature_of(self.operation)
@@ -50,20 +94,12 @@ class Order(BaseModel):
         recipe = signature.recipe.checked(**self.settings)
         objects = getattr(recipe, "objects", ())
         if sum(len(moved.to) for moved in objects) > 1:
-            raise InputError("The studio moves one object to one place at a time. Use `keepform move` for more.")
+            raise InputError("The studio moves one object to one place at a time.")
         if "text_model" in self.settings:
-            raise InputError("The studio uses the default text model. Use `keepform generate` for another.")
+            raise InputError("The studio uses the default text model.")
         if any(signature.input(role).flag is None for role in signature.masks_among(self.inputs)):
             raise InputError("The studio finds the subject itself. Give it as the mask, or leave it out.")
         # In a copied command, these would reach the terminal itself, whatever the quoting.
         if any(re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", value) for _, value in recipe if isinstance(value, str)):
             raise InputError("The text holds characters that are not printable. Type it again.")
         return recipe
-
-
-class Prompt(BaseModel):
-    """Points and a box for the segmenter. With none, the main subject."""
-
-    points: Annotated[list[tuple[float, float]], Field(max_length=64)] = []
-    exclude: Annotated[list[tuple[float, float]], Field(max_length=64)] = []
-    box: tuple[float, float, float, float] | None = None

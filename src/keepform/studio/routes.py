@@ -12,19 +12,21 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from keepform.errors import InputError
-from keepform.files.masks import marked
-from keepform.files.reading import read_picture
-from keepform.files.writing import png_bytes
+from keepform.results.sealing import key_of
 from keepform.studio import guard
 from keepform.studio.display import media_type, shown_copy
+from keepform.studio.drawings import changed_mask
 from keepform.studio.editor import Editor
-from keepform.studio.jobs import Job, Queue
-from keepform.studio.orders import Order, Prompt
-from keepform.studio.selector import Selector
-from keepform.studio.workspace import Missing, Project, Stored, Workspace, write_file
+from keepform.studio.exports import exported
+from keepform.studio.jobs import Job, News, Queue
+from keepform.studio.orders import MaskChange, Order
+from keepform.studio.rendering import load_kernels
+from keepform.studio.wording import problem_of
+from keepform.studio.workspace import Missing, Project, Stored, Workspace, without_folders, write_file
 
 STATIC = Path(__file__).with_name("static")
-MASK_NAME = "mask.png"  # as the page names those that it draws
+FILE = "application/octet-stream"
+PATIENCE = 0.5  # seconds that a poll may wait for news. Tabs share six connections, so none holds one for long
 UNCHANGING = {"Cache-Control": "private, max-age=86400, immutable"}  # a picture's id is its content's hash
 
 
@@ -40,7 +42,7 @@ Upload = Annotated[bytes, Depends(_body)]
 InProject = Annotated[Project, Depends(_project)]
 
 
-def create_app(workspace: Workspace, queue: Queue, editor: Editor, selector: Selector) -> FastAPI:
+def create_app(workspace: Workspace, queue: Queue, editor: Editor) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.state.workspace = workspace
     app.add_exception_handler(InputError, _refused)
@@ -61,7 +63,7 @@ def create_app(workspace: Workspace, queue: Queue, editor: Editor, selector: Sel
         project = workspace.start(name, content)
         return project.picture(project.id)
 
-    for router in (_projects(workspace, queue), _pictures(selector), _jobs(queue, editor)):
+    for router in (_projects(workspace, queue), _pictures(queue), _jobs(queue, editor)):
         app.include_router(router, prefix="/api/projects/{project_id}")
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry can say otherwise, and modules then do not load
     app.mount("/", StaticFiles(directory=STATIC, html=True))
@@ -90,41 +92,37 @@ def _projects(workspace: Workspace, queue: Queue) -> APIRouter:
     return router
 
 
-def _pictures(selector: Selector) -> APIRouter:
-    router = APIRouter(prefix="/pictures")
+def _pictures(queue: Queue) -> APIRouter:
+    router = APIRouter()
 
-    @router.post("")
+    @router.post("/pictures")
     def upload(project: InProject, name: str, content: Upload) -> Stored:
-        return _add_mask(project, content) if name == MASK_NAME else project.add(name, content)
+        return project.add(name, content)
 
-    @router.get("/{picture_id}")
-    def download(project: InProject, picture_id: str) -> FileResponse:
+    @router.post("/masks")
+    def change_mask(project: InProject, change: MaskChange) -> Stored:
+        return changed_mask(project, change)
+
+    @router.get("/pictures/{picture_id}")
+    def download(project: InProject, picture_id: str, format: Literal["PNG", "JPEG", "WEBP"] | None = None) -> Response:
+        """Without a format, the file as it is kept."""
         stored = project.picture(picture_id)
-        return FileResponse(project.path(stored), filename=stored.name, media_type="application/octet-stream")
+        if format is None:
+            return FileResponse(project.path(stored), filename=stored.name, media_type=FILE)
+        return Response(exported(project, stored, format, queue.since(project, 0).jobs), media_type=FILE)
 
-    @router.get("/{picture_id}/{size}")
+    @router.get("/pictures/{picture_id}/{size}")
     def show(project: InProject, picture_id: str, size: Literal["small", "screen", "full"]) -> Response:
         content = shown_copy(project, project.picture(picture_id), size).read_bytes()
         return Response(content, media_type=media_type(content), headers=UNCHANGING)
 
-    @router.post("/{picture_id}/embedding")
-    def embed(project: InProject, picture_id: str) -> None:
-        selector.select(project.path(project.picture(picture_id)), None)
-
-    @router.post("/{picture_id}/selection")
-    def select(project: InProject, picture_id: str, prompt: Prompt) -> Stored:
-        return _add_mask(project, selector.select(project.path(project.picture(picture_id)), prompt))
+    @router.post("/pictures/{picture_id}/readiness")
+    def get_ready(project: InProject, picture_id: str) -> None:
+        """Does what the first edit of this picture would wait for."""
+        load_kernels()
+        key_of(project.pixels(project.picture(picture_id)))
 
     return router
-
-
-def _add_mask(project: Project, content: bytes) -> Stored:
-    """Marked where it needs to be, so that a copied command reads it as the studio does."""
-    stored = project.add(MASK_NAME, content)
-    picture = read_picture(project.path(stored))
-    if (certain := marked(picture)) is picture:
-        return stored
-    return project.add(MASK_NAME, png_bytes(certain, generated=False), certain)
 
 
 def _jobs(queue: Queue, editor: Editor) -> APIRouter:
@@ -135,17 +133,16 @@ def _jobs(queue: Queue, editor: Editor) -> APIRouter:
         return queue.submit(project, *editor.plan(project, order))
 
     @router.get("")
-    def changed(project: InProject, since: int = 0) -> list[Job]:
-        return queue.since(project, since)
+    def changed(project: InProject, since: int = 0, wait: bool = False) -> News:
+        return queue.since(project, since, PATIENCE * wait)
 
     @router.post("/{job_id}/cancel")
     def cancel(project: InProject, job_id: str) -> Job:
         return queue.cancel(project, job_id)
 
-    @router.get("/{job_id}/{kind}")
-    def glimpse(project: InProject, job_id: str, kind: Literal["draft", "preview"]) -> Response:
-        if (content := queue.glimpses.get((job_id, kind))) is None:
-            raise Missing(f"That job has no {kind}.")
+    @router.get("/{job_id}/draft")
+    def draft(project: InProject, job_id: str) -> Response:
+        content = queue.draft(project, job_id)
         return Response(content, media_type=media_type(content))
 
     return router
@@ -153,8 +150,7 @@ def _jobs(queue: Queue, editor: Editor) -> APIRouter:
 
 def _refused(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
-        problem = error.errors()[0]
-        return JSONResponse(
-            {"error": f"The request's {problem['loc'][-1]} is missing or malformed. Reload the page."}, 400
-        )
-    return JSONResponse({"error": str(error)}, 404 if isinstance(error, Missing) else 400)
+        message = f"The request's {error.errors()[0]['loc'][-1]} is missing or malformed. Reload the page."
+    else:
+        message = without_folders(str(error), request.app.state.workspace.folder)
+    return JSONResponse(problem_of(message).model_dump(), 404 if isinstance(error, Missing) else 400)

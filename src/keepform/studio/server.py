@@ -24,7 +24,6 @@ from keepform.studio.guard import Guard
 from keepform.studio.jobs import Queue
 from keepform.studio.launch import Launch
 from keepform.studio.routes import create_app
-from keepform.studio.selector import Selector
 from keepform.studio.workspace import open_workspace, write_file
 
 LOOPBACK = "127.0.0.1"
@@ -72,8 +71,8 @@ def running(photo: PictureSource | None = None, **options: Unpack[Options]) -> I
         url = f"http://{LOOPBACK}:{listener.getsockname()[1]}/{key}/{query}"
         link = f'<!doctype html><meta http-equiv="refresh" content="0;url={html.escape(url)}">'
         write_file(workspace.folder / "open.html", link.encode())
-        queue, selector = Queue(), Selector(launch)
-        app = Guard(create_app(workspace, queue, Editor(launch), selector), key)
+        queue, editor = Queue(), Editor(launch)
+        app = Guard(create_app(workspace, queue, editor), key)
         config = uvicorn.Config(
             app, log_config=None, access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=2
         )
@@ -84,9 +83,10 @@ def running(photo: PictureSource | None = None, **options: Unpack[Options]) -> I
             yield Studio(url, workspace.folder)
         finally:
             server.should_exit = True
-            selector.close()
+            queue.stop()
             thread.join()
-            queue.close()
+            editor.close()
+            queue.join()
             (workspace.folder / "open.html").unlink(missing_ok=True)
 
 

@@ -5,11 +5,13 @@
     PROJECT/jobs/ID.json              how a result was made
     PROJECT/page.json                 the undo history and unfinished edits
     PROJECT/shown/                    copies for the browser, made again if missing
+    PROJECT/links/ID.json             a job as a link of a chain of edits, made again if missing
 
 Requests name things only by id, so no path is ever built from a name that a request gave to read.
 """
 
 import contextlib
+import functools
 import hashlib
 import json
 import os
@@ -31,6 +33,7 @@ from keepform.files.reading import read_picture
 FORMAT = 1
 ID = r"^[0-9a-f]{16}$"
 NAME_BYTES = 180
+PICTURES_KEPT = 3
 UNSAFE = r'[\x00-\x1f\x7f-\x9f<>:"|?*]' if os.name == "nt" else r"[\x00-\x1f\x7f-\x9f]"
 
 
@@ -48,6 +51,12 @@ class Stored(BaseModel):
     alpha: bool
 
 
+@functools.lru_cache(PICTURES_KEPT)
+def decoded(path: Path) -> Picture:
+    """A picture of the workspace. Its path holds its content's hash, so what is kept cannot be stale."""
+    return read_picture(path)
+
+
 def write_file(path: Path, content: bytes) -> None:
     with atomic_write(path, force=True) as partial:
         partial.write_bytes(content)
@@ -58,6 +67,11 @@ def file_name(name: str) -> str:
     name = re.sub(UNSAFE, "_", re.split(r"[/\\]", name)[-1]).strip(". ") or "picture"
     stem, suffix = Path(name).stem, Path(name).suffix[:10]
     return (stem.encode(errors="replace")[:NAME_BYTES] + suffix.encode(errors="replace")).decode(errors="ignore")
+
+
+def without_folders(message: str, workspace: Path) -> str:
+    """Users know their files by name, not by their place in the workspace."""
+    return re.sub(re.escape(str(workspace)) + r".[0-9a-f]{16}.pictures.[0-9a-f]{16}.", "", message)
 
 
 def _id_of(name: str, content: bytes) -> str:
@@ -103,9 +117,8 @@ class Project:
     def path(self, stored: Stored) -> Path:
         return self.folder / "pictures" / file_name(stored.id) / file_name(stored.name)
 
-    def without_folders(self, message: str) -> str:
-        """Users know their files by name, not by their place in the workspace."""
-        return re.sub(re.escape(str(self.folder / "pictures")) + r".[0-9a-f]{16}.", "", message)
+    def pixels(self, stored: Stored) -> Picture:
+        return decoded(self.path(stored))
 
 
 class Workspace:
@@ -154,6 +167,7 @@ def open_workspace(folder: str | os.PathLike[str] | None) -> Iterator[Workspace]
     try:
         yield Workspace(path)
     finally:
+        decoded.cache_clear()
         lock.release()
 
 

@@ -1,52 +1,48 @@
 // What buttons and shortcuts both do.
 
-import { inProject, openPhoto, upload } from "./state/api.js";
-import { cancel, isActive, jobs, shown } from "./state/jobs.js";
-import { notify } from "./state/notices.js";
-import { continueFrom, options, photo, setOptions, tab } from "./state/store.js";
-import { currentTool } from "./tools/index.js";
+import { showing } from "./showing.js";
+import { openPhoto, saveAs, upload } from "./state/api.js";
+import { canTravel, cursor, steps, travel } from "./state/history.js";
+import { makerOf } from "./state/jobs.js";
+import { notify, setProblem } from "./state/notices.js";
+import { options, PLAIN_VIEW, setOptions } from "./state/options.js";
+import { apply, orderOf } from "./tools/editing.js";
+import { toolNamed } from "./tools/registry.js";
 
-export function keepResult() {
-  const { picture } = shown();
-  if (picture.id === photo().id) setOptions({ viewing: null });
-  else continueFrom(picture);
-}
+export const FORMATS = { PNG: ["PNG", "png"], JPEG: ["JPEG", "jpg"], WEBP: ["WebP", "webp"] };
 
-/** The next tool works on what is on the stage, so a result that is showing becomes the photo. */
 export function switchTool(tool) {
-  const result = tool !== options.tool && shown()?.picture;
-  const isMap = shown()?.job?.settings.edges_only;
-  setOptions({ tool, mode: "point", erase: false, viewing: null, comparing: false });
-  if (result && !isMap && result.id !== photo().id) {
-    continueFrom(result);
-    notify("Continuing from the result. Undo goes back.");
-  }
+  setProblem(null);
+  setOptions({ ...PLAIN_VIEW, tool, mode: "point", erase: false, choosing: false });
 }
+
+export const isReady = () => Boolean((toolNamed().ready ?? orderOf)());
 
 export function runTool() {
-  if (currentTool().ready()) currentTool().run();
+  if (!isReady()) return;
+  setOptions({ ...PLAIN_VIEW, mode: "point" });
+  (toolNamed().run ?? apply)();
 }
+
+/** Undo or redo. A step in another tool's draft changes nothing in sight, so it is named. */
+export function step(by) {
+  if (!canTravel(by)) return;
+  const { tool, edit } = steps[by < 0 ? cursor - 1 : cursor];
+  travel(by);
+  if (edit === undefined && tool !== options.tool)
+    notify(`${by < 0 ? "Undid" : "Redid"} a step in ${toolNamed(tool).label}.`);
+}
+
+export const canCompare = () => options.comparing || Boolean(!showing().unsaved && makerOf(showing().picture));
 
 export function compare() {
-  if (shown()?.job) setOptions({ comparing: !options.comparing });
+  if (canCompare()) setOptions({ comparing: !options.comparing });
 }
 
-/** This tab's unfinished jobs. With none, those of other tabs, or of this one before a reload. */
-export function unfinished() {
-  const active = [...jobs.values()].filter(isActive);
-  const own = active.filter((job) => job.tab === tab);
-  const older = active.filter((job) => job.tab !== tab);
-  return own.some((job) => job.operation !== "fit" || job.state === "running") || !older.length ? own : older;
-}
-
-export const cancelAll = () =>
-  unfinished()
-    .reverse()
-    .forEach((job) => cancel(job.id));
-
-export function download() {
-  const picture = shown()?.picture ?? photo();
-  Object.assign(document.createElement("a"), { href: inProject(`/pictures/${picture.id}`), download: "" }).click();
+export async function download() {
+  const { picture, unsaved } = showing();
+  if (unsaved) return notify(`Nothing was downloaded. ${unsaved}`);
+  await saveAs(picture, options.format, `${picture.name.replace(/\.[^.]*$/, "")}.${FORMATS[options.format][1]}`);
 }
 
 export async function copyCommand(job) {

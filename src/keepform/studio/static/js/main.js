@@ -1,38 +1,39 @@
 import { takeFile } from "./actions.js";
+import { actor } from "./canvas/actors.js";
 import { drawStage } from "./canvas/stage.js";
 import { onKey } from "./shortcuts.js";
-import { projectId, Refusal } from "./state/api.js";
-import { refresh, watch } from "./state/jobs.js";
-import { fail } from "./state/notices.js";
-import { changed, load, onChange, photo, project } from "./state/store.js";
-import { warmModel } from "./state/warming.js";
-import { currentTool } from "./tools/index.js";
+import { inProject, projectId, Refusal, request } from "./state/api.js";
+import { original, picture } from "./state/history.js";
+import { watch } from "./state/jobs.js";
+import { fail, setProblem } from "./state/notices.js";
+import { options } from "./state/options.js";
+import { changed, onRedraw } from "./state/redraw.js";
+import { load } from "./state/saving.js";
+import "./tools/index.js";
+import { toolNamed } from "./tools/registry.js";
 import { patch } from "./views/dom.js";
-import { actor, editor } from "./views/editor.js";
+import { editor } from "./views/editor.js";
 import { noticeList } from "./views/notices.js";
 import { welcome } from "./views/welcome.js";
 
 addEventListener("unhandledrejection", (event) => {
-  if (event.reason instanceof Refusal) event.preventDefault();
-  fail(event.reason);
+  const { reason } = event;
+  if (reason instanceof Refusal) event.preventDefault();
+  if (reason.setting) setProblem({ tool: options.tool, setting: reason.setting, text: reason.message });
+  else fail(reason);
 });
 
-const editing =
-  Boolean(projectId) &&
-  (await load()
-    .then(refresh)
-    .then(() => true, fail));
+const editing = Boolean(projectId) && (await load().then(() => true, fail));
 
 function draw(stage) {
   patch(document.getElementById("page"), [editing ? editor() : welcome()]);
   patch(document.getElementById("notices"), noticeList());
   if (!editing || !stage) return;
   drawStage(document.querySelector("canvas"), actor());
-  warmModel(photo());
-  currentTool().warm?.();
+  toolNamed().warm?.();
 }
 
-const take = (files) => files[0] && takeFile(files[0], editing ? currentTool() : null);
+const take = (files) => files[0] && takeFile(files[0], editing ? toolNamed() : null);
 const dropping = (on) => document.body.classList.toggle("dropping", on);
 
 addEventListener("dragover", (event) => {
@@ -49,9 +50,10 @@ addEventListener("drop", (event) => {
 addEventListener("paste", (event) => take(event.clipboardData.files));
 
 if (editing) {
-  document.title = `${project.original.name} · keepform studio`;
+  document.title = `${original.name} · keepform studio`;
   addEventListener("keydown", onKey);
+  request("POST", inProject(`/pictures/${picture().id}/readiness`)).catch(() => {}); // an edit reports the same fault
   watch();
 }
-onChange(draw);
+onRedraw(draw);
 changed();

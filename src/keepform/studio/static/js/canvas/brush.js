@@ -1,7 +1,5 @@
 // Strokes are kept as points, which makes them cheap to undo and to store, and sharp at any size.
 
-import { setOptions, options } from "../state/store.js";
-
 /** The stroke under the pointer, until it is released. */
 export let wet = null;
 
@@ -19,7 +17,7 @@ export function paintStrokes(context, strokes, colour) {
 }
 
 /** A gesture that hands its stroke to `keep`. The brush's size is on screen, so zooming in makes it finer. */
-export function brush(start, view, keep, { erase = options.erase, colour, size = options.brush } = {}) {
+export function brush(start, view, keep, { size, erase = false, colour }) {
   const rounded = (point) => point.map((value) => Math.round(value * 10) / 10);
   const stroke = (wet = { points: [rounded(start)], size: size * view.pixel, erase, colour });
   return {
@@ -28,6 +26,3 @@ export function brush(start, view, keep, { erase = options.erase, colour, size =
     end: () => (wet = null),
   };
 }
-
-export const resizeBrush = (factor, name = "brush") =>
-  setOptions({ [name]: Math.min(160, Math.max(2, Math[factor > 1 ? "ceil" : "floor"](options[name] * factor))) });

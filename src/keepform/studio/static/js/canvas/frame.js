@@ -7,6 +7,7 @@ export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1]
 
 const GRIP = 11; // screen pixels within which a handle is caught
 const STALK = 26;
+const LEAST_SIDE = 56; // on screen: a smaller box would be all handles
 
 export const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 export const applied = (matrix, [x, y]) => {
@@ -24,23 +25,35 @@ export class Frame {
       .rotate(to.rotate)
       .scale(to.flip ? -to.scale : to.scale, to.scale)
       .translate(-middle[0], -middle[1]);
-    this.corners = [
+  }
+
+  /** The object's bounds, widened so that the handles stay clear of a small one. */
+  box(view) {
+    const { x, y, width, height } = this.bounds;
+    const [across, down] = [width, height].map((side) => Math.max(side, (LEAST_SIDE * view.pixel) / this.to.scale));
+    return { x: x + (width - across) / 2, y: y + (height - down) / 2, width: across, height: down };
+  }
+
+  corners(view) {
+    const { x, y, width, height } = this.box(view);
+    return [
       [x, y],
       [x + width, y],
       [x + width, y + height],
       [x, y + height],
-    ].map((p) => applied(this.matrix, p));
+    ].map((corner) => applied(this.matrix, corner));
   }
 
   /** Where the turning handle's stalk starts and ends. */
   stalk(view) {
-    const { x, y, width } = this.bounds;
+    const { x, y, width } = this.box(view);
     return [0, (STALK * view.pixel) / this.to.scale].map((up) => applied(this.matrix, [x + width / 2, y - up]));
   }
 
   draw(view) {
-    view.stroke(new Path2D(`M${this.corners.join(" ")}z${this.turns ? `M${this.stalk(view).join(" ")}` : ""}`));
-    for (const corner of this.corners) view.handle(corner);
+    const corners = this.corners(view);
+    view.stroke(new Path2D(`M${corners.join(" ")}z${this.turns ? `M${this.stalk(view).join(" ")}` : ""}`));
+    for (const corner of corners) view.handle(corner);
     if (this.turns) view.handle(this.stalk(view)[1], 12, 12, 6);
   }
 
@@ -54,9 +67,9 @@ export class Frame {
 
   partAt(point, view) {
     if (this.turns && distance(point, this.stalk(view)[1]) < GRIP * view.pixel) return "rotate";
-    if (this.corners.some((corner) => distance(point, corner) < GRIP * view.pixel)) return "scale";
+    if (this.corners(view).some((corner) => distance(point, corner) < GRIP * view.pixel)) return "scale";
     const [x, y] = applied(this.matrix.inverse(), point);
-    const { bounds } = this;
+    const bounds = this.box(view);
     return x >= bounds.x && x <= bounds.x + bounds.width && y >= bounds.y && y <= bounds.y + bounds.height
       ? "by"
       : null;

@@ -1,9 +1,10 @@
 // Decoded pictures, for drawing.
 
 import { inProject } from "../state/api.js";
-import { changed } from "../state/store.js";
+import { changed } from "../state/redraw.js";
 
 export const SCREEN_SIDE = 2048;
+const RETRY = 5000;
 const KEPT = 24;
 const cache = new Map();
 
@@ -14,8 +15,15 @@ function entry(url) {
   let found = cache.get(url);
   if (!found) {
     const image = Object.assign(new Image(), { src: url });
-    found = { image: null, loading: image.decode().then(() => (found.image = image)) };
-    found.loading.then(changed, () => {});
+    found = { image: null };
+    found.loading = new Promise((resolve) => {
+      image.onload = () => resolve((found.image = image));
+      image.onerror = () => {
+        setTimeout(() => cache.delete(url), RETRY);
+        resolve(null);
+      };
+    });
+    found.loading.then(changed);
   }
   cache.delete(url);
   cache.set(url, found);
@@ -24,8 +32,7 @@ function entry(url) {
 }
 
 /** Null until it has loaded, which redraws the page. */
-export const imageAt = (url) => entry(url).image;
-export const imageOf = (picture, size) => imageAt(urlOf(picture, size));
+export const imageOf = (picture, size) => entry(urlOf(picture, size)).image;
 export const loaded = (picture, size) => entry(urlOf(picture, size)).loading;
 
 /** A blank canvas of a picture's shape, to be drawn on in that picture's own pixels. */

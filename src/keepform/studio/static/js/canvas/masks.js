@@ -1,13 +1,11 @@
-// A selection is { of: picture, prompt, mask: what the segmenter answered, strokes: corrections }. This draws one.
+// A selection (see tools/selecting.js) as the stage draws it.
 
-import { uploadCanvas } from "../state/api.js";
 import { paintStrokes } from "./brush.js";
-import { imageOf, loaded, rectOf, surface } from "./images.js";
+import { imageOf, surface } from "./images.js";
 import { ACCENT } from "./view.js";
 
-const KEPT = 4;
+const KEPT = 8;
 const shapes = new Map();
-const uploads = new WeakMap();
 
 class Shape {
   constructor({ of, mask, strokes }, image) {
@@ -50,15 +48,13 @@ class Shape {
     context.drawImage(this.canvas, across, down, this.of.width, this.of.height);
   }
 
-  /** Draws `image`, or a colour, only where the shape is. `stroke` is one still being drawn. */
-  fill(view, source, opacity = 1, stroke = null) {
+  /** Draws an image only where the shape is. */
+  fill(view, image) {
     view.layer((context) => {
       this.paint(context);
-      if (stroke) paintStrokes(context, [stroke], "#fff");
       context.globalCompositeOperation = "source-in";
-      if (typeof source !== "string") context.drawImage(source, 0, 0, this.of.width, this.of.height);
-      else Object.assign(context, { fillStyle: source }).fillRect(0, 0, this.of.width, this.of.height);
-    }, opacity);
+      context.drawImage(image, 0, 0, this.of.width, this.of.height);
+    });
   }
 
   outline(view, colour = ACCENT) {
@@ -91,27 +87,13 @@ export function shapeOf(selection) {
   return shapes.get(selection);
 }
 
-/** The selection as a mask in the workspace. `transform` moves it first. */
-export async function maskOf(selection, transform = null) {
-  if (!transform && selection.mask && !selection.strokes.length) return selection.mask;
-  if (!transform && uploads.has(selection)) return uploads.get(selection);
-  if (selection.mask) await loaded(selection.mask);
-  const context = surface(selection.of);
-  context.fillRect(...Object.values(rectOf(selection.of)));
-  if (transform) context.setTransform(context.getTransform().multiply(transform));
-  shapeOf(selection).paint(context);
-  const mask = await uploadCanvas(context.canvas, "mask.png");
-  if (!transform) uploads.set(selection, mask);
-  return mask;
-}
-
-/** Draws a small picture only in and around the shapes, fading out, so that the rest of the photo stays sharp. */
-export function drawAround(view, image, around) {
-  const { of } = around[0];
+/** Draws a small picture only in and around the shape, fading out, so that the rest of the photo stays sharp. */
+export function drawAround(view, image, shape) {
+  const { of } = shape;
   const soft = surface(of, 40);
   const cell = of.width / soft.canvas.width;
   soft.imageSmoothingQuality = "high";
-  for (const shape of around) shape.paint(soft);
+  shape.paint(soft);
   for (const [x, y] of [
     [1, 0],
     [-1, 0],

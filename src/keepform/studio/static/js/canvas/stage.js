@@ -3,7 +3,7 @@
 // A gesture is { move?, release?, end?, inView? }. `end` always comes; `release` comes first unless it was abandoned.
 // `inView` gives a rectangle that must stay on the stage.
 
-import { changed } from "../state/store.js";
+import { changed } from "../state/redraw.js";
 import { ARROWS, distance } from "./frame.js";
 import { View } from "./view.js";
 
@@ -25,6 +25,10 @@ const middle = () => [canvas.clientWidth / 2, canvas.clientHeight / 2];
 const view = () => new View(canvas.getContext("2d"), camera.scale);
 
 export const zoom = () => camera.scale;
+/** A rectangle of the picture's plane, in the stage's own pixels. */
+export const onStage = ({ x, y, width, height }) =>
+  [x, y, width, height].map((value, at) => value * camera.scale + ([camera.x, camera.y][at] ?? 0));
+export const focusStage = () => canvas.focus();
 export const stageSize = () => [canvas?.clientWidth ?? 0, canvas?.clientHeight ?? 0];
 
 export function zoomToFit() {
@@ -44,18 +48,19 @@ function look(changes) {
 }
 
 function fit(extent) {
-  if (JSON.stringify(extent) !== fitted) free = false;
-  fitted = JSON.stringify(extent);
+  const shape = String([extent.x, extent.y, extent.width, extent.height]);
+  if (shape !== fitted) free = false;
+  fitted = shape;
   if (free) return;
   const [width, height] = [canvas.clientWidth - 2 * MARGIN.side, canvas.clientHeight - MARGIN.top - MARGIN.bottom];
   const scale = Math.max(0.001, Math.min(width / extent.width, height / extent.height));
-  const before = camera.scale;
+  const before = JSON.stringify(camera);
   camera = {
     scale,
     x: MARGIN.side + width / 2 - scale * (extent.x + extent.width / 2),
     y: MARGIN.top + height / 2 - scale * (extent.y + extent.height / 2),
   };
-  if (scale !== before) changed(); // the top bar shows it
+  if (JSON.stringify(camera) !== before) changed(); // the top bar shows it, and buttons over the stage follow it
 }
 
 /** The camera, zoomed out about the stage's middle just enough to hold a rectangle. */
@@ -140,7 +145,7 @@ function attach(node) {
     pointer = null;
     changed();
   };
-  node.onwheel = (event) => {
+  node.parentNode.onwheel = (event) => {
     event.preventDefault();
     track(event);
     if (event.ctrlKey || event.metaKey) zoomBy(Math.exp(-Math.max(-30, Math.min(30, event.deltaY)) / 120), pointer);

@@ -1,5 +1,6 @@
 // What tools draw with. Coordinates are the picture's pixels; `pixel` is the size of a screen pixel among them.
 
+import { paintStrokes } from "./brush.js";
 import { imageOf, rectOf, SCREEN_SIDE } from "./images.js";
 
 export const ACCENT = "#ffb454";
@@ -71,6 +72,23 @@ export class View {
       context.fill();
       Object.assign(context, { fillStyle: "#fff" }).fillText(text, 0, 1);
     });
+  }
+
+  /** Runs `draw` clipped to a picture. */
+  within({ width, height }, draw) {
+    this.with({}, (context) => {
+      context.clip(new Path2D(`M0 0h${width}v${height}H0z`));
+      draw(context);
+    });
+  }
+
+  /** Washes a colour over what `paint` and the strokes cover of a picture. */
+  tint({ width, height }, fillStyle, paint, strokes = []) {
+    this.layer((context) => {
+      paint(context);
+      paintStrokes(context, strokes, "#fff");
+      Object.assign(context, { globalCompositeOperation: "source-in", fillStyle }).fillRect(0, 0, width, height);
+    }, 0.45);
   }
 
   /** Composes a layer apart, under the same transform, and lays it over what is there. */

@@ -1,97 +1,119 @@
 // The project's jobs, from every tab, kept up to date by polling.
+//
+// The first half of a job's id names the piece of work that it belongs to: one edit, one click or one grid.
 
-import { inProject, newId, request } from "./api.js";
-import { dismiss, fail, notify } from "./notices.js";
-import { changed, draft, edit, options, photo, progressed, tab } from "./store.js";
+import { loaded } from "../canvas/images.js";
+import { inProject, newId, request, Unreachable } from "./api.js";
+import { dismiss, fail, notify, setProblem } from "./notices.js";
+import { options } from "./options.js";
+import { changed, progressed } from "./redraw.js";
 
-const BUSY_PAUSE = 100;
+const BUSY_PAUSE = 50;
 const IDLE_PAUSE = 1500;
+const LOST_PAUSE = 4000;
 
+export const tab = (sessionStorage.tab ??= newId(16));
 export const jobs = new Map();
-export const isActive = (job) => job?.state === "waiting" || job?.state === "running";
-export const isLive = (job) => isActive(job) || job?.state === "done";
-export const results = () => [...jobs.values()].filter((job) => job.result).sort((a, b) => a.created - b.created);
-export const currentJob = () => jobs.get(draft().job);
+/** By lane, the job whose turn it is. */
+export let ahead = {};
 
+export const newWork = () => newId(8);
+export const workOf = (job) => job.id.slice(0, 8);
+export const isActive = (job) => job?.state === "waiting" || job?.state === "running";
+export const isDropped = (job) => job?.state === "failed" || job?.state === "cancelled";
+export const results = () =>
+  [...jobs.values()].filter((job) => job.command && job.result).sort((a, b) => a.created - b.created);
+export const makerOf = (picture) => results().findLast((job) => job.result.id === picture?.id);
+
+const sent = new Map(); // by id: { tool, ended, again }, for this page's unfinished jobs
+const listeners = [];
 let revision = 0;
 let wake = () => {};
 
-function learn(job) {
+export const onEnded = (listener) => listeners.push(listener);
+
+function keep(job) {
   const known = jobs.get(job.id);
-  if (known?.revision >= job.revision) return;
   jobs.set(job.id, job);
-  if (known && job.error && known.error !== job.error && (job.tab === tab || job.id === draft().job)) {
-    fail(new Error(job.error));
-  }
-  if (known && job.remarks.length > (known.remarks?.length ?? 0) && job.tab === tab && job.operation !== "fit") {
-    notify(job.remarks.at(-1));
-  }
-  if (known?.state === job.state && known.previewed === job.previewed) progressed();
-  else changed();
+  if (known && job.tab === tab && job.remarks?.length > (known.remarks?.length ?? 0)) notify(job.remarks.at(-1));
+  if (known && isActive(job)) return progressed();
+  changed();
+  if (isActive(job)) return;
+  if (known && job.tab === tab && job.name && job.problem) report(job);
+  sent.get(job.id)?.ended(job.result);
+  sent.delete(job.id);
+  listeners.forEach((listener) => listener(job));
 }
 
-export async function refresh() {
-  for (const job of await request("GET", inProject(`/jobs?since=${revision}`))) {
-    revision = Math.max(revision, job.revision);
-    learn(job);
-  }
+function report({ id, name, problem }) {
+  const tool = sent.get(id)?.tool;
+  if (tool === options.tool) setProblem({ tool, setting: problem.setting, text: problem.error });
+  else notify(`${name} failed. ${problem.error}`, { error: true });
 }
 
+async function learn(job) {
+  // The stage goes straight from the old picture to the new one.
+  if (job.result && sent.has(job.id)) await loaded(job.result);
+  const known = jobs.get(job.id);
+  if (!known || (isActive(known) && known.revision < job.revision) || (job.result && !known.result)) keep(job);
+}
+
+export async function refresh(wait = false) {
+  const news = await request("GET", inProject(`/jobs?since=${revision}&wait=${wait}`));
+  ahead = news.ahead;
+  revision = Math.max(revision, ...news.jobs.map((job) => job.revision));
+  await Promise.all(news.jobs.map(learn));
+  if (wait) progressed();
+}
+
+/** Ends when the studio has started again with another key, or the photo was deleted. */
 export async function watch() {
-  for (let lost = null; ;) {
-    await new Promise((resolve) =>
-      setTimeout((wake = resolve), [...jobs.values()].some(isActive) ? BUSY_PAUSE : IDLE_PAUSE),
-    );
+  const isBusy = () => [...jobs.values()].some(isActive);
+  for (let lost = null; ![403, 404].includes(lost?.status); ) {
+    await new Promise((resolve) => {
+      wake = lost ? () => {} : resolve;
+      setTimeout(resolve, lost ? LOST_PAUSE : isBusy() ? BUSY_PAUSE : IDLE_PAUSE);
+    });
+    const error = await refresh(isBusy()).catch((error) => error);
+    if (lost && lost.message !== error?.message) dismiss((notice) => notice.text === lost.message);
+    if (error && lost?.message !== error.message) fail(error);
+    if (!(lost = error)) sent.forEach((each) => each.again?.());
+  }
+}
+
+/**
+ * Starts a job, and resolves with its result, or with nothing if it is dropped. An order is
+ * { id, name, operation, photo, settings, inputs }, with pictures by id. One with no name is not shown, nor its error.
+ */
+export function submit(order, tool) {
+  const { id } = order;
+  const local = { ...order, tab, state: "waiting", revision: 0, created: Date.now() / 1000 };
+  const each = { tool };
+
+  async function post() {
+    each.again = null;
     try {
-      await refresh();
-      if (lost) dismiss((notice) => notice.text === lost.message);
-      lost = null;
+      await learn(await request("POST", inProject("/jobs"), { ...order, tab }));
+      if (jobs.get(id).state === "cancelled") await sendCancel(id);
+      wake();
     } catch (error) {
-      if (!lost) fail((lost = error));
+      if (error instanceof Unreachable) each.again = post;
+      else keep({ ...local, state: "failed", problem: { error: error.message, setting: error.setting } });
     }
   }
+
+  sent.set(id, each);
+  keep(local);
+  post();
+  return new Promise((resolve) => (each.ended = resolve));
 }
 
-/** Returns the job's id at once. `inputs` are pictures by role, or promises of them. */
-export function submit(operation, settings = {}, inputs = {}, on = photo()) {
-  const local = { id: newId(), operation, settings, tab, photo: on, state: "waiting", revision: 0 };
-  jobs.set(local.id, local);
-  (async () => {
-    const pictures = await Promise.all(Object.values(inputs));
-    const ids = Object.fromEntries(Object.keys(inputs).map((role, index) => [role, pictures[index].id]));
-    if (local.state === "cancelled") return;
-    learn(
-      await request("POST", inProject("/jobs"), { id: local.id, tab, operation, photo: on.id, settings, inputs: ids }),
-    );
-    if (local.state === "cancelled") await cancel(local.id);
-    wake();
-  })().catch((error) => {
-    local.state = "failed";
-    fail(error);
-  });
-  changed();
-  return local.id;
-}
+const sendCancel = (id) => request("POST", inProject(`/jobs/${id}/cancel`)).catch(() => {}); // polling reports it
 
-export async function cancel(id) {
-  const job = jobs.get(id);
-  if (!isActive(job)) return;
-  if (job.revision) return request("POST", inProject(`/jobs/${id}/cancel`)).then(learn, fail);
-  job.state = "cancelled"; // not sent yet: `submit` sees to it
-  changed();
-}
-
-/** Starts the current tool's job, in place of its unfinished one, as one step along with `changes`. */
-export function render(operation, settings, inputs, { changes = {}, on = photo(), replace = true } = {}) {
-  if (replace) cancel(draft().job);
-  dismiss((notice) => notice.error);
-  edit({ ...changes, job: submit(operation, { seed: options.seed, ...settings }, inputs, on) });
-}
-
-/** The result on the stage, as its picture and its job. The original, when looked at, has no job. */
-export function shown() {
-  if (options.viewing)
-    return { picture: options.viewing, job: results().findLast((job) => job.result.id === options.viewing.id) };
-  const job = currentJob();
-  return job?.result ? { picture: job.result, job } : null;
+export function cancelJobs(work) {
+  for (const job of [...jobs.values()].reverse()) {
+    if (workOf(job) !== work || !isActive(job)) continue;
+    keep({ ...job, state: "cancelled" });
+    if (job.revision) sendCancel(job.id); // else `submit` sees to it
+  }
 }

@@ -1,8 +1,10 @@
-// Messages over the page. Errors stay until dismissed or until the next edit; remarks fade.
+// Messages. A tool's error stands in its panel until the next step; others float over the page, and remarks fade.
 
-import { changed } from "./store.js";
+import { changed } from "./redraw.js";
 
 export let notices = [];
+/** { tool, setting, text } */
+export let problem = null;
 
 export function dismiss(test) {
   notices = notices.filter((notice) => !test(notice));
@@ -17,3 +19,8 @@ export function notify(text, { error = false, code = null } = {}) {
 }
 
 export const fail = (error) => notify(error.message, { error: true });
+
+export function setProblem(next) {
+  problem = next;
+  changed();
+}

@@ -1,9 +1,9 @@
 // Outpainting. The draft's `margins` are what is added at the left, top, right and bottom.
 
 import { ACCENT } from "../canvas/view.js";
-import { cancel, currentJob, render } from "../state/jobs.js";
-import { draft, edit, photo } from "../state/store.js";
-import { button, number, row, section } from "../views/controls.js";
+import { draft, openEdit, photo } from "../state/history.js";
+import { button, number, problemAt, row, section } from "../views/controls.js";
+import { apply } from "./editing.js";
 
 const GRIP = 14;
 const ROOM = 0.14; // of the canvas, left around it to drag into
@@ -21,19 +21,16 @@ function canvas([left, top, right, bottom] = margins()) {
   return { x: -left, y: -top, width: photo().width + left + right, height: photo().height + top + bottom };
 }
 
-function apply(next) {
-  next = next.map((margin) => Math.max(0, Math.round(margin)));
-  const { width, height } = canvas(next);
-  if (next.some(Boolean))
-    return render("outpaint", { size: [width, height], at: next.slice(0, 2) }, {}, { changes: { margins: next } });
-  cancel(draft().job);
-  edit({ margins: next });
+function resize(next) {
+  const margins = next.map((margin) => Math.max(0, Math.round(margin)));
+  const { width, height } = canvas(margins);
+  apply({ margins, size: [width, height] });
 }
 
 function toRatio([across, down]) {
   const { width, height } = photo();
   const extra = [(height * across) / down - width, (width * down) / across - height].map(Math.round);
-  apply([Math.floor, Math.ceil].flatMap((half) => extra.map((length) => half(length / 2))));
+  resize([Math.floor, Math.ceil].flatMap((half) => extra.map((length) => half(length / 2))));
 }
 
 /** Which of the four edges a point is on: two at a corner. */
@@ -52,19 +49,25 @@ export const extend = {
   title: "Extend the canvas",
   about: "Drag an edge outwards. The photo stays as it is, and its scene carries on.",
 
+  order: ({ margins, size, settings: { seed } }) =>
+    margins?.some(Boolean) && { operation: "outpaint", settings: { seed, size, at: margins.slice(0, 2) } },
+
   panel() {
     const [left, top, right, bottom] = ["Left", "Top", "Right", "Bottom"].map((name, edge) =>
-      number(name, margins()[edge], (value) => apply(margins().with(edge, value))),
+      number(name, margins()[edge], (value) => resize(margins().with(edge, value))),
     );
     return [
-      section("Pixels to add", row(left, right), row(top, bottom)),
+      section("Pixels to add", row(left, right), row(top, bottom), problemAt("size")),
       section("Or to a shape", row(RATIOS.map((ratio) => button(ratio.join(":"), () => toRatio(ratio))))),
     ];
   },
 
   hint: () => "Drag an edge or a corner outwards.",
-  ready: () => margins().some(Boolean),
-  run: () => apply(margins()),
+
+  shows() {
+    if (!dragged && openEdit()?.result) return { picture: openEdit().result, rect: canvas() };
+    return margins().some(Boolean) && { picture: photo(), unsaved: "The canvas is being extended." };
+  },
 
   extent() {
     const { x, y, width, height } = canvas();
@@ -79,11 +82,7 @@ export const extend = {
   draw(view) {
     const rect = canvas();
     const { x, y, width, height } = rect;
-    const result = !dragged && currentJob()?.result;
-    if (!(result && view.picture(result, rect))) {
-      view.checks(rect);
-      view.picture(photo());
-    }
+    if (dragged || !openEdit()?.result) view.with({ globalCompositeOperation: "destination-over" }, () => view.checks(rect));
     view.box(rect, dragged ? ACCENT : "#fff");
     for (const across of [0, 0.5, 1]) {
       for (const down of [0, 0.5, 1]) {
@@ -112,7 +111,7 @@ export const extend = {
             edges.includes(edge) ? Math.max(0, Math.round(margin + outward(point, edge))) : margin,
           )),
         inView: () => canvas(),
-        release: () => dragged && apply(dragged),
+        release: () => dragged && resize(dragged),
         end: () => (dragged = null),
       }
     );

@@ -1,16 +1,16 @@
-// Blending a pasted object in. It is in a composite that the user drops, or else in the photo itself.
+// Blending a pasted object in. It is in the picture, or in a composite that the user drops.
 
 import { wet } from "../canvas/brush.js";
-import { rectOf } from "../canvas/images.js";
-import { maskOf } from "../canvas/masks.js";
-import { upload } from "../state/api.js";
-import { currentJob, render } from "../state/jobs.js";
-import { draft, edit, options, photo } from "../state/store.js";
-import { warmSegmenter } from "../state/warming.js";
+import { draft, openEdit, picture, SO_FAR } from "../state/history.js";
 import { section, strength, well } from "../views/controls.js";
-import { drawAsking, drawSelection, isSelected, selecting } from "./selecting.js";
+import { drawingOf, lookAt } from "./asking.js";
+import { mustWait, prepare } from "./editing.js";
+import { drawQuestions, drawSelection, isSelected, Selecting } from "./selecting.js";
 
-const composite = () => draft().composite ?? photo();
+/** Once a composite is blended in, the result is the picture, and further objects are found in that. */
+const composite = () => (!openEdit("harmonize") && draft("harmonize").composite) || picture();
+const selecting = new Selecting("harmonize", composite);
+const isWaiting = () => !openEdit() && Boolean(draft().composite || draft().selection);
 
 export const harmonize = {
   id: "harmonize",
@@ -18,32 +18,37 @@ export const harmonize = {
   shortcut: "h",
   title: "Harmonize",
   about: "Give a pasted object the photo's palette and grain.",
+  action: "Blend it in",
+  defaults: { strength: 0.6 },
 
-  receive: (picture) => edit({ composite: picture, selection: null }, "harmonize"),
+  order: ({ selection, composite, settings: { seed, strength } }) =>
+    selection && {
+      operation: "harmonize",
+      settings: { seed, strength },
+      inputs: { composite: composite?.id ?? SO_FAR, mask: drawingOf(selection) },
+      local: !composite,
+    },
+
+  receive(composite) {
+    const how = { tool: "harmonize", fresh: true };
+    if (!mustWait(how)) prepare({ composite }, how);
+  },
 
   panel: () => [
-    section(
-      null,
-      well("Choose a composite (optional)", draft().composite, (file) => upload(file).then(harmonize.receive)),
-    ),
+    section(null, well("Choose a composite (optional)", draft().composite, harmonize.receive)),
     section("The pasted object", selecting.controls()),
-    section(null, strength("Blend in")),
+    section(null, strength("Strength")),
   ],
 
-  hint: () =>
-    isSelected() ? "Render to blend it in." : "Click the pasted object, or drop a composite made from this photo.",
-  ready: () => isSelected(),
-  run: () =>
-    render("harmonize", { strength: options.strength }, { composite: composite(), mask: maskOf(draft().selection) }),
-  warm: () => warmSegmenter(composite()),
-  extent: () => rectOf(composite()),
-  cursor: selecting.cursor,
-  press: (...pressed) => selecting.press(composite(), ...pressed),
-
-  draw(view) {
-    const result = !wet && currentJob()?.result;
-    if (result && view.picture(result)) return drawAsking(view);
-    view.picture(composite());
-    drawSelection(view, composite());
+  hint() {
+    if (openEdit()) return "Adjust the strength, or click the next object.";
+    return isSelected() ? "Now blend it in." : "Click the pasted object, or drop a composite made from this photo.";
   },
+
+  escape: () => (draft().composite || draft().selection) && prepare({}, { fresh: true }),
+  warm: () => lookAt(composite()),
+  cursor: () => selecting.cursor(),
+  press: (...pressed) => selecting.press(...pressed),
+  shows: () => (isWaiting() || wet) && { picture: composite(), unsaved: "Blend the object in first, or press Esc." },
+  draw: (view) => (isWaiting() || wet ? drawSelection(view, composite(), draft().selection) : drawQuestions(view)),
 };

@@ -1,128 +1,114 @@
 // Moving, copying, deleting and reshaping an object. Its modes are "point", "brush" (the mask) and "reshape".
+//
+// The draft holds the `selection`, and then `to` and `copy`, or a new `outline`. A deleted object is `gone` instead.
 
 import { brush, wet } from "../canvas/brush.js";
 import { applied, Arranging, Frame, isUnmoved, UNMOVED } from "../canvas/frame.js";
-import { imageAt, imageOf, loaded } from "../canvas/images.js";
-import { drawAround, maskOf, shapeOf } from "../canvas/masks.js";
-import { inProject } from "../state/api.js";
-import { cancel, currentJob, isActive, isLive, render } from "../state/jobs.js";
-import { notify } from "../state/notices.js";
-import { continueFrom, draft, edit, options, photo, setOptions } from "../state/store.js";
-import { backgroundJob, warmMask, warmSegmenter } from "../state/warming.js";
-import { brushControls, button, check, choice, note, number, row, section } from "../views/controls.js";
-import { CLICK_HELP, correct, drawAsking, drawSelection, isSelected, pick, select, withStroke } from "./selecting.js";
+import { imageOf } from "../canvas/images.js";
+import { drawAround, shapeOf } from "../canvas/masks.js";
+import { draft, openEdit, photo, picture } from "../state/history.js";
+import { cancelJobs, jobs, newWork, submit } from "../state/jobs.js";
+import { options, PLAIN_VIEW, setOptions } from "../state/options.js";
+import { brushControls, button, choice, note, number, problemAt, row, section, settingCheck } from "../views/controls.js";
+import { changedMask, drawingOf, inTurn, lookAt } from "./asking.js";
+import { apply, prepare, settings } from "./editing.js";
+import { drawErasing, removal } from "./erase.js";
+import { CLICK_HELP, drawQuestions, drawSelection, isSelected, Selecting, withStroke } from "./selecting.js";
 
-const UNTOUCHED = { to: UNMOVED, copy: false, removed: false, outline: null };
+const SETTLE = 500; // a mask that is still being corrected is not worth a background
 
-const edits = () => ({ ...UNTOUCHED, ...draft() });
-const arranging = new Arranging((to) => apply({ to, removed: false, outline: null }));
+const selecting = new Selecting("move", picture);
+const arranging = new Arranging((to) => arrange({ to }));
+let background = {};
+
+const placement = () => draft().to ?? UNMOVED;
+/** Undo can bring back a moved object, whose outline cannot be brushed until it has settled. */
+const mode = () => (options.mode === "reshape" && !isUnmoved(placement()) ? "point" : options.mode);
+const object = () => draft().outline ?? draft().selection;
 
 function frame() {
-  const { selection, to, removed } = edits();
-  const bounds = shapeOf(selection)?.bounds;
-  return bounds && !removed && options.mode === "point" ? new Frame(bounds, arranging.to ?? to) : null;
+  const bounds = shapeOf(object())?.bounds;
+  return bounds && mode() === "point" ? new Frame(bounds, arranging.to ?? placement()) : null;
 }
 
-function apply(changes = {}) {
-  const { selection, to, copy, removed, outline } = { ...edits(), ...changes };
-  const { shadow } = options;
-  if (removed) render("remove", { shadow }, { mask: maskOf(selection) }, { changes });
-  else if (outline) render("reshape", {}, { mask: maskOf(selection), outline: maskOf(outline) }, { changes });
-  else if (!isUnmoved(to))
-    render("move", { objects: [{ to: [to], stay: copy }], shadow }, { mask: maskOf(selection) }, { changes });
-  else {
-    cancel(draft().job);
-    edit(changes);
-  }
+/** A reshaped object is moved by another edit. */
+function arrange(changes) {
+  if (draft().outline) apply({ selection: draft().outline, ...changes }, { fresh: true });
+  else apply(changes);
 }
 
-/** Whether the last edit is still rendering, so that nothing can build on it yet. */
-function mustWait() {
-  if (isActive(currentJob())) notify("This edit is still rendering. Wait for it, or cancel it.");
-  return isActive(currentJob());
+/** Gives `use` the selection where the object now is. */
+function settled(use) {
+  const [before, selection] = [draft(), object()];
+  if (isUnmoved(placement())) return use(selection);
+  inTurn(async () => {
+    const moved = await changedMask(selection, { to: before.to });
+    if (draft("move") === before) use(moved);
+  });
 }
 
-/** Another object is chosen in what is on the stage, so the last edit stays. */
-function choose(prompt) {
-  if (mustWait()) return;
-  if (currentJob()?.result) continueFrom(currentJob().result);
-  select(photo(), prompt, { changes: UNTOUCHED });
-}
-
-/** Makes the result the photo, with the object still selected where it now is. */
-async function settle() {
-  const { selection, outline, to, removed } = edits();
-  const { result } = currentJob();
-  if (removed) return continueFrom(result);
-  const mask = await (outline ? maskOf(outline) : maskOf(selection, new Frame(shapeOf(selection).bounds, to).matrix));
-  if (currentJob()?.result === result)
-    continueFrom(result, { selection: { of: result, prompt: {}, mask, strokes: [] } });
-}
-
-async function setMode(mode) {
-  const crossing = mode !== options.mode && [mode, options.mode].includes("reshape");
-  if (crossing && mustWait()) return;
-  if (crossing && currentJob()?.result) await settle();
-  setOptions({ mode, viewing: null, comparing: false });
+function setMode(next) {
+  if (next === "reshape" && !isUnmoved(placement()))
+    settled((selection) => prepare({ selection }, { tool: "move", fresh: true }));
+  setOptions({ ...PLAIN_VIEW, mode: next });
 }
 
 /** The copy starts beside the object, on the side with more room. */
-async function duplicate() {
-  if (mustWait()) return;
-  if (currentJob()?.result) await settle();
-  const { selection } = edits();
-  if (selection.mask) await loaded(selection.mask);
-  const { x, width } = shapeOf(selection).bounds;
-  const room = [x, photo().width - x - width];
-  const shift = Math.max(0.3 * width, Math.min(1.1 * width, Math.max(...room)));
-  apply({ ...UNTOUCHED, copy: true, to: { ...UNMOVED, by: [Math.round(room[0] > room[1] ? -shift : shift), 0] } });
+const duplicate = () =>
+  settled((selection) => {
+    const { x, width } = shapeOf(selection).bounds;
+    const room = [x, selection.of.width - x - width];
+    const shift = Math.max(0.3 * width, Math.min(1.1 * width, Math.max(...room)));
+    const to = { ...UNMOVED, by: [Math.round(room[0] > room[1] ? -shift : shift), 0] };
+    apply({ selection, to, copy: true }, { tool: "move", fresh: true });
+  });
+
+/** Has the photo without the object made, at a small size, before it is dragged. */
+function prepareBackground() {
+  const selection = mode() === "point" && isSelected(object()) ? object() : null;
+  if (background.selection === selection) return;
+  cancelJobs(background.work);
+  clearTimeout(background.timer);
+  const [work, { seed, shadow }] = [newWork(), settings()];
+  const id = work.padEnd(16, "0");
+  const order = selection && { id, operation: "background", photo: dragged().id, settings: { seed, shadow } };
+  const start = () => submit({ ...order, inputs: { mask: drawingOf(selection) } });
+  background = { selection, work, id, timer: selection && setTimeout(start, SETTLE) };
 }
 
-const previewOf = (job) => job?.previewed && imageAt(inProject(`/jobs/${job.id}/preview`));
+/** The picture that a drag lifts the object out of. */
+const dragged = () => (draft().outline ? picture() : photo());
 
-function drawUnfinished(view, job) {
-  const { selection, outline, copy, removed } = edits();
-  const [shape, image, box] = [shapeOf(selection), imageOf(photo()), frame()];
-  view.picture(photo());
-  if (!shape || !image) return;
-  const left = removed || (box && !copy && !isUnmoved(box.to));
-  const preview = previewOf(job) || (left && previewOf(backgroundJob(selection)));
-  if (preview) drawAround(view, preview, [shape, shapeOf(outline)].filter(Boolean));
-  else if (left) shape.fill(view, "#111113", 0.65);
-  if (!box) return;
-  view.with({}, (context) => {
-    context.clip(new Path2D(`M0 0h${photo().width}v${photo().height}H0z`));
-    box.carry(view, () => shape.fill(view, image));
-  });
-  if (isUnmoved(box.to)) shape.outline(view);
+function drawMoved(view, from, selection, to, copy) {
+  const [shape, image] = [shapeOf(selection), imageOf(from)];
+  if (!shape?.bounds || !image) return;
+  const behind = background.selection === selection && jobs.get(background.id)?.result;
+  if (!copy && behind && imageOf(behind)) drawAround(view, imageOf(behind), shape);
+  else if (!copy) view.tint(from, "#111113", (context) => shape.paint(context));
+  view.within(from, () => new Frame(shape.bounds, to).carry(view, () => shape.fill(view, image)));
 }
 
 function placementControls() {
-  const { to } = edits();
-  const { by, scale, rotate, flip } = arranging.to ?? to;
-  const set = (changes) => arranging.keep({ ...to, ...changes });
-  return [
-    section(
-      "Position",
-      row(
-        number("Right", by[0], (x) => set({ by: [x, by[1]] }), "px"),
-        number("Down", by[1], (y) => set({ by: [by[0], y] }), "px"),
-      ),
-      row(
-        number("Scale", Math.round(100 * scale), (percent) => set(frame()?.scaled(percent / 100 / scale)), "%"),
-        number("Turn", rotate, (rotate) => set({ rotate }), "°"),
-      ),
-      row(
-        button("Copy", duplicate, { symbol: "copy" }),
-        button("Flip", () => set({ flip: !flip }), { symbol: "flip", pressed: flip }),
-        button("Delete", move.remove, { symbol: "trash", keys: "Del" }),
-      ),
-      check("Take its shadow along", options.shadow, (shadow) => {
-        setOptions({ shadow });
-        if (move.ready()) apply();
-      }),
+  const { by, scale, rotate, flip } = arranging.to ?? placement();
+  const set = (changes) => arrange({ to: { ...placement(), ...changes } });
+  return section(
+    "Position",
+    row(
+      number("Right", by[0], (x) => set({ by: [x, placement().by[1]] }), "px"),
+      number("Down", by[1], (y) => set({ by: [placement().by[0], y] }), "px"),
     ),
-  ];
+    problemAt("by"),
+    row(
+      number("Scale", Math.round(100 * scale), (percent) => set(frame()?.scaled(percent / 100 / scale)), "%"),
+      number("Turn", rotate, (rotate) => set({ rotate }), "°"),
+    ),
+    row(
+      button("Copy", duplicate, { symbol: "copy" }),
+      button("Flip", () => set({ flip: !flip }), { symbol: "flip", pressed: flip }),
+      button("Delete", move.remove, { symbol: "trash", keys: "Del" }),
+    ),
+    !draft().outline && settingCheck("Take its shadow along", "shadow"),
+  );
 }
 
 export const move = {
@@ -131,6 +117,20 @@ export const move = {
   shortcut: "m",
   title: "Move an object",
   about: "Click it, then drag it. The place it leaves is filled from the photo.",
+  defaults: { shadow: true },
+
+  order({ selection, to = UNMOVED, copy = false, outline, gone, settings }) {
+    if (gone) return removal(gone, settings);
+    if (!selection) return null;
+    const [{ seed, shadow }, mask] = [settings, drawingOf(selection)];
+    if (outline) {
+      const inputs = { mask, outline: drawingOf(outline) };
+      return { name: "Reshape", operation: "reshape", settings: { seed }, inputs, local: true };
+    }
+    if (isUnmoved(to)) return null;
+    const moving = { seed, shadow, objects: [{ to: [to], stay: copy }] };
+    return { name: copy ? "Copy" : "Move", operation: "move", settings: moving, inputs: { mask }, local: true };
+  },
 
   panel: () => [
     section(
@@ -142,77 +142,78 @@ export const move = {
           ["brush", "Fix mask"],
           ["reshape", "Reshape"],
         ],
-        options.mode,
+        mode(),
         setMode,
       ),
-      options.mode === "point" ? note(CLICK_HELP) : brushControls(),
-      !isSelected() && button("Select the main subject", () => choose({})),
+      mode() === "point" ? note(CLICK_HELP) : brushControls(),
+      !isSelected() && button("Select the main subject", () => selecting.choose({})),
     ),
     frame() && placementControls(),
+    section("Mask", selecting.maskControls()),
   ],
 
   hint() {
-    if (options.mode === "brush") return "Brush over what the selection missed. Hold Alt to erase.";
+    if (mode() === "brush") return "Brush over what the selection missed. Hold Alt to rub out.";
     if (!isSelected()) return "Click an object to select it.";
-    if (options.mode === "reshape") return "Brush a new outline, and the object grows or shrinks to fit it.";
+    if (mode() === "reshape") return "Brush a new outline, and the object grows or shrinks to fit it.";
     return "Drag to move. Corners scale, and the top handle turns.";
   },
 
-  ready: () => isSelected() && (edits().removed || Boolean(edits().outline) || !isUnmoved(edits().to)),
-  // After Copy the frame is on the copy, so that is what goes.
-  remove: () => frame() && !options.viewing && apply({ ...UNTOUCHED, removed: !edits().copy }),
-
-  run() {
-    if (options.mode === "brush") setOptions({ mode: "point" });
-    apply();
+  remove() {
+    if (!frame() || options.viewing) return;
+    // After Copy the frame is on the copy, so that is what goes.
+    if (draft().copy) apply({ to: UNMOVED, copy: false });
+    else apply({ gone: draft().selection, selection: null, outline: null, to: UNMOVED });
   },
 
-  escape() {
-    if (currentJob()?.result) continueFrom(currentJob().result);
-    else if (draft().selection) edit({ selection: null, ...UNTOUCHED });
-  },
+  escape: () => draft().selection && prepare({}, { fresh: true }),
 
   warm() {
-    warmSegmenter(photo());
-    warmMask(isSelected() && options.mode !== "brush" ? draft().selection : null, maskOf);
+    lookAt(mode() === "point" ? picture() : null);
+    prepareBackground();
+  },
+
+  shows() {
+    if (mode() === "brush" && (draft().selection || wet))
+      return { picture: draft().selection ? photo() : picture(), unsaved: "Choose Arrange to see the picture." };
+    if (wet) return { unsaved: "A stroke is being drawn." };
+    return arranging.to && { picture: dragged(), unsaved: "The object is being moved." };
+  },
+
+  preview(view, { draft: { selection, to, copy, outline, gone } }) {
+    if (gone || outline) drawErasing(view, gone ?? outline);
+    else drawMoved(view, picture(), selection, to, copy);
   },
 
   draw(view) {
-    const job = !arranging.to && isLive(currentJob()) ? currentJob() : null;
-    if (options.mode === "brush") {
-      view.picture(photo());
-      return drawSelection(view, photo());
-    }
-    if (!(job?.result && view.picture(job.result))) drawUnfinished(view, job);
-    if (options.mode === "reshape") {
-      const outline = draft().outline ?? draft().selection;
-      if (wet) drawSelection(view, photo(), outline);
-      else shapeOf(outline)?.outline(view);
-    }
+    if (mode() === "brush") return drawSelection(view, picture(), draft().selection);
+    if (wet) return drawSelection(view, picture(), object());
+    if (arranging.to) drawMoved(view, dragged(), object(), arranging.to, draft().copy);
+    else if (isUnmoved(placement())) shapeOf(object())?.outline(view);
     frame()?.draw(view);
-    drawAsking(view);
+    drawQuestions(view);
   },
 
   cursor(point, view) {
-    if (options.mode === "brush" || (options.mode === "reshape" && isSelected())) return options.brush;
+    if (mode() === "brush" || (mode() === "reshape" && isSelected())) return settings().brush;
     return frame()?.cursor(point, view) ?? "crosshair";
   },
 
   press(start, event, view) {
-    const { selection, outline } = edits();
-    if (options.mode === "brush") return correct(photo(), start, event, view);
-    if (options.mode === "reshape" && isSelected()) {
-      const keep = (stroke) => apply({ ...UNTOUCHED, outline: withStroke(outline ?? selection, stroke) });
-      return brush(start, view, keep, { erase: options.erase !== event.altKey });
+    if (mode() === "brush") return selecting.correct(start, event, view);
+    if (mode() === "reshape" && isSelected()) {
+      const keep = (stroke) => apply({ outline: withStroke(object(), stroke) });
+      return brush(start, view, keep, { size: settings().brush, erase: options.erase !== event.altKey });
     }
     const box = frame();
     const part = box?.partAt(start, view);
-    if (!part) return pick(photo(), start, event, choose);
-    // A click within the box but off the object, or with a modifier, is still a click.
+    if (!part) return selecting.pick(start, event);
+    // A click within the box is still a click. On a moved object it can only correct the mask, where the object was.
     const origin = applied(box.matrix.inverse(), start);
-    const onObject = part !== "by" || shapeOf(selection).contains(origin);
-    const picking = pick(photo(), onObject ? origin : start, event, choose);
-    return arranging.drag(box, part, start, () => (event.shiftKey || event.altKey || !onObject) && picking.release());
+    const onObject = shapeOf(object()).contains(origin);
+    const corrects = event.shiftKey || event.altKey;
+    const click = () => (corrects || !onObject || !openEdit()) && selecting.click(corrects ? origin : start, event);
+    return arranging.drag(box, part, start, () => part === "by" && click());
   },
 
   key: (event) => arranging.key(frame(), event),

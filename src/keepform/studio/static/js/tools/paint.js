@@ -1,78 +1,32 @@
-// Painting rough colour on a clear layer, which `keepform paint` lays over the photo.
+// Painting rough colour on a clear layer, which `keepform paint` lays over the picture.
 
 import { brush, paintStrokes, wet } from "../canvas/brush.js";
-import { imageOf, loaded, surface } from "../canvas/images.js";
-import { uploadCanvas } from "../state/api.js";
-import { currentJob, render } from "../state/jobs.js";
-import { draft, edit, options, photo, setOptions } from "../state/store.js";
+import { draft, openEdit, picture, SO_FAR } from "../state/history.js";
+import { options, setOptions } from "../state/options.js";
 import { brushControls, button, row, section, strength } from "../views/controls.js";
 import { h } from "../views/dom.js";
+import { prepare, remember, settings } from "./editing.js";
+import { colourAt, paletteOf } from "./palette.js";
 
-const SWATCHES = 12;
+/** The strokes that are not yet real. After a render, the next stroke starts another sketch. */
+const sketch = () => (!openEdit() && draft().strokes) || [];
+const colour = () => settings().colour ?? paletteOf(picture())[0] ?? "#808080";
 
-let sampled = null;
-const strokes = () => draft().strokes ?? [];
-const hex = (colour) => `#${[...colour].map((value) => value.toString(16).padStart(2, "0")).join("")}`;
-const colour = () => options.colour ?? samples()?.palette[0] ?? "#808080";
-
-/** A small copy of the photo, whose pixels are the average colours that a brush should have. */
-function samples() {
-  const image = imageOf(photo());
-  if (!image) return null;
-  if (sampled?.id !== photo().id) {
-    const context = Object.assign(surface(photo(), 128), { imageSmoothingQuality: "high" });
-    context.drawImage(image, 0, 0, photo().width, photo().height);
-    const pixels = context.getImageData(0, 0, context.canvas.width, context.canvas.height);
-    sampled = { id: photo().id, pixels, palette: paletteOf(pixels.data) };
-  }
-  return sampled;
+function setColour(colour) {
+  if (colour) remember({ colour });
+  setOptions({ erase: false });
 }
 
-/** Median cut: the widest group of colours is halved until there are enough, and each gives its middle one. */
-function paletteOf(data) {
-  const colours = Array.from({ length: data.length / 4 }, (_, at) => data.subarray(4 * at, 4 * at + 3));
-  const sorted = (group) => {
-    const ranges = [0, 1, 2].map(
-      (channel) => Math.max(...group.map((c) => c[channel])) - Math.min(...group.map((c) => c[channel])),
-    );
-    const channel = ranges.indexOf(Math.max(...ranges));
-    return { range: ranges[channel], group: group.sort((a, b) => a[channel] - b[channel]) };
-  };
-  const groups = [sorted(colours)];
-  while (groups.length < SWATCHES && groups[0].range > 0) {
-    const { group } = groups.shift();
-    groups.push(sorted(group.splice(0, group.length >> 1)), sorted(group));
-    groups.sort((a, b) => b.range - a.range);
-  }
-  const lightness = ([red, green, blue]) => 3 * red + 6 * green + blue;
-  return [
-    ...new Set(
-      groups
-        .map(({ group }) => group[group.length >> 1])
-        .sort((a, b) => lightness(b) - lightness(a))
-        .map(hex),
-    ),
-  ];
-}
+const drawStrokes = (view, strokes) =>
+  view.within(picture(), () => view.layer((context) => paintStrokes(context, strokes)));
 
-function pickColour([x, y]) {
-  if (!samples()) return;
-  const { width, height, data } = samples().pixels;
-  const cell = (share, count) => Math.min(count - 1, Math.max(0, Math.floor(share * count)));
-  const at = 4 * (cell(y / photo().height, height) * width + cell(x / photo().width, width));
-  setOptions({ colour: hex(data.subarray(at, at + 3)), erase: false });
-}
-
-async function sketch(on, painted) {
-  const context = surface(on, Infinity);
-  paintStrokes(context, painted);
-  if (on.alpha) {
-    // For such a photo, a clear layer would mean "make this transparent".
-    context.globalCompositeOperation = "destination-over";
-    context.drawImage(await loaded(on, "full"), 0, 0, on.width, on.height);
-  }
-  return uploadCanvas(context.canvas, "sketch.png");
-}
+const swatch = (value) =>
+  h("button", {
+    style: `background: ${value}`,
+    "aria-label": `Colour ${value}`,
+    "aria-pressed": value === colour(),
+    onclick: () => setColour(value),
+  });
 
 export const paint = {
   id: "paint",
@@ -81,29 +35,27 @@ export const paint = {
   title: "Paint",
   about: "Rough in shapes with the photo's colours, and they take on its textures.",
   action: "Make it real",
-  defaults: { colour: null },
+  defaults: { strength: 0.6 },
+  preferences: { colour: null },
+
+  order: ({ strokes, settings: { seed, strength } }) =>
+    strokes?.length > 0 && {
+      operation: "paint",
+      settings: { seed, strength },
+      inputs: { sketch: { kind: "sketch", on: SO_FAR, strokes } },
+      local: true,
+    },
 
   panel: () => [
     section(
       "Colour",
-      h(
-        "div",
-        { class: "swatches" },
-        samples()?.palette.map((swatch) =>
-          h("button", {
-            style: `background: ${swatch}`,
-            "aria-label": `Colour ${swatch}`,
-            "aria-pressed": swatch === colour(),
-            onclick: () => setOptions({ colour: swatch, erase: false, mode: "point" }),
-          }),
-        ),
-      ),
+      h("div", { class: "swatches" }, paletteOf(picture()).map(swatch)),
       row(
         h("input", {
           type: "color",
           "aria-label": "Colour",
           value: colour(),
-          oninput: ({ target }) => setOptions({ colour: target.value }),
+          oninput: ({ target }) => setColour(target.value),
         }),
         button("Pick", () => setOptions({ mode: options.mode === "pick" ? "point" : "pick" }), {
           symbol: "dropper",
@@ -116,7 +68,7 @@ export const paint = {
       null,
       brushControls("Paint"),
       strength("Follow the sketch"),
-      button("Clear the sketch", () => edit({ strokes: [] }), { disabled: !strokes().length }),
+      button("Clear the sketch", () => prepare({}, { fresh: true }), { disabled: !sketch().length }),
     ),
   ],
 
@@ -124,25 +76,18 @@ export const paint = {
     options.mode === "pick"
       ? "Click the photo to take its colour."
       : "Paint on the photo. Alt-click takes a colour from it.",
-  ready: () => strokes().length > 0,
-  run: () => render("paint", { strength: options.strength }, { sketch: sketch(photo(), strokes()) }),
-  cursor: () => (options.mode === "pick" ? "crosshair" : options.brush),
-
-  draw(view) {
-    const result = !wet && currentJob()?.result;
-    if (result && view.picture(result)) return;
-    view.picture(photo());
-    view.layer((context) => {
-      context.clip(new Path2D(`M0 0h${photo().width}v${photo().height}H0z`));
-      paintStrokes(context, wet ? [...strokes(), wet] : strokes());
-    });
-  },
+  cursor: () => (options.mode === "pick" ? "crosshair" : settings().brush),
+  shows: () => (wet || sketch().length > 0) && { unsaved: "Make the sketch real first, or clear it." },
+  preview: (view, edit) => drawStrokes(view, edit.draft.strokes),
+  draw: (view) => drawStrokes(view, wet ? [...sketch(), wet] : sketch()),
 
   press(start, event, view) {
     if (options.mode !== "pick" && !event.altKey) {
-      return brush(start, view, (stroke) => edit({ strokes: [...strokes(), stroke] }), { colour: colour() });
+      const keep = (stroke) => prepare({ strokes: [...sketch(), stroke] }, { fresh: true });
+      return brush(start, view, keep, { size: settings().brush, erase: options.erase, colour: colour() });
     }
-    pickColour(start);
-    return { move: pickColour, release: () => setOptions({ mode: "point" }) };
+    const move = (point) => setColour(colourAt(picture(), point));
+    move(start);
+    return { move, release: () => setOptions({ mode: "point" }) };
   },
 };

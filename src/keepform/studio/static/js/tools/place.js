@@ -1,45 +1,57 @@
-// Standing an object from another picture in the photo. The stage shows that picture while its object is chosen.
+// Standing an object from another picture in this one. The stage shows that picture while its object is chosen.
 
 import { Arranging, Frame, UNMOVED } from "../canvas/frame.js";
-import { imageOf, rectOf } from "../canvas/images.js";
-import { maskOf, shapeOf } from "../canvas/masks.js";
-import { upload } from "../state/api.js";
-import { currentJob, render } from "../state/jobs.js";
-import { draft, edit, options, photo, setOptions } from "../state/store.js";
-import { warmSegmenter } from "../state/warming.js";
-import { check, choice, section, strength, well } from "../views/controls.js";
-import { drawSelection, isSelected, select, selecting } from "./selecting.js";
+import { imageOf } from "../canvas/images.js";
+import { shapeOf } from "../canvas/masks.js";
+import { draft, photo, picture } from "../state/history.js";
+import { options, PLAIN_VIEW, setOptions } from "../state/options.js";
+import { choice, problemAt, section, settingCheck, strength, well } from "../views/controls.js";
+import { drawingOf, lookAt } from "./asking.js";
+import { apply, mustWait, prepare } from "./editing.js";
+import { drawSelection, Selecting } from "./selecting.js";
 
 const STANDS_AT = [0.5, 0.85];
 const FILLS = 0.45;
 
-const isChoosing = () => Boolean(draft().subject) && (options.choosing || !isSelected());
-const arranging = new Arranging(apply);
+const isChoosing = () => Boolean(draft().subject) && (options.mode !== "point" || options.choosing || !draft().stand);
+const arranging = new Arranging((to) => apply({ stand: standOf(to) }));
 
-/** The draft's `stand` is { at, scale }, as the command takes them, so it outlasts a change of mask. */
-function frame() {
-  if (!draft().subject || isChoosing()) return null;
-  const { bounds } = shapeOf(draft().selection);
-  const { width, height } = photo();
-  const scale = Math.min(
-    8,
-    Math.max(0.01, Math.round(100 * FILLS * Math.min(width / bounds.width, height / bounds.height)) / 100),
-  );
-  const stand = draft().stand ?? { at: [STANDS_AT[0] * width, STANDS_AT[1] * height], scale };
-  const by = [
-    stand.at[0] - bounds.x - bounds.width / 2,
-    stand.at[1] - bounds.y - (bounds.height * (1 + stand.scale)) / 2,
-  ];
-  return new Frame(bounds, arranging.to ?? { ...UNMOVED, by, scale: stand.scale }, { turns: false, smallest: 0.01 });
+/** The object is placed as soon as it is selected, so what is seen in the picture is always part of it. */
+const selecting = new Selecting(
+  "place",
+  () => draft("place").subject ?? picture(),
+  (selection) => apply({ selection, stand: draft("place").stand ?? firstStand(selection) }, { tool: "place" }),
+);
+selecting.isApplied = () => false; // another object of the same picture takes this one's place
+
+/** A stand is { at, scale }, as the command takes them, so it outlasts a change of mask. */
+function firstStand(selection) {
+  const [bounds, { width, height }] = [shapeOf(selection)?.bounds ?? selection.of, picture()];
+  const scale = Math.round(100 * FILLS * Math.min(width / bounds.width, height / bounds.height)) / 100;
+  return { at: [STANDS_AT[0] * width, STANDS_AT[1] * height].map(Math.round), scale: Math.min(8, Math.max(0.01, scale)) };
 }
 
-function apply(to) {
-  const { subject, selection } = draft();
-  const { centre, bounds } = new Frame(shapeOf(selection).bounds, to);
-  const stand = { at: [centre[0], centre[1] + (to.scale * bounds.height) / 2].map(Math.round), scale: to.scale };
-  const settings = { ...stand, strength: options.strength, shadow: options.shadow };
-  render("place", settings, { subject, mask: maskOf(selection) }, { changes: { stand } });
+function standOf(to) {
+  const { centre, bounds } = new Frame(shapeOf(draft().selection).bounds, to);
+  return { at: [centre[0], centre[1] + (to.scale * bounds.height) / 2].map(Math.round), scale: to.scale };
 }
+
+function frameOf({ selection, stand }, to = null) {
+  const bounds = shapeOf(selection)?.bounds;
+  if (!bounds || !stand) return null;
+  const { at, scale } = stand;
+  const by = [at[0] - bounds.x - bounds.width / 2, at[1] - bounds.y - (bounds.height * (1 + scale)) / 2];
+  return new Frame(bounds, to ?? { ...UNMOVED, by, scale }, { turns: false, smallest: 0.01 });
+}
+
+const frame = () => (isChoosing() ? null : frameOf(draft(), arranging.to));
+
+function drawObject(view, { subject, selection }, box) {
+  const image = imageOf(subject);
+  if (box && image) view.within(picture(), () => box.carry(view, () => shapeOf(selection).fill(view, image)));
+}
+
+const setStep = (choosing) => setOptions({ ...PLAIN_VIEW, choosing, mode: "point" });
 
 export const place = {
   id: "place",
@@ -47,18 +59,29 @@ export const place = {
   shortcut: "l",
   title: "Place an object",
   about: "Cut an object out of another picture and stand it in this one.",
-  defaults: { choosing: false },
+  defaults: { strength: 0.6, shadow: true },
+
+  order: ({ subject, selection, stand, settings: { seed, strength, shadow } }) =>
+    selection &&
+    stand && {
+      operation: "place",
+      settings: { seed, strength, shadow, ...stand },
+      inputs: { subject: subject.id, mask: drawingOf(selection) },
+      local: true,
+    },
 
   receive(subject) {
-    edit({ subject, selection: null, stand: null }, "place");
-    setOptions({ choosing: false });
-    return select(subject, {});
+    const how = { tool: "place", fresh: true };
+    if (mustWait(how)) return;
+    prepare({ subject }, how);
+    setStep(false);
+    selecting.choose({});
   },
 
   panel: () => [
     section(
       null,
-      well("Choose the object's picture", draft().subject, (file) => upload(file).then(place.receive)),
+      well("Choose the object's picture", draft().subject, place.receive),
       draft().subject &&
         choice(
           "Step",
@@ -67,38 +90,33 @@ export const place = {
             [false, "Position it"],
           ],
           isChoosing(),
-          (choosing) => setOptions({ choosing, viewing: null, comparing: false }),
+          setStep,
         ),
+      problemAt("at"),
     ),
     isChoosing() && section(null, selecting.controls()),
-    frame() &&
-      section(
-        null,
-        strength("Match the light"),
-        check("Add a contact shadow", options.shadow, (shadow) => setOptions({ shadow })),
-      ),
+    frame() && section(null, strength("Match the light"), settingCheck("Add a contact shadow", "shadow")),
   ],
 
-  hint: () =>
-    !draft().subject
-      ? "Drop a picture of the object here."
-      : isChoosing()
-        ? "Click the object, then choose Position it."
-        : "Drag it into place. Corners scale it.",
-  ready: () => Boolean(frame()),
-  run: () => apply(frame().to),
-  warm: () => warmSegmenter(draft().subject),
-  extent: () => rectOf(isChoosing() ? draft().subject : photo()),
+  hint() {
+    if (!draft().subject) return "Drop a picture of the object here.";
+    return isChoosing() ? "Click the object, then choose Position it." : "Drag it into place, or drop the next object.";
+  },
+
+  escape: () => draft().subject && prepare({}, { fresh: true }),
+  warm: () => lookAt(isChoosing() ? draft().subject : null),
+
+  shows() {
+    if (isChoosing()) return { picture: draft().subject, unsaved: "Choose Position it to see the picture." };
+    return arranging.to && { picture: photo(), unsaved: "The object is being moved." };
+  },
+
+  preview: (view, edit) => drawObject(view, edit.draft, frameOf(edit.draft)),
 
   draw(view) {
-    const { subject, selection } = draft();
-    if (isChoosing()) return view.picture(subject) && drawSelection(view, subject);
-    const [box, result] = [frame(), !arranging.to && currentJob()?.result];
-    if (!(result && view.picture(result))) {
-      view.picture(photo());
-      if (box && imageOf(subject)) box.carry(view, () => shapeOf(selection).fill(view, imageOf(subject)));
-    }
-    box?.draw(view);
+    if (isChoosing()) return drawSelection(view, draft().subject, draft().selection);
+    if (arranging.to) drawObject(view, draft(), frame());
+    frame()?.draw(view);
   },
 
   cursor: (point, view) => (isChoosing() ? selecting.cursor() : frame()?.cursor(point, view)),
@@ -106,7 +124,7 @@ export const place = {
   press(start, event, view) {
     if (isChoosing()) {
       setOptions({ choosing: true });
-      return selecting.press(draft().subject, start, event, view);
+      return selecting.press(start, event, view);
     }
     const part = frame()?.partAt(start, view);
     return part && arranging.drag(frame(), part, start);

@@ -1,9 +1,8 @@
 // One picture repainted in another's strokes. The command's PHOTO is the style, so either picture can be it.
 
-import { upload } from "../state/api.js";
-import { render } from "../state/jobs.js";
-import { draft, edit, options, photo } from "../state/store.js";
-import { optionChoice, section, strength, well } from "../views/controls.js";
+import { draft, openEdit, SO_FAR } from "../state/history.js";
+import { section, settingChoice, strength, well } from "../views/controls.js";
+import { prepare } from "./editing.js";
 
 export const stylize = {
   id: "stylize",
@@ -11,19 +10,22 @@ export const stylize = {
   shortcut: "s",
   title: "Stylize",
   about: "Repaint one picture in the strokes and colours of another.",
-  defaults: { styleFrom: "other" },
-  handsOver: true,
+  action: "Repaint",
+  defaults: { styleFrom: "other", strength: 0.6 },
 
-  receive: (other) => edit({ other }, "stylize"),
+  order({ other, settings: { seed, strength, styleFrom } }) {
+    if (!other) return null;
+    const [photo, content] = styleFrom === "other" ? [other.id, SO_FAR] : [SO_FAR, other.id];
+    return { operation: "stylize", photo, settings: { seed, strength }, inputs: { content } };
+  },
+
+  receive: (other) => prepare({ other }, { tool: "stylize", fresh: true }),
 
   panel: () => [
-    section(
-      null,
-      well("Choose a second picture", draft().other, (file) => upload(file).then(stylize.receive)),
-    ),
+    section(null, well("Choose a second picture", draft().other, stylize.receive)),
     section(
       "Take the style from",
-      optionChoice("Take the style from", "styleFrom", [
+      settingChoice("Take the style from", "styleFrom", [
         ["other", "That picture"],
         ["photo", "This photo"],
       ]),
@@ -31,11 +33,5 @@ export const stylize = {
     section(null, strength("Strength of the style")),
   ],
 
-  hint: () => (draft().other ? "Render to repaint it." : "Drop a painting or a texture here."),
-  ready: () => Boolean(draft().other),
-
-  run() {
-    const [on, content] = options.styleFrom === "other" ? [draft().other, photo()] : [photo(), draft().other];
-    render("stylize", { strength: options.strength }, { content }, { on });
-  },
+  hint: () => (openEdit() ? "Adjust the strength." : draft().other ? "Now repaint." : "Drop a painting or a texture here."),
 };

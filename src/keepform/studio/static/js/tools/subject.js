@@ -1,30 +1,33 @@
 // The photo's subject in a described scene: predict an edge map, correct it, render it.
+//
+// The draft's `edges` is the id of the map's job. The mode "map" shows the map again after a render.
 
 import { brush, paintStrokes, wet } from "../canvas/brush.js";
-import { loaded, rectOf, surface } from "../canvas/images.js";
-import { studio, uploadCanvas } from "../state/api.js";
-import { currentJob, isActive, jobs, render, submit } from "../state/jobs.js";
-import { draft, edit, options, photo } from "../state/store.js";
+import { rectOf } from "../canvas/images.js";
+import { studio } from "../state/api.js";
+import { draft, openEdit, photo } from "../state/history.js";
+import { isActive, jobs, newWork, submit } from "../state/jobs.js";
+import { options, PLAIN_VIEW, setOptions } from "../state/options.js";
 import { brushControls, button, note, section, typed, words } from "../views/controls.js";
 import { h } from "../views/dom.js";
+import { mustFinish, prepare, settings } from "./editing.js";
 
 const map = () => jobs.get(draft().edges)?.result;
 const strokes = () => draft().strokes ?? [];
-const result = () => !wet && currentJob()?.result;
+const onMap = () => Boolean(map()) && (options.mode === "map" || !openEdit()?.result);
+const showMap = () => setOptions({ ...PLAIN_VIEW, mode: "map" });
 
 /** The eraser is a black pen: a map has no transparency. */
 const inked = (list) => list.map((stroke) => ({ ...stroke, erase: false, colour: stroke.erase ? "#000" : "#fff" }));
 
-async function editedMap(edges, painted) {
-  if (!painted.length) return edges;
-  const context = surface(edges, Infinity);
-  context.drawImage(await loaded(edges, "full"), 0, 0);
-  paintStrokes(context, inked(painted));
-  return uploadCanvas(context.canvas, "edges.png");
+function predict() {
+  if (mustFinish()) return;
+  const [id, { seed, prompt }] = [newWork().padEnd(16, "0"), settings()];
+  const asked = { seed, prompt: typed(prompt), edges_only: true };
+  submit({ id, name: "Edge map", operation: "subject", photo: photo().id, settings: asked }, "subject");
+  prepare({ edges: id, strokes: [] });
+  showMap();
 }
-
-const predict = () =>
-  edit({ edges: submit("subject", { prompt: typed("prompt"), seed: options.seed, edges_only: true }), strokes: [] });
 
 const whatIsNeeded = () =>
   section(
@@ -40,13 +43,13 @@ const steps = () => [
   section(
     "1. Describe the scene",
     words("Prompt", "prompt", "this cup on a mossy rock"),
-    button("Predict the edge map", predict, { disabled: !typed("prompt") || isActive(jobs.get(draft().edges)) }),
+    button("Predict the edge map", predict, { disabled: !typed(settings().prompt) || isActive(jobs.get(draft().edges)) }),
     !studio.adapters && note("Without --adapters, the map is traced from a first rendering."),
   ),
   section(
     "2. Correct the map",
     map()
-      ? [brushControls("Draw", "pen"), currentJob()?.result && button("Back to the map", () => edit({}))]
+      ? [brushControls("Draw"), !onMap() && button("Back to the map", showMap)]
       : note("Move a line or mend a letter before it is rendered."),
   ),
 ];
@@ -57,34 +60,35 @@ export const subject = {
   shortcut: "u",
   title: "Subject in a new scene",
   about: "Render this photo's object in a scene that you describe.",
-  defaults: { prompt: "", pen: 4 },
-  brushOption: "pen",
+  action: "Render",
+  slow: true,
+  defaults: { prompt: "", brush: 4 },
+
+  order({ edges, strokes = [], settings: { seed, prompt } }) {
+    const on = jobs.get(edges)?.result?.id;
+    if (!studio.backbone || !on || !typed(prompt)) return null;
+    const inputs = { edges: { kind: "edges", on, strokes } };
+    return { operation: "subject", settings: { seed, prompt: typed(prompt) }, inputs };
+  },
 
   panel: () => (studio.backbone ? steps() : whatIsNeeded()),
   hint: () =>
     !studio.backbone
       ? "This view needs a backbone. The panel says how to add one."
       : map()
-        ? "Draw or erase lines, then render."
+        ? "Draw or rub out lines, then render."
         : "Describe a scene, then predict its edge map.",
-  ready: () => studio.backbone && Boolean(map() && typed("prompt")),
-  run: () => render("subject", { prompt: typed("prompt") }, { edges: editedMap(map(), strokes()) }, { replace: false }),
-  extent: () => rectOf(map() ?? photo()),
-  cursor: () => (map() && !result() ? options.pen : "default"),
+  cursor: () => (onMap() ? settings().brush : "default"),
+  shows: () => onMap() && { picture: map(), unsaved: (wet || strokes().length > 0) && "Render the corrected map first." },
 
   press(start, event, view) {
-    const keep = (stroke) => edit({ strokes: [...strokes(), stroke] });
-    return map() && !result() && brush(start, view, keep, { size: options.pen, erase: options.erase !== event.altKey });
+    const keep = (stroke) => prepare({ strokes: [...strokes(), stroke] });
+    return onMap() && brush(start, view, keep, { size: settings().brush, erase: options.erase !== event.altKey });
   },
 
   draw(view) {
-    if (result() && view.picture(result())) return;
-    view.picture(map() ?? photo());
-    if (!map()) return;
-    view.with({}, (context) => {
-      context.clip(new Path2D(`M0 0h${map().width}v${map().height}H0z`));
-      paintStrokes(context, inked(wet ? [...strokes(), wet] : strokes()));
-    });
+    if (!onMap()) return;
+    view.within(map(), (context) => paintStrokes(context, inked(wet ? [...strokes(), wet] : strokes())));
     view.box(rectOf(map()), "#34343a");
   },
 };

@@ -1,14 +1,17 @@
 // Steering the picture with words, everywhere or in a region.
 
 import { wet } from "../canvas/brush.js";
-import { maskOf } from "../canvas/masks.js";
-import { currentJob, render } from "../state/jobs.js";
-import { draft, options, photo } from "../state/store.js";
-import { warmSegmenter } from "../state/warming.js";
-import { optionChoice, section, strength, typed, words } from "../views/controls.js";
-import { drawAsking, drawSelection, isSelected, selecting } from "./selecting.js";
+import { draft, openEdit, picture } from "../state/history.js";
+import { section, settingChoice, strength, typed, words } from "../views/controls.js";
+import { drawingOf, lookAt } from "./asking.js";
+import { apply, settings, update } from "./editing.js";
+import { drawQuestions, drawSelection, isSelected, Selecting } from "./selecting.js";
 
-const inRegion = () => options.area === "region";
+const inRegion = () => settings().area === "region";
+// Even a correction starts another edit once one is made, which would otherwise look as if it had the new region.
+const keep = (selection) => update({ selection }, { tool: "text", fresh: true });
+const selecting = new Selecting("text", picture, keep);
+const isWaiting = () => inRegion() && Boolean(wet || (draft().selection && !openEdit()));
 
 export const text = {
   id: "text",
@@ -16,13 +19,31 @@ export const text = {
   shortcut: "t",
   title: "Guide by text",
   about: "Steer the picture with a few words. Without a GPU this takes minutes.",
-  defaults: { text: "", area: "all" },
+  action: "Render",
+  slow: true,
+  defaults: { text: "", area: "all", strength: 0.6 },
+
+  order({ selection, settings: { seed, strength, text, area } }) {
+    if (!typed(text) || (area === "region" && !selection)) return null;
+    return {
+      operation: "generate",
+      settings: { seed, strength, text: typed(text), text_area: area === "auto" ? "auto" : "all" },
+      inputs: area === "region" ? { region: drawingOf(selection) } : {},
+    };
+  },
+
+  /** Other words build on the result. The same words are another try. */
+  run() {
+    const open = openEdit();
+    const fresh = Boolean(open?.result) && open.settings.text !== typed(settings().text);
+    apply({ selection: draft().selection }, { fresh });
+  },
 
   panel: () => [
     section(null, words("Words", "text", "a field of snow"), strength("Strength")),
     section(
       "Where",
-      optionChoice("Where", "area", [
+      settingChoice("Where", "area", [
         ["all", "Everywhere"],
         ["auto", "Auto"],
         ["region", "Region"],
@@ -35,26 +56,10 @@ export const text = {
     inRegion() && !isSelected()
       ? "Click or brush the region that should change."
       : "Describe what you want to see, then render.",
-  ready: () => Boolean(typed("text")) && (!inRegion() || isSelected()),
 
-  run() {
-    const settings = {
-      text: typed("text"),
-      strength: options.strength,
-      text_area: options.area === "auto" ? "auto" : "all",
-    };
-    // Minutes of work are not thrown away for a second try: that one queues.
-    render("generate", settings, inRegion() ? { region: maskOf(draft().selection) } : {}, { replace: false });
-  },
-
-  warm: () => inRegion() && warmSegmenter(photo()),
+  warm: () => lookAt(inRegion() ? picture() : null),
   cursor: () => (inRegion() ? selecting.cursor() : "default"),
-  press: (...pressed) => inRegion() && selecting.press(photo(), ...pressed),
-
-  draw(view) {
-    const result = !wet && currentJob()?.result;
-    if (result && view.picture(result, this.extent())) return drawAsking(view);
-    view.picture(photo());
-    if (inRegion()) drawSelection(view, photo());
-  },
+  press: (...pressed) => inRegion() && selecting.press(...pressed),
+  shows: () => isWaiting() && { unsaved: "Render the region first, or choose Everywhere." },
+  draw: (view) => (isWaiting() ? drawSelection(view, picture(), draft().selection) : drawQuestions(view)),
 };

@@ -1,18 +1,32 @@
 // The parts that panels are made of.
 
 import { urlOf } from "../canvas/images.js";
-import { options, setOptions } from "../state/store.js";
+import { upload } from "../state/api.js";
+import { problem } from "../state/notices.js";
+import { options, setOptions } from "../state/options.js";
+import { changed } from "../state/redraw.js";
+import { adjust, remember, settings } from "../tools/editing.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
+
+let claimed = null;
+let sliding = null; // { key, value } of the slider that is being dragged
 
 export const section = (title, ...children) => h("section", { key: title }, title && h("h3", {}, title), children);
 export const row = (...children) => h("div", { class: "row" }, children);
 export const note = (text) => h("p", {}, text);
 
-/** A "square" button shows its icon alone, and is still named by its label. */
-export function button(label, onclick, { symbol, kind = "", disabled = false, pressed, keys } = {}) {
+/** The tool's error, if it is about this setting. With no setting, any that no control has claimed in this redraw. */
+export function problemAt(setting = null) {
+  const isHere = problem?.tool === options.tool && (setting ? problem.setting === setting : claimed !== problem);
+  claimed = setting ? (isHere ? problem : claimed) : null;
+  return isHere && h("p", { class: "problem", role: "alert" }, problem.text);
+}
+
+/** A "square" button shows its icon alone, and is still named by its label. `why` explains a disabled one. */
+export function button(label, onclick, { symbol, kind = "", disabled = false, pressed, keys, why } = {}) {
   const square = kind.includes("square");
-  const title = keys ? `${label} (${keys})` : square ? label : null;
+  const title = why || (keys ? `${label} (${keys})` : square ? label : null);
   const props = { class: `button ${kind}`, onclick, disabled, title, "aria-label": label, "aria-pressed": pressed };
   return h("button", props, symbol && icon(symbol), !square && h("span", { class: "label" }, label));
 }
@@ -30,9 +44,15 @@ export const choice = (name, choices, current, pick) =>
 export const optionChoice = (name, key, choices) =>
   choice(name, choices, options[key], (value) => setOptions({ [key]: value }));
 
+export const settingChoice = (name, key, choices) =>
+  choice(name, choices, settings()[key], (value) => adjust({ [key]: value }));
+
 export function number(label, value, set, unit = "") {
-  const onchange = ({ target }) =>
-    Number.isFinite(target.valueAsNumber) ? set(target.valueAsNumber) : (target.value = value);
+  function onchange({ target }) {
+    const typed = target.valueAsNumber;
+    target.value = value; // a number that is refused must not stay in the field
+    if (Number.isFinite(typed)) set(typed);
+  }
   return h(
     "label",
     { class: "number" },
@@ -42,51 +62,64 @@ export function number(label, value, set, unit = "") {
   );
 }
 
-export const slider = (label, key, min, max, step, text) =>
-  h(
-    "label",
-    { class: "slider" },
-    label,
-    h("output", { "aria-hidden": true }, text),
-    h("input", {
-      type: "range",
-      "aria-label": label,
-      min,
-      max,
-      step,
-      value: options[key],
-      oninput: ({ target }) => setOptions({ [key]: target.valueAsNumber }),
-    }),
-  );
+/** `set` gets the value when the slider is let go. */
+function slider(label, key, [min, max, step], text, set) {
+  const value = sliding?.key === key ? sliding.value : settings()[key];
+  const slide = (next) => {
+    sliding = next;
+    changed();
+  };
+  const input = h("input", {
+    type: "range",
+    "aria-label": label,
+    ...{ min, max, step, value },
+    oninput: ({ target }) => slide({ key, value: target.valueAsNumber }),
+    onblur: () => slide(null),
+    onchange({ target }) {
+      slide(null);
+      set({ [key]: target.valueAsNumber });
+    },
+  });
+  return h("label", { class: "slider" }, label, h("output", { "aria-hidden": true }, text(value)), input);
+}
 
-export const strength = (label) => slider(label, "strength", 0, 1, 0.05, `${Math.round(100 * options.strength)}%`);
+export const strength = (label) =>
+  slider(label, "strength", [0, 1, 0.05], (value) => `${Math.round(100 * value)}%`, adjust);
 
-export const brushControls = (adds = "Add", key = "brush") => [
+export const brushSize = () => slider("Brush size", "brush", [2, 160, 1], (value) => `${value} px`, remember);
+
+export const brushControls = (adds = "Add") => [
   optionChoice("Brush", "erase", [
     [false, adds],
-    [true, "Erase"],
+    [true, "Rub out"],
   ]),
-  slider("Brush size", key, 2, 160, 1, `${options[key]} px`),
+  brushSize(),
 ];
 
-export const check = (label, checked, set) =>
+export const settingCheck = (label, key) =>
   h(
     "label",
     { class: "check" },
-    h("input", { type: "checkbox", checked, onchange: ({ target }) => set(target.checked) }),
+    h("input", {
+      type: "checkbox",
+      checked: settings()[key],
+      onchange: ({ target }) => adjust({ [key]: target.checked }),
+    }),
     label,
   );
 
-export const words = (label, key, placeholder) =>
+export const words = (label, key, placeholder) => [
   h("textarea", {
     rows: 3,
     "aria-label": label,
     placeholder,
-    value: options[key],
-    oninput: ({ target }) => setOptions({ [key]: target.value }),
-  });
+    value: settings()[key],
+    oninput: ({ target }) => remember({ [key]: target.value }),
+  }),
+  problemAt(key),
+];
 
-export const typed = (key) => options[key].replace(/\s+/g, " ").trim();
+export const typed = (text) => text.replace(/\s+/g, " ").trim();
 
 export function chooseFile(take) {
   const input = Object.assign(document.createElement("input"), {
@@ -101,7 +134,7 @@ export function chooseFile(take) {
 export const well = (label, picture, take) =>
   h(
     "button",
-    { class: "well", "aria-label": label, onclick: () => chooseFile(take) },
+    { class: "well", "aria-label": label, onclick: () => chooseFile((file) => upload(file).then(take)) },
     picture ? h("img", { src: urlOf(picture, "small"), alt: "" }) : icon("picture"),
     h("span", {}, picture?.name ?? label),
   );

@@ -1,12 +1,15 @@
-// The foot of the stage: progress while something runs, else what to do with a result, else a hint.
+// The foot of the stage: a card for each piece of work under way, else a hint.
 
-import { cancelAll, keepResult, unfinished } from "../actions.js";
 import { inProject } from "../state/api.js";
-import { currentJob, shown } from "../state/jobs.js";
-import { options, photo, setOptions, tab } from "../state/store.js";
-import { asking } from "../tools/selecting.js";
+import { cancel, unfinished } from "../state/history.js";
+import { ahead, isActive, jobs, makerOf, tab, workOf } from "../state/jobs.js";
+import { nameOf } from "../state/names.js";
+import { options, PLAIN_VIEW, setOptions } from "../state/options.js";
+import { continueFrom } from "../tools/editing.js";
 import { button } from "./controls.js";
 import { h } from "./dom.js";
+
+const MOST_CARDS = 3;
 
 function meter(job) {
   const share = job?.total > 1 ? Math.round((100 * job.done) / job.total) : null;
@@ -30,45 +33,71 @@ const card = (text, detail, ...children) =>
     children,
   );
 
-function content(tool, active, running) {
-  if (asking) return card("Finding the object", "The first click on a photo takes longest", meter(), h("span"));
-  const edits = active.filter((job) => job.operation !== "fit");
-  const result = shown();
-  if (result && (options.viewing || !edits.length)) {
-    const current = result.picture.id === photo().id;
-    return card(
-      current ? "The photo being edited" : result.job ? "Result" : "Original",
-      null,
-      options.viewing &&
-        button("Back", () => setOptions({ viewing: null, comparing: false }), {
-          symbol: "back",
-          kind: "quiet",
-          keys: "Esc",
-        }),
-      !current && button("Continue from this", keepResult),
-    );
+/** Work ahead of need has no name, and is shown only while it downloads a model. */
+const isShown = (job) => isActive(job) && (job.name || job.lane?.startsWith("download"));
+
+/** This tab's, oldest first, each { work, name, jobs }. With none, those of other tabs. */
+function underWay() {
+  const active = [...jobs.values()].filter(isShown);
+  const own = active.filter((job) => job.tab === tab || unfinished().some(({ work }) => work === workOf(job)));
+  const pieces = new Map();
+  for (const job of own.length ? own : active) {
+    const piece = pieces.get(workOf(job)) ?? { work: workOf(job), name: job.name || "For clicks", jobs: [] };
+    pieces.set(piece.work, { ...piece, jobs: [...piece.jobs, job], isOwn: own.length > 0 });
   }
-  if (!active.length) return h("p", { class: "hint" }, tool.hint());
-  const text =
-    currentJob()?.previewed && running === currentJob()
-      ? "Preview. Rendering at full size"
-      : running?.task || (running ? "Starting" : "Waiting");
-  const detail = edits.length > 1 ? `${edits.length} to go` : !edits.length && "You can start editing";
-  const label = unfinished().every((job) => job.tab === tab) ? "Cancel" : "Cancel (other tab, or before reload)";
-  return card(text, detail, meter(running), button(label, cancelAll, { kind: "quiet" }));
+  for (const { work, name } of unfinished()) if (!pieces.has(work)) pieces.set(work, { work, name, jobs: [], isOwn: true });
+  return [...pieces.values()];
+}
+
+function statusOf(job) {
+  if (!job) return `Waiting for ${unfinished()[0].name}`;
+  if (job.state === "running") return job.task || "Starting";
+  const first = ahead[job.lane];
+  if (!first || first.id === job.id) return "Starting";
+  if (first.lane.startsWith("download")) return first.task || "Waiting for a download";
+  if (first.state === "cancelled") return `Waiting for a cancelled ${nameOf(first)} to stop`;
+  if (!first.name) return first.operation === "look" ? "Looking at the picture" : "Starting";
+  return `Waiting for ${first.name}${first.tab === tab ? "" : ` of ${first.photo.name} in another tab`}`;
+}
+
+function workCard({ work, name, jobs, isOwn }) {
+  const job = jobs.find((each) => each.state === "running") ?? jobs[0];
+  return card(
+    isOwn ? name : `${name}, in another tab`,
+    statusOf(job) + (jobs.length > 1 ? `, ${jobs.length} to go` : ""),
+    meter(job),
+    button(isOwn ? "Cancel" : "Cancel it there", () => cancel(work), { kind: "quiet" }),
+  );
+}
+
+function viewingCard({ viewing }) {
+  const name = nameOf(makerOf(viewing));
+  return card(
+    name,
+    "Not the current picture",
+    button("Back", () => setOptions(PLAIN_VIEW), { symbol: "back", kind: "quiet", keys: "Esc" }),
+    button("Continue from this", () => continueFrom(viewing, name)),
+  );
 }
 
 export function dock(tool) {
-  const active = unfinished();
-  const running = active.find((job) => job.state === "running");
+  const pieces = underWay();
+  const drafting = pieces.flatMap((piece) => piece.jobs).find((job) => job.drafts > 0);
+  const cards = pieces.length > MOST_CARDS ? [pieces[0], ...pieces.slice(1 - MOST_CARDS)] : pieces;
   return [
-    running?.drafts > 0 &&
+    drafting &&
       h(
         "figure",
         { class: "draft" },
-        h("img", { src: inProject(`/jobs/${running.id}/draft?n=${running.drafts}`), alt: "Live preview" }),
-        running.operation === "subject" ? "Taking shape" : "What it has learned so far",
+        h("img", { src: inProject(`/jobs/${drafting.id}/draft?n=${drafting.drafts}`), alt: "Live preview" }),
+        drafting.operation === "subject" ? "Taking shape" : "What it has learned so far",
       ),
-    h("div", { class: "dock" }, content(tool, active, running)),
+    h(
+      "div",
+      { class: "dock" },
+      cards.map(workCard),
+      options.viewing && viewingCard(options),
+      !cards.length && !options.viewing && !options.comparing && h("p", { class: "hint" }, tool.hint()),
+    ),
   ];
 }

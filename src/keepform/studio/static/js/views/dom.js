@@ -31,6 +31,7 @@ export function patch(parent, children) {
     update(node, same ? old.props : {}, child.props);
     described.set(node, child);
     patch(node, child.children);
+    if (!same && node.autofocus) node.focus();
   });
   while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
 }

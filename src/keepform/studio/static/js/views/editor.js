@@ -1,24 +1,18 @@
 // The editor's layout: tools at the left, the stage, and the current tool's panel.
 
-import { runTool, switchTool } from "../actions.js";
-import { viewer } from "../canvas/viewer.js";
-import { currentJob, shown } from "../state/jobs.js";
-import { options, setOptions } from "../state/store.js";
-import { currentTool, TOOLS } from "../tools/index.js";
-import { button, number, row } from "./controls.js";
+import { isReady, runTool, switchTool } from "../actions.js";
+import { openEdit } from "../state/history.js";
+import { options } from "../state/options.js";
+import { adjust, settings } from "../tools/editing.js";
+import { toolNamed, TOOLS } from "../tools/registry.js";
+import { button, number, problemAt, row } from "./controls.js";
 import { dock } from "./dock.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
-import { grid, strip } from "./pictures.js";
+import { strip } from "./strip.js";
 import { topbar } from "./topbar.js";
 
 const STAGE_HELP = "The picture. Arrow keys aim and Enter clicks; with an object selected, arrow keys move it.";
-
-/** What draws the stage and answers the pointer. */
-export function actor() {
-  const tool = currentTool();
-  return shown() && (options.viewing || options.comparing || tool.handsOver) ? viewer : tool;
-}
 
 const rail = () =>
   h(
@@ -29,7 +23,7 @@ const rail = () =>
         "button",
         {
           title: `${tool.title} (${tool.shortcut.toUpperCase()})`,
-          "aria-pressed": tool === currentTool(),
+          "aria-pressed": tool === toolNamed(),
           onclick: () => switchTool(tool.id),
         },
         icon(tool.id),
@@ -38,9 +32,31 @@ const rail = () =>
     ),
   );
 
+/** The second click of a double click is ignored. */
+const once = (action) => (event) => event.detail < 2 && action();
+
 function anotherSeed() {
-  setOptions({ seed: options.seed + 1 });
+  adjust({ seed: settings().seed + 1 });
   runTool();
+}
+
+function footer(tool) {
+  const isApplied = Boolean(openEdit()) && !tool.slow;
+  return h(
+    "footer",
+    {},
+    row(
+      number("Seed", settings().seed, (seed) => adjust({ seed })),
+      button("Try another", once(anotherSeed), { symbol: "dice", disabled: !isReady() }),
+    ),
+    problemAt(),
+    tool.action &&
+      button(tool.action, once(runTool), {
+        kind: openEdit() ? "" : "primary",
+        keys: "Ctrl+Enter",
+        disabled: isApplied || !isReady(),
+      }),
+  );
 }
 
 const panel = (tool) =>
@@ -49,24 +65,11 @@ const panel = (tool) =>
     { class: "panel", key: tool.id, "aria-label": tool.title },
     h("header", {}, h("h2", {}, tool.title), h("p", {}, tool.about)),
     h("div", {}, tool.panel()),
-    h(
-      "footer",
-      {},
-      row(
-        number("Seed", options.seed, (seed) => setOptions({ seed })),
-        button("Try another", anotherSeed, { symbol: "dice", disabled: !tool.ready() }),
-      ),
-      button(tool.action ?? "Render", runTool, {
-        kind: currentJob()?.result ? "" : "primary",
-        keys: "Ctrl+Enter",
-        disabled: !tool.ready(),
-      }),
-    ),
+    footer(tool),
   );
 
 export function editor() {
-  const tool = currentTool();
-  const cells = actor() === tool && grid();
+  const tool = toolNamed();
   return h(
     "div",
     { class: "editor" },
@@ -75,8 +78,8 @@ export function editor() {
     h(
       "main",
       { class: "stage" },
-      h("canvas", { tabindex: cells ? -1 : 0, role: "application", "aria-label": STAGE_HELP }),
-      cells,
+      h("canvas", { tabindex: 0, role: "application", "aria-label": STAGE_HELP }),
+      !options.viewing && !options.comparing && tool.overlay?.(),
       dock(tool),
     ),
     panel(tool),

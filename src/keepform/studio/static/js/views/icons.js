@@ -4,6 +4,7 @@ const ring = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0
 const box = (x, y, w, t) => `M${x + 2} ${y}h${w - 4}q2 0 2 2v${t - 4}q0 2-2 2h${4 - w}q-2 0-2-2v${4 - t}q0-2 2-2z`;
 
 const PATHS = {
+  erase: "M9 20l-5.5-5.5q-1-1 0-2L12.5 3.5q1-1 2 0l6 6q1 1 0 2L12 20zM8 8l8 8M12 20h9",
   move: "M12 3v18M3 12h18M9 6l3-3 3 3M9 18l3 3 3-3M6 9l-3 3 3 3M18 9l3 3-3 3",
   vary: box(3, 3, 7, 7) + ring(17.5, 6.5, 3.5) + box(14, 14, 7, 7) + "M3 21l3.5-7 3.5 7z",
   extend: box(8, 8, 8, 8) + "M3 8V3h5M16 3h5v5M21 16v5h-5M8 21H3v-5",

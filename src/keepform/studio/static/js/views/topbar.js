@@ -1,24 +1,35 @@
-import { compare, copyCommand, download } from "../actions.js";
+import { canCompare, compare, copyCommand, download, FORMATS, step } from "../actions.js";
 import { zoom, zoomBy, zoomToFit } from "../canvas/stage.js";
-import { results, shown } from "../state/jobs.js";
-import { canRedo, canUndo, options, photo, project, travel } from "../state/store.js";
+import { showing } from "../showing.js";
+import { canTravel, original } from "../state/history.js";
+import { makerOf } from "../state/jobs.js";
+import { options, setOptions } from "../state/options.js";
 import { button } from "./controls.js";
 import { h } from "./dom.js";
 import { brand } from "./welcome.js";
 
+const formats = () =>
+  h(
+    "select",
+    { "aria-label": "Format", onchange: ({ target }) => setOptions({ format: target.value }) },
+    Object.entries(FORMATS).map(([value, [label]]) =>
+      h("option", { value, selected: value === options.format ? "" : null }, label),
+    ),
+  );
+
 export function topbar() {
-  const picture = shown()?.picture ?? photo();
-  const job = shown()?.job ?? results().findLast((job) => job.result.id === picture.id);
+  const { picture, unsaved } = showing();
+  const job = !unsaved && makerOf(picture);
   const tool = (label, symbol, action, keys, disabled) =>
     button(label, action, { symbol, kind: "quiet square", keys, disabled });
   return h(
     "header",
     { class: "topbar" },
     brand(),
-    h("h1", {}, project.original.name),
-    h("span", { class: "size" }, `${picture.width} × ${picture.height}`),
-    tool("Undo", "undo", () => travel(-1), "Ctrl+Z", !canUndo()),
-    tool("Redo", "redo", () => travel(1), "Ctrl+Shift+Z", !canRedo()),
+    h("h1", {}, original.name),
+    h("span", { class: "size" }, picture && `${picture.width} × ${picture.height}`),
+    tool("Undo", "undo", () => step(-1), "Ctrl+Z", !canTravel(-1)),
+    tool("Redo", "redo", () => step(1), "Ctrl+Shift+Z", !canTravel(1)),
     h("hr"),
     tool("Zoom out", "minus", () => zoomBy(0.8), "-"),
     h(
@@ -33,9 +44,10 @@ export function topbar() {
       kind: "quiet",
       keys: "B",
       pressed: options.comparing,
-      disabled: !shown()?.job,
+      disabled: !canCompare(),
     }),
     button("Copy as command", () => copyCommand(job), { symbol: "command", kind: "quiet", disabled: !job }),
-    button("Download", download, { symbol: "download", kind: "primary", keys: "Ctrl+S", disabled: !job }),
+    formats(),
+    button("Download", download, { symbol: "download", kind: "primary", keys: "Ctrl+S", disabled: Boolean(unsaved), why: unsaved }),
   );
 }

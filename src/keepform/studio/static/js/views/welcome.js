@@ -1,7 +1,7 @@
 // The first screen: somewhere to drop a photo, and the photos worked on before.
 
 import { inProject, openPhoto, request, studio } from "../state/api.js";
-import { changed } from "../state/store.js";
+import { changed } from "../state/redraw.js";
 import { button, chooseFile } from "./controls.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
@@ -39,7 +39,7 @@ export const welcome = () =>
       "div",
       {},
       h("h1", {}, "Rearrange a photo"),
-      h("p", {}, "Move its objects, extend its edges, paint into it or make variations."),
+      h("p", {}, "Erase or move its objects, extend its edges, paint into it or make variations."),
     ),
     h(
       "button",

@@ -1,0 +1,54 @@
+"""The edits that lead from a project's photo to one of its results, as `keepform replay` takes them."""
+
+import base64
+import contextlib
+from collections.abc import Mapping
+
+from pydantic import ValidationError
+
+from keepform.results.reading import read_record
+from keepform.results.record import Link, Sealed, reference_to
+from keepform.results.sealing import key_of
+from keepform.studio.jobs import Job
+from keepform.studio.workspace import Project, Stored, write_file
+
+DRAWN = ("sketch", "edges")  # the user has no file of these, so a chain holds them whole, as it does masks
+MOST_DRAWN_BYTES = 2**20  # past this, one is only named: Pillow reads no more than 64 MB of a PNG's text
+
+
+def chain_to(project: Project, result: Stored, makers: Mapping[str, Job]) -> Sealed | None:
+    """`makers` are jobs by their result's id. None after a single edit, which the recipe itself describes."""
+    links: list[Link] = []
+    while job := makers.get(result.id):
+        pictures = {"photo": job.photo, **job.inputs}
+        edited = [one for role, one in pictures.items() if role not in DRAWN]
+        result = next((one for one in edited if one.id in makers), project.picture(project.id))
+        link = link_of(project, job)
+        link.follows = [role for role, one in pictures.items() if one.id == result.id]
+        for role in link.follows:
+            link.private.inputs.pop(role, None)
+        if "photo" not in link.follows:
+            link.photo = reference_to(project.pixels(job.photo))
+        links.insert(0, link)
+    if len(links) < 2:
+        return None
+    return Sealed.of([link.model_dump(mode="json", exclude_none=True) for link in links], project.pixels(result))
+
+
+def link_of(project: Project, job: Job) -> Link:
+    """Its result's recipe, opened. That takes the photo's pixels, so it is kept: a long chain would decode many."""
+    path = project.folder / "links" / f"{job.id}.json"
+    with contextlib.suppress(OSError, ValidationError):
+        return Link.model_validate_json(path.read_bytes())
+    assert job.result
+    stored = read_record(project.path(job.result))
+    private = stored.opened(key_of(project.pixels(job.photo))) if stored.record.sealed else stored.unsealed
+    assert private
+    private.inputs.pop("photo", None)  # format 1 lists it
+    for role in job.inputs.keys() & DRAWN:
+        if len(content := project.path(job.inputs[role]).read_bytes()) <= MOST_DRAWN_BYTES:
+            private.inputs.pop(role, None)
+            private.masks[role] = base64.b64encode(content).decode()
+    link = Link(**stored.record.model_dump(include={"operation", "settings", "fitting"}), private=private, follows=[])
+    write_file(path, link.model_dump_json().encode())
+    return link

@@ -1,0 +1,25 @@
+"""The file that Download saves."""
+
+from collections.abc import Iterable
+
+from keepform.errors import InputError
+from keepform.files.writing import LONGEST_SIDE, picture_bytes
+from keepform.results.reading import read_record
+from keepform.studio.chains import chain_to
+from keepform.studio.jobs import Job
+from keepform.studio.workspace import Project, Stored
+
+
+def exported(project: Project, stored: Stored, format: str, jobs: Iterable[Job]) -> bytes:
+    """A result's PNG carries its recipe, and the chain of edits before it."""
+    if format == "JPEG" and stored.alpha:
+        raise InputError("JPEG cannot hold this picture's transparency. Choose PNG or WebP.")
+    if max(stored.width, stored.height) > LONGEST_SIDE.get(format, float("inf")):
+        raise InputError(f"That format holds at most {LONGEST_SIDE[format]} px a side. Choose PNG.")
+    makers = {job.result.id: job for job in jobs if job.command and job.result}
+    if format != "PNG" or stored.id not in makers:
+        return picture_bytes(project.pixels(stored), format, generated=stored.id in makers)
+    if (chain := chain_to(project, stored, makers)) is None:
+        return project.path(stored).read_bytes()
+    record = read_record(project.path(stored)).record.model_copy(update={"chain": chain})
+    return picture_bytes(project.pixels(stored), format, record.text())

@@ -1,0 +1,72 @@
+// How a tool changes its draft and the picture. While its edit is open, every change of the draft renders it again,
+// so no control can look applied and not be.
+
+import { cancel, draft, edits, openEdit, picture, push, unfinished } from "../state/history.js";
+import { newWork } from "../state/jobs.js";
+import { notify } from "../state/notices.js";
+import { options, setOptions } from "../state/options.js";
+import { toolNamed } from "./registry.js";
+
+/** The tool's own, as last used. Those that shape its open edit are that edit's, so that Undo brings them back. */
+export function settings(tool = options.tool) {
+  const { defaults, preferences, slow } = toolNamed(tool);
+  const used = { seed: 0, brush: 36, ...defaults, ...preferences, ...options.settings[tool] };
+  if (slow || !openEdit(tool)) return used;
+  for (const key of ["seed", ...Object.keys(defaults ?? {})]) used[key] = draft(tool).settings[key];
+  return used;
+}
+
+export const remember = (changes, tool = options.tool) =>
+  setOptions({ settings: { ...options.settings, [tool]: { ...settings(tool), ...changes } } });
+
+export function adjust(changes) {
+  remember(changes);
+  const { preferences = {}, slow } = toolNamed();
+  if (openEdit() && !slow && !Object.keys(changes).some((key) => key in preferences)) apply({ settings: { ...settings(), ...changes } });
+}
+
+/** Whether an unfinished edit will replace the whole picture, so that nothing can be aimed at it yet. */
+export function mustWait({ tool = options.tool, fresh = false } = {}) {
+  const blocker = unfinished().find((edit) => !edit.local && (fresh || edit !== openEdit(tool)));
+  if (blocker) notify(`${blocker.name} is still rendering. Wait for it, or cancel it.`);
+  return Boolean(blocker);
+}
+
+/** For work that starts from the finished picture, or replaces it. */
+export function mustFinish() {
+  if (unfinished().length) notify(`${unfinished()[0].name} is still rendering. Wait for it, or cancel it.`);
+  return unfinished().length > 0;
+}
+
+/** The draft after `changes`. A `fresh` one starts another edit, and leaves the open one in the picture. */
+const drafted = (changes, tool, fresh) => ({ ...(fresh ? {} : draft(tool)), settings: settings(tool), ...changes });
+
+export const orderOf = (tool = options.tool) => toolNamed(tool).order(drafted({}, tool, false));
+
+/** A step that changes the draft alone. */
+export const prepare = (changes, { tool = options.tool, fresh = false } = {}) =>
+  push({ tool, draft: drafted(changes, tool, fresh) });
+
+/** A step that makes the draft's edit, or its next version. */
+export function apply(changes = {}, { tool = options.tool, fresh = false } = {}) {
+  if (mustWait({ tool, fresh })) return;
+  const { label, order, slow } = toolNamed(tool);
+  const [next, open] = [drafted(changes, tool, fresh), !fresh && openEdit(tool)];
+  const asked = order(next);
+  if (!asked && !open) return push({ tool, draft: next });
+  const [last, meaning] = [edits().at(-1), (each) => JSON.stringify(order(each))];
+  if (last?.tool === tool && (open || !last.result) && meaning(last.draft) === meaning(next)) return; // a double click
+  const edit = asked ? { name: label, work: newWork(), ...asked } : null;
+  push({ tool, draft: { ...next, group: next.group ?? newWork() }, edit });
+  if (open && !open.result && !slow) cancel(open.work);
+}
+
+/** Applies the changes if the tool's edit is open, and else keeps them for its button. */
+export const update = (changes, how = {}) =>
+  (!how.fresh && openEdit(how.tool) && !toolNamed(how.tool).slow ? apply : prepare)(changes, how);
+
+/** Makes another picture the current one. */
+export function continueFrom(chosen, name) {
+  if (mustFinish() || chosen.id === picture().id) return;
+  push({ tool: null, draft: { group: newWork() }, edit: { name, picture: chosen } });
+}

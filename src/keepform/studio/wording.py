@@ -1,0 +1,37 @@
+"""The command line's errors in the page's words, with the setting that each is about."""
+
+import re
+
+from pydantic import BaseModel
+
+# Where the remedy differs too. The first pattern that is found gives the setting and the whole message.
+REWORDED = [
+    (r"^--by .* off the", "by", "That moves the object off the picture. Move it less, or delete it."),
+    (r"^--at .* wholly off", "at", "That puts the object off the picture. Drag it back."),
+    (r"^--grow .* to nothing", "mask", "Shrinking it further would leave nothing selected."),
+    (r"^No object was found", "mask", "Nothing was found there. Click elsewhere, or use the brush."),
+    (r"^--(point|box) ", "mask", "That is outside the picture."),
+    (r"covers nearly all", "mask", "The selection covers nearly all of the picture, which leaves too little to fill with."),
+    (r"^--segmenter ", "mask", "The model that answers clicks does not load. Use the brush instead."),
+]
+NOUNS = {"size": "The size", "at": "The position", "by": "The move", "text": "The text", "backbone": "The backbone"}
+COMMAND_LINE = re.compile(r"(?<![\w-])--[a-z]|`keepform | -o\b")
+
+
+class Problem(BaseModel):
+    error: str
+    setting: str | None = None  # the page shows the error beside its control
+
+
+def problem_of(message: str) -> Problem:
+    for pattern, name, reworded in REWORDED:
+        if re.search(pattern, message):
+            return Problem(error=reworded, setting=name)
+    setting = None
+    if flag := re.match(r"--([a-z-]+)", message):
+        setting = flag[1]
+        message = NOUNS.get(setting, f"The {setting.replace('-', ' ')}") + message[flag.end() :]
+    elif message.startswith("The mask "):
+        setting = "mask"
+    what, *remedies = re.split(r"(?<=\.) (?=[A-Z])", message)
+    return Problem(error=" ".join([what, *(one for one in remedies if not COMMAND_LINE.search(one))]), setting=setting)
