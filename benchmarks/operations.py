@@ -26,7 +26,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 from reporting import mask_of, show
-from studio_preview import Page
+from studio_client import Page
 
 import keepform
 from keepform.operations.core.declaration import Fitting, Recipe, operation_named
@@ -143,11 +143,8 @@ class Bench:
         assert self.page
         inputs = {role: self.page.upload(path) for role, path in self._files(case).items()}
         started = time.perf_counter()
-        if case.operation == "mask":
-            result = self.page.select()
-        else:
-            job = self.page.submit(case.operation, inputs, **case.settings(*self.size))
-            result = self.page.wait(job)["result"]["id"]
+        operation = "select" if case.operation == "mask" else case.operation
+        result = self.page.run(operation, inputs, **case.settings(*self.size))
         self.page.send(f"/pictures/{result}")
         return {"studio_seconds": time.perf_counter() - started}
 
@@ -173,10 +170,12 @@ def prepare(bench: Bench, cases: list[Case], ways: list[str]) -> None:
     operations = {case.operation for case in cases}
     if operations - {"mask"} and "python" in ways:
         keepform.fit(bench.folder / "photo.jpg")
-    if operations - {"mask"} and bench.page:
-        bench.page.wait(bench.page.submit("fit", {}))
+    if "generate" in operations and bench.page:  # starts the network's process, and fits the photo
+        bench.page.run("generate", {}, seed=1)
     if "mask" in operations and bench.page:  # starts the segmenter's process
-        bench.page.send(f"/pictures/{bench.page.upload(bench.folder / 'other.jpg')}/embedding", b"")
+        bench.page.run("look", {}, bench.page.upload(bench.folder / "other.jpg"))
+    if bench.page:
+        bench.page.send(f"/pictures/{bench.page.photo}/readiness", b"")
 
 
 @quiet_process()

@@ -9,7 +9,15 @@ from urllib.parse import quote, urlsplit
 
 from tests.studio import drawing
 
-PATIENCE = 300  # seconds: only a hang reaches it, even when kernels must first compile
+PATIENCE = 40  # seconds: only a hang reaches it, even when kernels must first compile
+
+
+def until(found):
+    for _ in range(PATIENCE * 50):
+        if value := found():
+            return value
+        time.sleep(0.02)
+    raise AssertionError("It never happened.")
 
 
 class Client:
@@ -42,24 +50,29 @@ class Project:
     def upload(self, name, image):
         return self.send("POST", f"/pictures?name={quote(name)}", drawing.png(image)).json["id"]
 
-    def order(self, operation, settings, **images):
-        inputs = {role: self.upload(f"{role}.png", image) for role, image in images.items()}
-        order = {"id": secrets.token_hex(8), "tab": "0" * 16, "photo": self.id}
+    def order(self, operation, settings, on=None, **given):
+        """Each input is an image to upload, a picture's id or a drawing."""
+        inputs = {
+            role: one if isinstance(one, str | dict) else self.upload(f"{role}.png", one) for role, one in given.items()
+        }
+        order = {"id": secrets.token_hex(8), "tab": "0" * 16, "name": operation.title(), "photo": on or self.id}
         return self.send("POST", "/jobs", order | {"operation": operation, "settings": settings, "inputs": inputs})
+
+    def jobs(self):
+        return sorted(self.send("GET", "/jobs").json["jobs"], key=lambda job: job["created"])
 
     def settled(self):
         """Every job, oldest first, once none is waiting or running."""
-        for _ in range(PATIENCE * 20):
-            jobs = self.send("GET", "/jobs").json
-            if not any(job["state"] in ("waiting", "running") for job in jobs):
-                return sorted(jobs, key=lambda job: job["created"])
-            time.sleep(0.05)
-        raise AssertionError(f"A job is stuck: {jobs}")
+        until(lambda: not any(job["state"] in ("waiting", "running") for job in self.jobs()))
+        return self.jobs()
 
-    def run(self, operation, settings, **images):
-        reply = self.order(operation, settings, **images)
+    def job(self, reply, test=lambda job: job["state"] not in ("waiting", "running")):
+        """The job that a reply describes, once it passes the test."""
         assert reply.status == 200, reply.json
-        return next(job for job in self.settled() if job["id"] == reply.json["id"])
+        return until(lambda: next((job for job in self.jobs() if job["id"] == reply.json["id"] and test(job)), None))
 
-    def file(self, picture):
-        return self.send("GET", f"/pictures/{picture['id']}").content
+    def run(self, operation, settings, on=None, **given):
+        return self.job(self.order(operation, settings, on, **given))
+
+    def file(self, picture, format=None):
+        return self.send("GET", f"/pictures/{picture['id']}" + (f"?format={format}" if format else "")).content

@@ -1,24 +1,43 @@
+import inspect
 import shlex
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from keepform.studio import running
+from keepform.studio import rendering, running
+from keepform.studio.editor import Editor
 from tests.studio.client import PATIENCE, Client
 from tests.studio.page import Tab
 
 FIT_STEPS = 5
+VIEWPORT = {"width": 1280, "height": 720}
 OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def studio(tmp_path_factory, shared_cache):
-    """With an empty folder for a segmenter, which would otherwise spend seconds on every photo."""
-    folder = tmp_path_factory.mktemp("studio") / "Ann's work"
-    with running(workspace=folder, fit_steps=FIT_STEPS, segmenter=str(tmp_path_factory.mktemp("no-model"))) as studio:
+    """One for all, since its processes take seconds to start."""
+    with running(workspace=tmp_path_factory.mktemp("studio") / "Ann's work", fit_steps=FIT_STEPS) as studio:
         yield studio
+
+
+@pytest.fixture(autouse=True)
+def looking_ahead(request, monkeypatch):
+    """Only a test that names this has the segmenter look at pictures before a click, which takes seconds each."""
+    if "looking_ahead" not in inspect.signature(request.function).parameters:
+        monkeypatch.setattr(Editor, "_look", lambda *arguments: None)
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """Quick edits wait until it is set. Previews do not."""
+    gate, render = threading.Event(), rendering.render_unfitted
+    monkeypatch.setattr(rendering, "render_unfitted", lambda *arguments: gate.wait(PATIENCE) and render(*arguments))
+    yield gate
+    gate.set()
 
 
 @pytest.fixture
@@ -28,46 +47,59 @@ def client(studio):
 
 @pytest.fixture
 def project(client, request):
-    project = client.start(f"{request.node.name}.png")
-    yield project
-    project.settled()  # the next test may fit in this thread
+    return client.start(f"{request.node.name}.png")
 
 
 @pytest.fixture(scope="module")
-def browser():
+def window():
+    """A module's tests share a window and its first tab, since each new one costs seconds."""
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     assert path, "The studio's tests drive Chromium. Install it so that `chromium` is on PATH."
     expect.set_options(timeout=1000 * PATIENCE)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--no-first-run", *OFFLINE])
+        context = playwright.chromium.launch_persistent_context(
+            "",
+            executable_path=path,
+            args=["--disable-gpu", "--no-first-run", *OFFLINE],
+            viewport=VIEWPORT,
+            reduced_motion="reduce",
+            permissions=["clipboard-read", "clipboard-write"],
+        )
+        context.set_default_timeout(1000 * PATIENCE)
+        yield context
+        context.close()
 
 
 @pytest.fixture
-def open_tab(browser):
+def open_tab(window):
     """Opens an address. The test fails on any script error, or any request to another host."""
-    context = browser.new_context(
-        viewport={"width": 1280, "height": 720},
-        reduced_motion="reduce",
-        permissions=["clipboard-read", "clipboard-write"],
-    )
-    context.set_default_timeout(1000 * PATIENCE)
-    faults = []
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
+    pages, faults = [], []
+    listeners = {
+        "weberror": lambda error: faults.append(error.error),
+        "request": lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url),
+    }
+    for event, listener in listeners.items():
+        window.on(event, listener)
 
     def open_tab(url):
-        tab = Tab(context.new_page())
-        tab.page.goto(url)
-        return tab
+        pages.append(window.new_page() if pages else window.pages[0])
+        pages[-1].goto(url)
+        return Tab(pages[-1])
 
     yield open_tab
-    context.close()
+    for page in pages[1:]:
+        page.close()
+    window.pages[0].unroute_all()
+    window.pages[0].goto("about:blank")
+    window.pages[0].set_viewport_size(VIEWPORT)
+    for event, listener in listeners.items():
+        window.remove_listener(event, listener)
     assert faults == []
 
 
 @pytest.fixture
 def tab(studio, project, open_tab):
-    return open_tab(f"{studio.url}?photo={project.id}")
+    return open_tab(f"{studio.url}?photo={project.id}").opened()
 
 
 @pytest.fixture
@@ -82,9 +114,3 @@ def written_by(cli, tmp_path, monkeypatch):
         return Path(outcome.out.splitlines()[-1]).read_bytes()
 
     return run
-
-
-@pytest.fixture
-def first_drafts(monkeypatch):
-    """Every variation of so plain a photo looks like a copy, and `generate` would spend seconds looking for better."""
-    monkeypatch.setattr("keepform.operations.generate.MOST_CANDIDATES", 1)

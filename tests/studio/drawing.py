@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 SIZE, CENTRE, RADIUS = (160, 120), (45, 62), 17
+SECOND = (115, 62)
 
 
 def disc(centre=CENTRE, radius=RADIUS, on=None, colour=255):
@@ -19,6 +20,15 @@ def photo():
     return disc(on=Image.fromarray(np.uint8(grain + np.array([70, 130, 80]))), colour=(220, 40, 30))
 
 
+def two_discs():
+    return disc(SECOND, on=photo(), colour=(220, 40, 30))
+
+
+def strokes(kind, on, *points, size=2 * RADIUS + 6, **more):
+    """A drawing of one stroke, as the page sends it."""
+    return {"kind": kind, "on": on, "strokes": [{"points": points, "size": size, **more}]}
+
+
 def cut_out():
     return disc(on=Image.new("RGBA", SIZE), colour=(30, 60, 230, 255))
 
@@ -29,9 +39,13 @@ def png(image):
     return buffer.getvalue()
 
 
+def image(content):
+    return Image.open(io.BytesIO(content))
+
+
 def where(content, channel=0):
     """The pixels of a file that are plainly red, or with channel 2, blue."""
-    pixels = np.asarray(Image.open(io.BytesIO(content)).convert("RGB"), int)
+    pixels = np.asarray(image(content).convert("RGB"), int)
     return pixels[..., channel] - pixels[..., 1] > 60
 
 

@@ -1,78 +1,113 @@
-"""The page in real Chromium."""
-
-import io
-import threading
+"""Each tool, in real Chromium."""
 
 import numpy as np
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
-import keepform
-from keepform.operations.core import running as operations
-from keepform.studio import running
 from tests.studio import drawing
-from tests.studio.client import PATIENCE, Client, Project
-from tests.studio.conftest import FIT_STEPS
-from tests.studio.drawing import CENTRE, RADIUS, middle, png, where
+from tests.studio.client import Project, until
+from tests.studio.drawing import CENTRE, RADIUS, SECOND, image, middle, png, where
 
 X, Y = CENTRE
 AREA = np.count_nonzero(drawing.disc())
 
 
-def image(content):
-    return Image.open(io.BytesIO(content))
+def saved_mask(tab):
+    tab.finished()
+    expect(tab.button("Download")).not_to_have_attribute("title", "The object is still being found.")
+    with tab.page.expect_download() as download:
+        tab.press("Save mask")
+    return np.asarray(image(download.value.path().read_bytes()).convert("L")) > 127
 
 
-@pytest.fixture
-def gate(monkeypatch):
-    """Full-size renders wait until it is set. Previews do not."""
-    gate, run = threading.Event(), operations.run
-    monkeypatch.setattr(operations, "run", lambda *arguments: gate.wait(PATIENCE) and run(*arguments))
-    yield gate
+def test_upload_click_drag_download_and_the_copied_command(studio, client, open_tab, written_by, gate, looking_ahead):
+    tab = open_tab(studio.url)
+    tab.give("Drop a photo", "disc.png", png(drawing.photo()))
+    project = Project(client, tab.opened().project_id)
+    until(lambda: [job for job in project.jobs() if (job["operation"], job["state"]) == ("look", "done")])
+    tab.tool("Move")
+    tab.click(CENTRE)
+    expect(tab.button("Flip")).to_be_visible()
+    tab.drag(CENTRE, (X + 70, Y - 15))
+    tab.shows("red", (X + 70, Y - 15))
+    tab.refuses_download()
     gate.set()
-
-
-def test_upload_click_drag_download_and_the_copied_command(open_tab, written_by, gate, tmp_path):
-    with running(workspace=tmp_path / "work", fit_steps=FIT_STEPS) as studio:
-        tab = open_tab(studio.url)
-        tab.give("Drop a photo", "disc.png", png(drawing.photo()))
-        expect(tab.canvas).to_be_visible()
-        tab.click(CENTRE)
-        expect(tab.button("Flip")).to_be_visible()
-        tab.drag(CENTRE, (X + 70, Y - 15))
-        expect(tab.page.get_by_role("status")).to_contain_text("Preview")
-        tab.shows("green", CENTRE)
-        tab.shows("red", (X + 70, Y - 15))
-        gate.set()
-        downloaded, command = tab.download(), tab.command()
-        fit = Project(Client(studio), tab.project_id).settled()[0]
-    assert (fit["operation"], fit["state"]) == ("fit", "done")
-    assert image(downloaded).size == drawing.SIZE
+    downloaded, command = tab.download(), tab.command()
+    tab.page.goto("about:blank")
     assert middle(where(downloaded)) == pytest.approx((X + 70, Y - 15), abs=1)
     assert where(downloaded).sum() == pytest.approx(AREA, rel=0.1)
     assert written_by(command) == downloaded
+    assert "network" not in {job["lane"] for job in project.jobs()}
 
 
-def test_handles_keys_undo_and_reload(tab, project):
+def test_clicks_add_to_subtract_from_narrow_and_erase(studio, client, open_tab):
+    photo = drawing.disc(SECOND, on=drawing.photo(), colour=(30, 60, 230))
+    photo = drawing.disc((X, Y - 8), 7, on=photo, colour=(250, 240, 40))
+    tab = open_tab(f"{studio.url}?photo={client.start('discs.png', photo).id}").opened()
+    tab.tool("Move")
+    tab.give("Load mask", "mine.png", png(drawing.disc()))  # like an automatic selection, it has no clicks behind it
+    expect(tab.button("Flip")).to_be_visible()
+    tab.click(SECOND, "Shift")
+    assert saved_mask(tab)[Y, [X, SECOND[0]]].all()
+    tab.click(SECOND, "Alt")
+    assert saved_mask(tab)[Y, [X, SECOND[0]]].tolist() == [True, False]
+    tab.click((X, Y - 8))
+    part = saved_mask(tab)
+    assert part[Y - 8, X] and part.sum() < AREA / 2
+    tab.tool("Erase")
+    tab.page.mouse.dblclick(*tab.on_screen(*SECOND))
+    erased = tab.download()
+    assert where(erased)[Y + 8, X] and not where(erased, channel=2).any()
+    assert tab.names() == ["Erase"]
+
+
+def test_erase_then_grow_shrink_and_download_in_each_format(tab):
+    tab.erase(CENTRE)
+    assert not where(tab.download()).any()
+    first = saved_mask(tab)
+    tab.press("Grow")
+    grown = saved_mask(tab)
+    assert grown[first].all() and grown.sum() > 1.1 * first.sum()
+    tab.press("Shrink", "Shrink")
+    assert saved_mask(tab).sum() < first.sum()
+    tab.press("Undo")
+    assert tab.names() == ["Erase"]
+    lossless = np.asarray(image(tab.download()), int)
+    for format, suffix, error in (("JPEG", ".jpg", 3), ("WEBP", ".webp", 0)):
+        tab.page.get_by_role("combobox", name="Format").select_option(format)
+        saved = image(tab.download())
+        assert (saved.format, tab.file_name.endswith(suffix)) == (format, True)
+        assert np.abs(lossless - saved).mean() <= error
+
+
+def test_a_drag_is_previewed_over_the_background(tab, project, gate):
+    tab.select_by_brush()
+    until(lambda: [job for job in project.jobs() if job["operation"] == "background" and job["result"]])
+    tab.drag(CENTRE, (X + 70, Y))
+    tab.shows("red", (X + 70, Y))
+    until(lambda: tab.stage(drawing.SIZE)[Y, X, 1] > 100)  # grass, and not the dimmed disc
+    assert tab.history() == [("Move", None)]
+
+
+def test_handles_keys_undo_and_reload(tab):
     tab.select_by_brush()
     reach = 80 / (tab.on_screen(1, 0)[0] - tab.on_screen(0, 0)[0])  # the brush's radius, and so the box's
     tab.drag((X + reach, Y - reach), (X + 1.5 * reach, Y - 2 * reach))
     assert float(tab.field("Down").input_value()) == pytest.approx(-reach / 2, abs=1.5)  # it grew from its base
-    tab.field("Down").fill("0")
-    tab.field("Down").press("Enter")
+    tab.type("Down", 0)
     tab.drag((X, Y - (1.5 + 26 / 80) * reach), (X + 40, Y))
     assert float(tab.field("Scale").input_value()) == pytest.approx(150, abs=3)
     assert float(tab.field("Turn").input_value()) == pytest.approx(90, abs=2)
     for key in ("Shift+ArrowRight", "Shift+ArrowRight", "ArrowUp"):
         tab.canvas.press(key)
+        tab.finished()
     moved = tab.download()
     assert middle(where(moved)) == pytest.approx((X + 40, Y - 2), abs=1.5)
     assert where(moved).sum() == pytest.approx(1.5**2 * AREA, rel=0.12)
 
     tab.page.keyboard.press("Control+z")
     expect(tab.field("Down")).to_have_value("0")
-    tab.page.reload()
+    tab.reload()
     expect(tab.field("Right")).to_have_value("40")
     tab.press("Redo")
     assert tab.download() == moved
@@ -80,6 +115,17 @@ def test_handles_keys_undo_and_reload(tab, project):
     tab.press("Copy")  # of the moved object, in the result
     expect(tab.field("Scale")).to_have_value("100")
     assert where(tab.download()).sum() == pytest.approx(2 * where(moved).sum(), rel=0.1)
+    assert tab.names() == ["Move", "Copy"]
+
+
+def test_a_drag_moves_a_tiny_selection(tab):
+    tab.tool("Move")
+    tab.press("Fix mask")
+    tab.slide("Brush size", 12)
+    tab.click(CENTRE)
+    tab.press("Arrange")
+    tab.drag(CENTRE, (X + 50, Y))
+    assert [tab.field(name).input_value() for name in ("Right", "Scale")] == ["50", "100"]
 
 
 def test_delete_compare_and_reshape(tab):
@@ -88,6 +134,7 @@ def test_delete_compare_and_reshape(tab):
     assert not where(tab.download()).any()
     tab.press("Before and after")
     tab.shows("red", CENTRE)
+    tab.refuses_download()
     tab.click((5, Y))
     tab.shows("green", CENTRE)
 
@@ -96,34 +143,7 @@ def test_delete_compare_and_reshape(tab):
     assert where(tab.download())[Y, X + RADIUS + 12]
 
 
-def test_twenty_quick_edits_with_cancels_from_two_tabs(studio, project, open_tab, gate):
-    tabs = [open_tab(f"{studio.url}?photo={project.id}") for _ in range(2)]
-    for tab in tabs:
-        expect(tab.canvas).to_be_visible()
-    for tab in tabs:
-        tab.select_by_brush()
-    for edit in range(20):
-        tab = tabs[edit % 2]
-        tab.type("Right", 40 + 2 * edit)
-        if edit < 10 and edit % 3 == 0:  # surely unfinished
-            tab.press("Cancel")
-        elif edit in (11, 14):
-            tab.button("Cancel").evaluate_all("(found) => found.forEach((button) => button.click())")
-        if edit == 9:
-            gate.set()
-    for tab, shift in zip(tabs, (76, 78), strict=True):
-        assert middle(where(tab.download())) == pytest.approx((X + shift, Y), abs=1)
-    moves = [job for job in project.settled() if job["operation"] == "move"]
-    assert {job["state"] for job in moves} == {"done", "cancelled"}
-    for job in moves:
-        assert (job["state"] == "done") == (job["result"] is not None)
-        if job["result"]:
-            by, mask = job["settings"]["objects"][0]["to"][0]["by"], image(project.file(job["inputs"]["mask"]))
-            expected = keepform.move(drawing.photo(), mask, by=by, fit_steps=FIT_STEPS)
-            assert np.array_equal(image(project.file(job["result"])), expected.pixels)
-
-
-def test_variations_tiles_and_continuing_into_an_extension(first_drafts, tab):
+def test_variations_tiles_and_an_extension(tab, project):
     tab.tool("Tile")
     tab.press("Across", "Make a tile")
     tab.download()
@@ -131,9 +151,20 @@ def test_variations_tiles_and_continuing_into_an_extension(first_drafts, tab):
     tab.press("Undo")
 
     tab.tool("Vary")
-    tab.press("2", "Make variations", "Variation 1")
+    tab.press("2")
+    tab.button("Make variations").dblclick()
+    tab.finished()
+    tab.refuses_download()
+    assert [job["name"] for job in project.jobs()].count("Variation") == 2
+    width = tab.button("Variation 1").bounding_box()["width"]
+    tab.press("Zoom out")
+    assert tab.button("Variation 1").bounding_box()["width"] == pytest.approx(0.8 * width, abs=1)
+    tab.press("Variation 1")
+    expect(tab.canvas).to_be_focused()
     first = tab.download()
-    tab.press("Back", "Variation 2")
+    tab.page.keyboard.press("Escape")
+    expect(tab.button("Variation 1")).to_be_focused()
+    tab.press("Variation 2")
     second = tab.download()
     assert not np.array_equal(image(first), image(second))
 
@@ -142,60 +173,82 @@ def test_variations_tiles_and_continuing_into_an_extension(first_drafts, tab):
     extended = image(tab.download())
     assert extended.size == (180, 120)
     assert np.array_equal(extended.crop((20, 0, 180, 120)), image(second))
+    assert tab.names() == ["Variation", "Extend"]
 
 
-def test_paint_place_harmonize_and_stylize(tab, project):
+def test_paint_and_stylize_keep_their_own_settings(tab):
     tab.tool("Paint")
     tab.press("Pick")
     tab.click(CENTRE)
-    tab.page.get_by_role("slider", name="Brush size").fill("100")
+    tab.slide("Brush size", 100)
+    tab.slide("Follow the sketch", 0.9)
     tab.drag((115, 40), (120, 45))
-    tab.press("Make it real")
+    tab.field("Seed").fill("7")
+    tab.page.keyboard.press("Control+Enter")
     assert where(tab.download())[42, 117]
-    tab.press("Undo")
+    assert "--seed 7 --strength 0.9" in tab.command()
 
-    tab.tool("Place")
-    tab.give("Choose the object", "blue.png", png(drawing.cut_out()))
-    expect(tab.button("Render")).to_be_enabled()
-    tab.drag((80, 75), (120, 60))
-    assert middle(where(tab.download(), channel=2)) == pytest.approx((120, 60), abs=2)
-    tab.press("Undo")
-
+    tab.tool("Erase")
+    expect(tab.page.get_by_role("slider", name="Brush size")).to_have_value("36")
     tab.tool("Stylize")
     tab.give("Choose a second", "small.png", png(drawing.photo().resize((64, 48))))
-    tab.press("This photo", "Render")
+    tab.press("This photo", "Repaint")
     assert image(tab.download()).size == (64, 48)
-    tab.press("Undo")
+    assert "--strength" not in tab.command()
+
+
+def test_placing_two_objects_and_changing_a_control(tab):
+    tab.tool("Place")
+    tab.give("Choose the object", "blue.png", png(drawing.cut_out()))
+    expect(tab.page.get_by_role("slider", name="Match the light")).to_be_visible()
+    tab.drag((80, 75), (125, 40))
+    first = tab.download()
+    assert middle(where(first, channel=2)) == pytest.approx((125, 40), abs=2)
+    tab.page.get_by_role("checkbox").uncheck()
+    assert image(tab.download()) != image(first) and "--no-shadow" in tab.command()
+    tab.give("Choose the object", "other.png", png(drawing.cut_out()))
+    expect(tab.frames("History")).to_have_count(3)
+    assert where(tab.download(), channel=2)[[40, 75], [125, 80]].all()
+
+
+def test_harmonizing_two_objects_of_a_composite(tab):
+    def changes():
+        return (np.asarray(image(tab.download())) != np.asarray(composite)).any(2)
 
     tab.tool("Harmonize")
-    composite = drawing.disc(on=drawing.photo(), colour=(30, 60, 230))
+    composite = drawing.disc(SECOND, on=drawing.disc(on=drawing.photo(), colour=(30, 60, 230)), colour=(30, 60, 230))
     tab.give("Choose a composite", "pasted.png", png(composite))
     expect(tab.page.get_by_text("pasted.png")).to_be_visible()
     tab.press("Brush")
     tab.brush_over_the_disc()
-    tab.press("Render")
-    changed = (np.asarray(image(tab.download())) != np.asarray(composite)).any(2)
-    assert middle(changed) == pytest.approx(CENTRE, abs=2)
+    tab.refuses_download()
+    tab.press("Blend it in")
+    assert middle(changes()) == pytest.approx(CENTRE, abs=2)
+    tab.slide("Strength", 0.9)
+    tab.download()
+    assert "--strength 0.9" in tab.command()
+    tab.give("Load mask", "second.png", png(drawing.disc(SECOND)))
+    tab.press("Blend it in")
+    assert changes()[Y, [X, SECOND[0]]].all()
+    assert tab.names() == ["Harmonize"] * 2
 
 
-def test_text_sends_its_words_and_region(tab, project):
-    project.settled()
+def test_text_sends_its_words_and_region_and_esc_leaves_it_running(tab):
     tab.tool("Text")
     tab.page.get_by_role("textbox", name="Words").fill("deep\nsnow")
     tab.press("Region", "Brush")
     tab.canvas.press("Enter")  # a dab where the keys aim: the middle of the stage
     tab.page.route("**/jobs", lambda route: route.abort())  # the picture itself takes minutes
-    with tab.page.expect_request(
-        lambda sent: '"generate"' in sent.post_data if sent.url.endswith("/jobs") else False
-    ) as sent:
+    with tab.page.expect_request(lambda sent: sent.url.endswith("/jobs") and '"generate"' in sent.post_data) as sent:
         tab.press("Render")
     order = sent.value.post_data_json
     assert order["settings"]["text"] == "deep snow"
-    region = np.asarray(image(project.file({"id": order["inputs"]["region"]})).convert("L")) > 127
-    assert middle(region) == pytest.approx((80, 60), abs=5)
+    assert order["inputs"]["region"]["strokes"][0]["points"][0] == pytest.approx((80, 60), abs=5)
+    tab.page.keyboard.press("Escape")
+    assert tab.history() == [("Text", None)]
 
 
-def test_errors_and_file_names_are_shown_as_text(studio, open_tab, client):
+def test_errors_stand_at_their_control_and_file_names_stay_text(studio, open_tab):
     tab, name = open_tab(studio.url), "<img src=x class=planted>.png"
     tab.give("Drop a photo", name, b"not a picture at all")
     expect(tab.alert).to_contain_text(f"{name} is not a readable JPEG")
@@ -203,17 +256,28 @@ def test_errors_and_file_names_are_shown_as_text(studio, open_tab, client):
     expect(tab.page.get_by_role("heading", level=1)).to_have_text(name)
     tab.select_by_brush()
     tab.type("Right", 900)
-    expect(tab.alert).to_contain_text("--by 900,0 moves the object wholly off the 160x120 canvas")
-    assert tab.page.locator(".planted").count() == 0
+    expect(tab.page.locator("section", has_text="Position").get_by_role("alert")).to_contain_text("off the picture")
+    expect(tab.field("Right")).to_have_value("0")
+    assert (tab.alert.count(), tab.history(), tab.page.locator(".planted").count()) == (1, [], 0)
     tab.tool("Subject")
     expect(tab.page.get_by_role("complementary")).to_contain_text("keepform studio --backbone")
-    Project(client, tab.project_id).settled()
+
+
+def test_a_dropped_folder_is_named(studio, open_tab, tmp_path):
+    tab = open_tab(studio.url)
+    expect(tab.page.get_by_text("Drop a photo here")).to_be_visible()
+    session, dragged = tab.page.context.new_cdp_session(tab.page), {"items": [], "files": [str(tmp_path)]}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        event = {"type": kind, "x": 300, "y": 300, "data": dragged | {"dragOperationsMask": 1}}
+        session.send("Input.dispatchDragEvent", event)
+    expect(tab.alert).to_contain_text(f"{tmp_path.name} is a folder")
 
 
 def test_every_tool_fits_a_small_screen_and_has_a_key(tab):
     tab.page.set_viewport_size({"width": 1024, "height": 600})
     tools = tab.page.get_by_role("navigation", name="Tools").get_by_role("button")
-    expect(tools).to_have_count(10)
+    expect(tools).to_have_count(11)
+    expect(tools.first).to_have_text("Erase")
     for tool in tools.all():
         tab.page.keyboard.press(tool.get_attribute("title")[-2].lower())
         expect(tool).to_have_attribute("aria-pressed", "true")

@@ -1,6 +1,5 @@
 """A job and its copied command write the same file."""
 
-import shlex
 import subprocess
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from keepform.operations.generate import Generate
 from keepform.studio.commands import command_for
 from keepform.studio.launch import Launch
 from keepform.studio.orders import Subject
-from tests.studio.drawing import cut_out, disc, photo
+from tests.studio.drawing import cut_out, disc, photo, strokes
 
 LAUNCH = Launch(Fitting(), None, "segmenter", "backbone", None, None)
 PLACEMENT = {"by": [-12.5, 20], "scale": 1.25, "rotate": -20, "flip": True}
@@ -33,11 +32,10 @@ EDITS = [
 
 
 @pytest.mark.parametrize(("operation", "settings", "images"), EDITS, ids=[edit[0] for edit in EDITS])
-def test_the_command_writes_the_same_bytes(first_drafts, project, written_by, operation, settings, images):
+def test_the_command_writes_the_same_bytes(project, written_by, operation, settings, images):
     job = project.run(operation, settings, **images)
-    assert job["state"] == "done", job["error"]
-    assert written_by(job["command"]) == project.file(job["result"])
-    assert job["previewed"] == (operation in ("remove", "reshape"))  # a copy leaves nothing to fill
+    assert job["state"] == "done", job["problem"]
+    assert written_by(job["command"]) == project.file(job["result"], "PNG")
 
 
 def through_a_shell(command):
@@ -60,20 +58,38 @@ def test_a_prompt_that_looks_like_a_flag_stays_a_prompt():
     assert (values["prompt"], values["backbone"]) == (AWKWARD, "backbone")
 
 
-def test_a_failed_job_says_what_the_command_says(project, cli, tmp_path):
-    job = project.run("move", {"objects": [{"to": [{"by": [900, 0]}]}]}, mask=disc())
-    assert job["state"] == "failed"
-    assert cli(*shlex.split(job["command"])[1:-1], tmp_path / "out.png").err.endswith(f"Error: {job['error']}\n")
+@pytest.mark.parametrize(
+    ("operation", "settings", "images", "setting", "words"),
+    [
+        ("move", {"objects": [{"to": [{"by": [900, 0]}]}]}, {"mask": disc()}, "by", "off the picture"),
+        ("place", {"at": [-698, 1940]}, {"mask": disc(), "subject": cut_out()}, "at", "off the picture"),
+        ("remove", {}, {"mask": disc(radius=95, centre=(80, 60))}, "mask", "nearly all"),
+        ("outpaint", {"size": [9000, 9000]}, {}, "size", "The size 9000x9000 is over"),
+    ],
+)
+def test_a_failure_is_told_in_the_pages_words(project, operation, settings, images, setting, words):
+    problem = project.run(operation, settings, **images)["problem"]
+    assert problem["setting"] == setting
+    assert words in problem["error"] and "--" not in problem["error"] and "keepform" not in problem["error"]
+
+
+def test_a_sketch_over_the_whole_photo_moves_to_the_networks_lane(project):
+    edit = project.run("paint", {}, sketch=strokes("sketch", project.id, (100, 30), colour="#dc281e"))
+    assert (edit["state"], edit["lane"]) == ("done", "edits")
+    order = project.order("paint", {}, sketch=strokes("sketch", project.id, (80, 60), size=400, colour="#dc281e"))
+    sketch = project.job(order, lambda job: job["lane"] == "network" or job["state"] in ("done", "failed"))
+    project.send("POST", f"/jobs/{sketch['id']}/cancel")
+    assert (sketch["lane"], sketch["problem"]) == ("network", None)
 
 
 @pytest.mark.parametrize(
     ("operation", "settings", "message"),
     [
-        ("generate", {"strength": 2}, "--strength 2"),
+        ("generate", {"strength": 2}, "The strength 2 is out of range"),
         ("generate", {"text": "snow\x1b"}, "not printable"),
-        ("remove", {}, "takes these pictures: mask"),
+        ("reshape", {}, "takes these pictures: mask"),
         ("sharpen", {}, "no operation"),
-        ("subject", {"prompt": "a cup"}, "--backbone"),
+        ("subject", {"prompt": "a cup"}, "FLUX backbone"),
     ],
 )
 def test_bad_orders_are_refused_before_they_queue(project, operation, settings, message):

@@ -32,6 +32,12 @@ def test_nothing_is_served_without_the_key(client, path):
     assert client.address.path.strip("/").encode() not in reply.content
 
 
+def test_a_browser_is_told_about_a_stale_address_in_a_page(client):
+    reply = client.send("GET", "/old-key/", headers={"Accept": "text/html"})
+    assert (reply.status, reply.headers.get_content_type()) == (403, "text/html")
+    assert b"new address" in reply.content
+
+
 def test_uploads_are_limited(client):
     too_long = {"Content-Length": str(guard.MOST_BYTES + 1)}
     assert client.send("POST", "api/projects?name=a.png", headers=too_long).status == 413

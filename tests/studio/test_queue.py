@@ -3,14 +3,14 @@
 import itertools
 import threading
 
+import numpy as np
 import pytest
 
-from keepform.files.reading import read_picture
 from keepform.progress import Step
 from keepform.studio.jobs import Job, Queue
-from keepform.studio.workspace import Workspace
+from keepform.studio.workspace import Missing, Workspace
 from tests.studio import drawing
-from tests.studio.client import PATIENCE
+from tests.studio.client import PATIENCE, until
 
 
 @pytest.fixture
@@ -19,24 +19,29 @@ def line(tmp_path):
         queue, ids = Queue(), itertools.count()
         project = Workspace(tmp_path).start("disc.png", drawing.png(drawing.photo()))
 
-        def add(self, work):
-            photo = self.project.picture(self.project.id)
-            job = Job(id=f"{next(self.ids):016x}", tab="", operation="test", photo=photo, settings={}, inputs={})
-            return self.queue.submit(self.project, job, work).id
+        def add(self, work, lane="edits"):
+            """Returns once the job is in its lane."""
+
+            def in_turn(run):
+                with run.turn(lane):
+                    work(run)
+
+            photo, job_id = self.project.picture(self.project.id), f"{next(self.ids):016x}"
+            job = Job(id=job_id, tab="", operation="test", photo=photo, settings={}, inputs={}, command="keepform")
+            self.queue.submit(self.project, job, in_turn)
+            until(lambda: job.lane)
+            return job_id
 
         def states(self):
-            """Of the jobs so far, once the worker is past them."""
-            reached = threading.Event()
-            self.add(lambda run: reached.set())
-            assert reached.wait(PATIENCE)
-            return [job.state for job in self.queue.since(self.project, 0)][:-1]
+            self.queue.join()
+            return [job.state for job in self.queue.since(self.project, 0).jobs]
 
     yield Line()
-    Line.queue.close()
+    Line.queue.stop()
 
 
 def result(run):
-    return "result.png", drawing.png(drawing.disc()), read_picture(drawing.disc())
+    run.finish(run.project.add("result.png", drawing.png(drawing.disc())))
 
 
 @pytest.mark.parametrize("reports", [True, False])
@@ -49,7 +54,7 @@ def test_cancelled_work_stops_at_its_next_step_and_leaves_no_result(line, report
         if reports:
             run.progress(Step("Rendering", 1, 2))
             ran.append("past the step")
-        return result(run)
+        result(run)
 
     running, waiting, kept = line.add(slow), line.add(ran.append), line.add(result)
     started.wait(PATIENCE)
@@ -66,3 +71,25 @@ def test_a_fault_in_one_job_does_not_stall_the_next(line):
     line.add(lambda run: 1 / 0)
     line.add(result)
     assert line.states() == ["failed", "done"]
+
+
+def test_a_job_waits_only_for_its_own_lane_and_a_live_preview_goes_with_its_job(line):
+    shown, released = threading.Event(), threading.Event()
+
+    def fit(run):
+        run.progress(Step("Fitting", 1, 2, lambda: np.zeros((8, 8, 3), np.uint8)))
+        shown.set()
+        released.wait(PATIENCE)
+
+    fitting = line.add(fit, "network")
+    line.add(result, "network")
+    line.add(result)
+    assert shown.wait(PATIENCE)
+    news = until(lambda: (news := line.queue.since(line.project, 0)).jobs[2].result and news)
+    assert [job.state for job in news.jobs] == ["running", "waiting", "done"]
+    assert news.ahead["network"].id == fitting
+    assert line.queue.draft(line.project, fitting)
+    released.set()
+    assert line.states() == ["done"] * 3
+    with pytest.raises(Missing):
+        line.queue.draft(line.project, fitting)

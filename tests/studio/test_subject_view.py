@@ -13,17 +13,18 @@ from tests.subject.tiny_backbones import save_backbone
 
 def test_predict_correct_and_render_an_edge_map(open_tab, written_by, tmp_path):
     backbone = save_backbone(tmp_path / "tiny")
-    options = {"fit_steps": FIT_STEPS, "segmenter": str(backbone), "backbone": backbone}
+    options = {"fit_steps": FIT_STEPS, "backbone": backbone}
     with running(drawing.photo(), workspace=tmp_path / "work", **options) as studio:
         project = Project(Client(studio), studio.url.rpartition("=")[2])
-        tab = open_tab(studio.url)
+        tab = open_tab(studio.url).opened()
         tab.tool("Subject")
         tab.page.get_by_role("textbox", name="Prompt").fill("-- this ball's on a rock")
         tab.press("Predict the edge map")
         expect(tab.button("Draw").or_(tab.alert)).to_be_visible()
         tab.page.get_by_role("slider", name="Brush size").fill("24")
         tab.drag((20, 30), (140, 30))
-        tab.press("Erase")
+        tab.press("Rub out")
+        tab.refuses_download()
         tab.drag((20, 60), (140, 60))
         tab.press("Render")
         downloaded, command = tab.download(), tab.command()

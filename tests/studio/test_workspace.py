@@ -48,7 +48,7 @@ def test_results_and_history_outlast_the_studio(tmp_path):
     with running(workspace=tmp_path, fit_steps=FIT_STEPS) as studio:
         project = Client(studio).start("disc.png")
         job = project.run("outpaint", {"size": [170, 120]})
-        project.send("PUT", "/page", {"format": 1, "cursor": 3})
+        project.send("PUT", "/page", {"format": 2, "cursor": 3})
         result = project.file(job["result"])
     with running(workspace=tmp_path) as studio:
         project = Client(studio).start("disc.png")
@@ -78,16 +78,19 @@ def test_a_taken_workspace_or_port_is_refused(studio, client, tmp_path):
         pass
 
 
-def test_the_command_opens_its_photo_and_stops_cleanly(tmp_path):
+def test_the_command_opens_its_photo_erases_without_torch_and_stops_cleanly(tmp_path):
     drawing.photo().save(tmp_path / "disc.jpg")
     # A test run in the background would pass its ignored Ctrl-C on.
     main = "import signal; signal.signal(2, signal.default_int_handler); from keepform.cli.main import main; main()"
+    main = f"import sys; sys.modules['torch'] = None; {main}"
     command = [sys.executable, "-c", main, "studio", "disc.jpg", "--no-browser", "--workspace", "work"]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
         try:
             url = process.stdout.readline().split()[-1]
             project = Project(Client(SimpleNamespace(url=url)), url.rpartition("=")[2])
             assert project.file({"id": project.id}) == (tmp_path / "disc.jpg").read_bytes()
+            assert project.send("POST", f"/pictures/{project.id}/readiness").status == 200
+            assert project.run("remove", {}, mask=drawing.disc())["state"] == "done"
         finally:
             process.send_signal(signal.SIGINT)
     assert process.returncode == 0

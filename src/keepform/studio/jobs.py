@@ -64,7 +64,6 @@ class Run:
     @contextlib.contextmanager
     def turn(self, lane: str) -> Iterator[None]:
         """Waits for the jobs that joined this lane earlier."""
-        self.update(state="waiting", lane=lane, task="")
         with self._queue.in_line(self.job, lane):
             self.update(state="running")
             yield
@@ -157,6 +156,7 @@ class Queue:
         """Entered when the job is first in its lane, or has ended."""
         with self.changes:
             (line := self._lanes[lane]).append(job)
+            self.change(job, state="waiting", lane=lane, task="")
             self.changes.wait_for(lambda: line[0] is job or job.state not in ACTIVE)
         try:
             yield

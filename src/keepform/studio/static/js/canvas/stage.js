@@ -5,7 +5,7 @@
 
 import { changed } from "../state/redraw.js";
 import { ARROWS, distance } from "./frame.js";
-import { View } from "./view.js";
+import { cleared, View } from "./view.js";
 
 const MARGIN = { side: 36, top: 36, bottom: 60 };
 const SLACK = 3; // screen pixels that a click may wander
@@ -82,11 +82,11 @@ export function drawStage(node, next) {
   actor = next;
   if (!gesture) fit(actor.extent());
   const ratio = devicePixelRatio;
-  [canvas.width, canvas.height] = stageSize().map((length) => Math.round(length * ratio));
+  cleared(canvas.getContext("2d"), ...stageSize().map((length) => Math.round(length * ratio)));
   const { scale, x, y } = gesture?.inView && !free ? pulledBack(gesture.inView()) : camera;
   const current = new View(canvas.getContext("2d"), scale);
   current.context.setTransform(...[scale, 0, 0, scale, x, y].map((value) => value * ratio));
-  Object.assign(current.context, { imageSmoothingEnabled: camera.scale < 6, imageSmoothingQuality: "high" });
+  current.context.imageSmoothingEnabled = camera.scale < 6;
   actor.draw(current);
   canvas.dataset.camera = JSON.stringify(camera); // lets a script aim at a picture's pixel
   if (pointer) drawPointer(current, inPicture(pointer));
@@ -117,7 +117,8 @@ function panning([x, y]) {
 }
 
 function attach(node) {
-  let pressedAt = null;
+  let pressedAt = null; // until the pointer has moved away
+  let repeated = false;
   const track = (event) => {
     const { left, top } = node.getBoundingClientRect();
     [pointer, aiming] = [[event.clientX - left, event.clientY - top], false];
@@ -129,7 +130,7 @@ function attach(node) {
     finish(true);
     track(event);
     node.setPointerCapture(event.pointerId);
-    pressedAt = pointer;
+    [pressedAt, repeated] = [pointer, false];
     gesture =
       (event.button === 0 && !spaceHeld && actor.press?.(inPicture(pointer), event, view())) || panning(pointer);
   };
@@ -139,7 +140,8 @@ function attach(node) {
     pressedAt = null;
     if (event.buttons) gesture?.move?.(inPicture(pointer), event);
   };
-  node.onpointerup = () => finish(true);
+  node.onmousedown = (event) => (repeated = event.detail > 1);
+  node.onpointerup = () => finish(!(repeated && pressedAt)); // a double click acts once
   node.onpointercancel = () => finish(false);
   node.onpointerleave = () => {
     pointer = null;

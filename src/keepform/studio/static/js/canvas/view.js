@@ -6,6 +6,11 @@ import { imageOf, rectOf, SCREEN_SIDE } from "./images.js";
 export const ACCENT = "#ffb454";
 const scratch = document.createElement("canvas").getContext("2d");
 
+export function cleared(context, width, height) {
+  if (context.canvas.width === width && context.canvas.height === height) context.reset();
+  else Object.assign(context.canvas, { width, height });
+}
+
 export class View {
   constructor(context, scale) {
     this.context = context;
@@ -20,7 +25,10 @@ export class View {
   }
 
   image(image, { x, y, width, height }) {
-    if (image) this.context.drawImage(image, x, y, width, height);
+    if (!image) return;
+    // Without a GPU the best filter is slow, and only a picture that is much reduced needs it.
+    this.context.imageSmoothingQuality = image.width > (1.5 * devicePixelRatio * width) / this.pixel ? "high" : "low";
+    this.context.drawImage(image, x, y, width, height);
   }
 
   /** False while the picture is still loading. */
@@ -94,7 +102,7 @@ export class View {
   /** Composes a layer apart, under the same transform, and lays it over what is there. */
   layer(draw, globalAlpha = 1) {
     const { width, height } = this.context.canvas;
-    Object.assign(scratch.canvas, { width, height }); // which also clears it
+    cleared(scratch, width, height);
     scratch.setTransform(this.context.getTransform());
     draw(scratch);
     this.with({ globalAlpha }, (context) => {

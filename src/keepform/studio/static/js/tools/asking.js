@@ -18,7 +18,6 @@ export const isAsking = () => questions.length > 0;
 
 /** Runs `answer(work)` after the earlier questions, unless it was withdrawn meanwhile. */
 export function inTurn(answer, point = null) {
-  if (point && questions.some((other) => String(other.point) === String(point))) return; // a double click
   const question = { work: newWork(), point };
   questions = [...questions, question];
   setProblem(null);

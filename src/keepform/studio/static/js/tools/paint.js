@@ -18,7 +18,7 @@ function setColour(colour) {
 }
 
 const drawStrokes = (view, strokes) =>
-  view.within(picture(), () => view.layer((context) => paintStrokes(context, strokes)));
+  strokes.length > 0 && view.within(picture(), () => view.layer((context) => paintStrokes(context, strokes)));
 
 const swatch = (value) =>
   h("button", {

@@ -1,0 +1,180 @@
+"""Random sequences of edits, tool changes, cancels, undos and reloads, in real Chromium."""
+
+import os
+import random
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import keepform
+from tests.studio import drawing
+from tests.studio.drawing import image, png
+
+SEEDS = range(int(os.environ.get("KEEPFORM_STUDIO_SEEDS", 1)))  # raise it after a change to the page's state
+STEPS = 36
+TOOLS = ["Erase", "Move", "Vary", "Extend", "Paint", "Place", "Harmonize", "Stylize", "Text"]
+CELL = 8  # pixels. Outlines and handles leave a third of one clear
+
+
+# No two places look alike, so that every edit shows.
+PHOTO = Image.fromarray(np.random.default_rng(0).integers(0, 256, (12, 16, 3), np.uint8)).resize(drawing.SIZE)
+
+
+@pytest.fixture
+def project(client, request):
+    return client.start(f"{request.node.name}.png", PHOTO)
+
+
+class User:
+    """Each action returns how many of the last finished edits it may take away: one, where it adjusts that edit."""
+
+    def __init__(self, tab, gate, seed):
+        self.tab, self.gate, self.random = tab, gate, random.Random(seed)
+
+    def point(self):
+        return self.random.randint(25, 135), self.random.randint(25, 95)
+
+    def stroke(self, point=None):
+        x, y = point or self.point()
+        self.tab.slide("Brush size", 100)
+        self.tab.drag((x - 3, y), (x + 3, y))
+
+    def press(self, name):
+        if self.tab.button(name).count() and self.tab.button(name).last.is_enabled():
+            self.tab.button(name).last.click()
+            self.tab.drawn()
+
+    def erase(self):
+        self.tab.tool("Erase")
+        self.stroke()
+
+    def move(self):
+        self.tab.tool("Move")
+        self.tab.press("Fix mask")
+        adjusts = self.tab.button("Grow").is_enabled()
+        self.stroke(point := self.point())
+        yield adjusts
+        self.tab.press("Arrange")
+        if self.tab.button("Flip").count():
+            self.tab.drag(point, self.point()) if self.random.random() < 0.7 else self.tab.press("Delete")
+        yield adjusts
+
+    def paint(self):
+        self.tab.tool("Paint")
+        self.tab.page.locator("input[type=color]").fill("#dc281e")
+        self.stroke()
+        yield 0
+        if self.random.random() < 0.7:
+            self.press("Make it real")
+            yield 0
+
+    def place(self):
+        self.tab.tool("Place")
+        self.tab.give("Choose the object", name := f"{self.random.random()}.png", png(drawing.cut_out()))
+        self.tab.page.get_by_text(name).or_(self.tab.page.get_by_text("is still rendering")).first.wait_for()
+        self.tab.status.filter(has_text="Select").wait_for(state="detached")
+
+    def harmonize(self):
+        self.tab.tool("Harmonize")
+        self.tab.press("Brush")
+        adjusts = self.tab.button("Grow").is_enabled()
+        self.stroke()
+        yield adjusts
+        self.press("Blend it in")
+        yield 0
+
+    def extend(self):
+        self.tab.tool("Extend")
+        adjusts = self.tab.field("Right").input_value() != "0"
+        self.tab.type("Right", self.random.choice([8, 16]))
+        yield adjusts
+
+    def another_try(self):
+        if self.tab.page.get_by_role("complementary", name="Variations").count() == 0:
+            self.press("Try another")
+        yield 1
+
+    def change_tool(self):
+        self.tab.tool(self.random.choice(TOOLS))
+
+    def cancel(self):
+        self.press("Cancel")
+
+    def escape(self):
+        self.tab.page.keyboard.press("Escape")
+
+    def undo(self):
+        self.press("Undo")
+        yield 1
+
+    def redo(self):
+        self.press("Redo")
+        yield 1
+
+    def look_back(self):
+        frames = self.tab.page.locator(".strip button:enabled")
+        frames.nth(self.random.randrange(frames.count())).click()
+
+    def reload(self):
+        before = self.tab.history()
+        self.tab.reload()
+        assert self.tab.history() == before
+
+    def wait_or_hurry(self):
+        """Renders either all finish before the next step, or none does."""
+        self.gate.clear() if self.gate.is_set() else self.gate.set()
+
+    def actions(self):
+        edits = [self.erase, self.move, self.paint, self.place, self.harmonize, self.extend, self.another_try]
+        others = [self.change_tool, self.cancel, self.escape, self.undo, self.redo, self.look_back, self.reload]
+        deck = 2 * [*edits, *others, self.erase, self.undo, self.wait_or_hurry, self.wait_or_hurry]
+        return self.random.sample(deck, STEPS)
+
+
+def cells(pixels):
+    height, width = (side // CELL * CELL for side in pixels.shape[:2])
+    return pixels[:height, :width].reshape(height // CELL, CELL, width // CELL, CELL).swapaxes(1, 2)
+
+
+def check_download(tab):
+    """Returns the download, if there is one."""
+    tab.page.mouse.move(0, 0)  # or the brush's ring would be on the stage
+    tab.drawn()
+    if tab.button("Download").get_attribute("title").endswith("loading."):
+        tab.page.locator("button[aria-label=Download]:not([title$='loading.'])").wait_for()
+    if tab.button("Download").is_disabled():
+        return tab.refuses_download()
+    with tab.page.expect_download() as download:
+        tab.page.keyboard.press("Control+s")
+    saved = image(download.value.path().read_bytes())
+    difference = np.abs(tab.stage(saved.size).astype(int) - saved).max(2)
+    assert np.quantile(cells(difference), 0.3, (2, 3)).max() < 12
+    return download.value.path()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_download_is_the_stage_and_no_finished_edit_is_lost(tab, project, gate, seed):
+    user, finished, downloads = User(tab, gate, seed), [], []
+    gate.set()
+    for action in user.actions():
+        print(action.__name__, [name for name, _ in finished])
+        for may_lose in action() or [0]:
+            if gate.is_set():
+                tab.finished()
+            history = tab.history()
+            kept = finished[: len(finished) - may_lose]
+            assert history[: len(kept)] == kept
+            finished = [edit for edit in history if edit[1]]
+            downloads.append(check_download(tab))
+
+    gate.set()
+    tab.finished()
+    tab.tool("Erase")
+    made = {job["result"]["id"]: job for job in project.settled() if job["command"] and job["result"]}
+    pictures = [project.id, *(picture for _, picture in tab.history())]
+    assert [made[picture]["photo"]["id"] for picture in pictures[1:]] == pictures[:-1]
+    assert len(pictures) > 1 and None in downloads and sum(map(bool, downloads)) > STEPS / 4
+    final = check_download(tab)
+    again = keepform.replay(final, photo=PHOTO, inputs=[drawing.cut_out()])
+    assert np.array_equal(again, image(final.read_bytes()))
