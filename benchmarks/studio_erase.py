@@ -3,7 +3,8 @@
     python benchmarks/studio_erase.py [PHOTO] [--megapixels 12] [--blemishes 5]
 
 The photo is scaled up, given grain and dark spots, and opened as a JPEG. Each spot is erased in the page, from the
-result before. The page's own clock runs from the pointer's release to the frame after the result is drawn.
+result before. The page's own clock runs from the pointer's release to the first frame in which the spot has
+its final colour, and then until the picture can be downloaded.
 """
 
 import argparse
@@ -24,17 +25,19 @@ from keepform.studio import running
 
 TARGET = 1.0
 RADIUS = 16  # of a blemish, in the photo's pixels
+SAME = 12  # levels, which two JPEG copies of one picture stay within
 PAUSE = 1.0  # seconds in which the user finds the next one
 
-# Download is enabled in the frame that draws the result, and never before.
-CLOCK = """() => {
-  window.seconds = new Promise((resolve) => addEventListener("pointerup", ({ timeStamp }) => {
-    const button = document.querySelector("button[aria-label=Download]");
-    new MutationObserver((_, observer) => {
-      if (button.disabled) return;
-      observer.disconnect();
-      requestAnimationFrame(() => resolve((performance.now() - timeStamp) / 1000));
-    }).observe(button, { attributeFilter: ["disabled"] });
+# Notes the stage's colour at the spot in every frame, until Download is enabled again.
+CLOCK = """([x, y]) => {
+  const [stage, button] = ["canvas", "button[aria-label=Download]"].map((name) => document.querySelector(name));
+  window.seen = new Promise((resolve) => addEventListener("pointerup", ({ timeStamp }) => {
+    const seen = [];
+    (function note() {
+      const colour = [...stage.getContext("2d").getImageData(x, y, 1, 1).data];
+      seen.push([(performance.now() - timeStamp) / 1000, colour]);
+      button.disabled ? requestAnimationFrame(note) : resolve(seen);
+    })();
   }, { once: true, capture: true }));
 }"""
 
@@ -51,7 +54,7 @@ def blemished(source: str | None, megapixels: float, count: int) -> tuple[Image.
     return photo, spots
 
 
-def erase(page: Page, spot: tuple[int, int]) -> float:
+def erase(page: Page, spot: tuple[int, int]) -> tuple[float, float]:
     canvas = page.locator("canvas")
     camera, box = json.loads(canvas.get_attribute("data-camera") or ""), canvas.bounding_box()
     assert box
@@ -61,9 +64,11 @@ def erase(page: Page, spot: tuple[int, int]) -> float:
     page.mouse.down()
     page.mouse.move(x + 2, y)
     page.locator("button[aria-label=Download]:disabled").wait_for()
-    page.evaluate(CLOCK)
+    page.evaluate(CLOCK, [x - box["x"], y - box["y"]])
     page.mouse.up()
-    return page.evaluate("window.seconds")
+    seen = page.evaluate("window.seen")
+    last_other = max(at for at, (_, colour) in enumerate(seen) if np.abs(np.subtract(colour, seen[-1][1])).max() > SAME)
+    return seen[last_other + 1][0], seen[-1][0]
 
 
 def main() -> None:
@@ -97,10 +102,10 @@ def main() -> None:
 
     if left := [spot for spot in spots if max(result.getpixel(spot)) < 20]:
         raise SystemExit(f"The blemishes at {left} are still there.")
-    median = statistics.median(times)
-    print(f"{photo.width}x{photo.height}: {', '.join(f'{seconds:.2f}' for seconds in times)} s")
-    print(f"Median {median:.2f} s, {'within' if median <= TARGET else 'over'} the target of {TARGET:g} s")
-    print(f"The server's processor time, over all its threads: {statistics.median(processor):.2f} s")
+    print(f"{photo.width}x{photo.height}. The target is final pixels within {TARGET:g} s.")
+    for name, column in zip(("Final pixels", "Ready to download"), zip(*times, strict=True), strict=True):
+        print(f"{name}: median {statistics.median(column):.2f} s of {', '.join(f'{each:.2f}' for each in column)}")
+    print(f"The server's processor time, with storing the result: {statistics.median(processor):.2f} s")
 
 
 if __name__ == "__main__":

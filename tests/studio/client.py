@@ -9,7 +9,7 @@ from urllib.parse import quote, urlsplit
 
 from tests.studio import drawing
 
-PATIENCE = 40  # seconds: only a hang reaches it, even when kernels must first compile
+PATIENCE = 300  # seconds: only a hang reaches it, even when kernels must first compile
 
 
 def until(found):

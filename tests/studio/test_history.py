@@ -1,6 +1,7 @@
 """One picture and its history, in real Chromium: across tools, tabs, restarts and releases."""
 
 import shutil
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +9,9 @@ import pytest
 from playwright.sync_api import expect
 
 import keepform
-from keepform.studio import running
+from keepform.studio import rendering, running
 from tests.studio import drawing
-from tests.studio.client import Client, until
+from tests.studio.client import PATIENCE, Client, until
 from tests.studio.drawing import CENTRE, SECOND, image, middle, where
 
 X, Y = CENTRE
@@ -42,6 +43,17 @@ def test_edits_queue_across_tools_and_cancel_takes_one(tab, gate):
     gate.set()
     assert discs(tab.download()) == [True, False]
     assert tab.names() == ["Erase"] * 2
+
+
+def test_final_pixels_show_before_the_result_is_stored(tab, monkeypatch):
+    stored, rendered = threading.Event(), rendering._rendered
+    monkeypatch.setattr(rendering, "_rendered", lambda result: stored.wait(PATIENCE) and rendered(result))
+    tab.erase(CENTRE)
+    tab.shows("green", CENTRE)
+    early = tab.stage(drawing.SIZE).astype(int)
+    tab.refuses_download()
+    stored.set()
+    assert np.quantile(np.abs(early - image(tab.download())), 0.95) < 12
 
 
 def test_a_cancelled_adjustment_brings_back_the_finished_edit(tab, gate):

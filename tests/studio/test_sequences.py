@@ -71,8 +71,10 @@ class User:
 
     def place(self):
         self.tab.tool("Place")
+        if ("Extend", None) in self.tab.history():  # it has to finish first
+            return
         self.tab.give("Choose the object", name := f"{self.random.random()}.png", png(drawing.cut_out()))
-        self.tab.page.get_by_text(name).or_(self.tab.page.get_by_text("is still rendering")).first.wait_for()
+        self.tab.page.get_by_text(name).wait_for()
         self.tab.status.filter(has_text="Select").wait_for(state="detached")
 
     def harmonize(self):

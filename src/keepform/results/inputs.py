@@ -11,7 +11,7 @@ from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.progress import Progress
 from keepform.results.reading import Content, Stored
-from keepform.results.record import Link, Private, Record, Reference, Sealed
+from keepform.results.record import Link, Private, Reference, Sealed
 from keepform.results.sealing import key_of
 from keepform.results.search import Search, readable
 
@@ -56,8 +56,7 @@ class Inputs:
 
     def of_link(self, path: Path, link: Link, so_far: Picture) -> tuple[Stored, dict[str, Picture]]:
         """One edit of the chain in `path` as a recipe of its own, and its pictures by role."""
-        record = Record(operation=link.operation, settings=link.settings, fitting=link.fitting)
-        stored = Stored(path, record, link.private)
+        stored = Stored(path, link.record, link.private)
         found = self.of(stored)[1] | dict.fromkeys(link.follows, so_far)
         return stored, found | ({"photo": self._find("picture", link.photo, path)} if link.photo else {})
 

@@ -34,17 +34,6 @@ class Private(BaseModel):
     result: str | None = None  # the pixels' digest, by which a replay knows whether it matched
 
 
-class Link(BaseModel):
-    """One edit of a chain. Nothing in it is sealed again, so a replay whose pixels differ can still go on."""
-
-    operation: str
-    settings: dict[str, Any]
-    fitting: dict[str, Any] = {}
-    private: Private
-    follows: list[str]  # the roles that the picture so far takes
-    photo: Reference | None = None  # where that is another picture, such as a style
-
-
 class Sealed(BaseModel):
     """JSON, encrypted under the input that has this role and size."""
 
@@ -105,6 +94,15 @@ class Record(BaseModel):
     def text(self) -> dict[str, str]:
         """As PNG text chunks."""
         return {KEY: json.dumps(self.model_dump(exclude_none=True))}
+
+
+class Link(BaseModel):
+    """One edit of a chain. Nothing in it is sealed again, so a replay whose pixels differ can still go on."""
+
+    record: Record
+    private: Private
+    follows: list[str]  # the roles that the picture so far takes
+    photo: Reference | None = None  # where that is another picture, such as a style
 
 
 def reference_to(picture: Picture) -> Reference:

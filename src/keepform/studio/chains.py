@@ -49,6 +49,6 @@ def link_of(project: Project, job: Job) -> Link:
         if len(content := project.path(job.inputs[role]).read_bytes()) <= MOST_DRAWN_BYTES:
             private.inputs.pop(role, None)
             private.masks[role] = base64.b64encode(content).decode()
-    link = Link(**stored.record.model_dump(include={"operation", "settings", "fitting"}), private=private, follows=[])
+    link = Link(record=stored.record.model_copy(update={"sealed": None}), private=private, follows=[])
     write_file(path, link.model_dump_json().encode())
     return link

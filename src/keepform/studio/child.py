@@ -67,7 +67,9 @@ class Child:
             if self._process is None or self._process.poll() is not None:
                 self._end()
                 # In its own group, Ctrl-C reaches only the studio, which then ends it.
-                self._process = subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
+                self._process = subprocess.Popen(
+                    COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0
+                )
             return self._process
 
     def _end(self) -> None:

@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import cv2
+import numpy as np
 from PIL import Image
+from pydantic import BaseModel
 
 from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
@@ -15,12 +17,21 @@ from keepform.studio.workspace import Project, Stored, write_file
 SIDES = {"small": 640, "screen": 2048, "full": LONGEST_SIDE["JPEG"]}
 
 
+class Area(BaseModel):
+    x: int
+    y: int
+    width: int
+    height: int
+
+
 def shown_copy(project: Project, stored: Stored, size: str) -> Path:
     if not (path := _path(project, stored, SIDES[size])).exists():
-        # From the screen's copy where there is one, which decodes many times faster.
-        screen = _path(project, stored, SIDES["screen"])
-        source = screen if size == "small" and screen.exists() else project.path(stored)
-        write_file(path, encoded(read_picture(source, min_side=1), SIDES[size]))
+        if size == "full":  # for zooming in on the picture being edited, which is decoded already
+            picture = project.pixels(stored)
+        else:  # from the screen's copy where there is one, which decodes many times faster
+            screen = _path(project, stored, SIDES["screen"])
+            picture = read_picture(screen if screen.exists() else project.path(stored), min_side=1)
+        write_file(path, encoded(picture, SIDES[size]))
     return path
 
 
@@ -50,6 +61,19 @@ def encoded(picture: Picture, side: int = SIDES["screen"]) -> bytes:
         image = image.convert("L")
     image.save(buffer, "JPEG" if image.mode == "RGB" else "PNG", quality=94, subsampling=0, compress_level=1)
     return buffer.getvalue()
+
+
+def changed_part(before: Picture, after: Picture) -> tuple[Area, bytes] | None:
+    """Where a local edit differs from its photo, and its pixels there. None unless that is a small part."""
+    if before.pixels.shape != after.pixels.shape or before.peak != after.peak or after.has_alpha:
+        return None
+    channels = after.pixels.shape[2]
+    x, y, values, height = cv2.boundingRect((before.pixels != after.pixels).view(np.uint8).reshape(after.size[1], -1))
+    left, right = x // channels, -(-(x + values) // channels)
+    if not 0 < (right - left) * height < after.size[0] * after.size[1] / 4:
+        return None
+    part = replace(after, pixels=np.ascontiguousarray(after.pixels[y : y + height, left:right]))
+    return Area(x=left, y=y, width=right - left, height=height), encoded(part)
 
 
 def media_type(content: bytes) -> str:

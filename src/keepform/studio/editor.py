@@ -53,7 +53,9 @@ class Editor:
             return job, functools.partial(self._select, recipe, files)
         if isinstance(recipe, Background):
             return job, functools.partial(self._background, recipe, files)
-        name = file_name(f"{Path(project.picture(project.id).name).stem[:40]}-{order.operation}-{order.id[:2]}{order.id[-2:]}.png")
+        name = file_name(
+            f"{Path(project.picture(project.id).name).stem[:40]}-{order.operation}-{order.id[:2]}{order.id[-2:]}.png"
+        )
         job.command = command_for(recipe, files, name, self.launch)
         return job, functools.partial(self._edit, recipe, files, name)
 
@@ -95,6 +97,6 @@ class Editor:
     def _render(self, recipe: Recipe, files: Files, run: Run) -> Rendered:
         if recipe.operation not in ALWAYS_NETWORK:
             with contextlib.suppress(NeedsFit), run.turn("edits"):
-                return rendering.render_unfitted(self.launch, recipe, files, run.progress)
+                return rendering.render_unfitted(self.launch, recipe, files, run)
         with run.turn("network"):
             return self._network.call(rendering.render_with_network, self.launch, recipe, files, progress=run.progress)

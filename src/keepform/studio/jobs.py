@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.progress import Step
-from keepform.studio.display import encoded
+from keepform.studio.display import Area, changed_part, encoded
 from keepform.studio.wording import Problem, problem_of
 from keepform.studio.workspace import Missing, Project, Stored, without_folders, write_file
 
@@ -43,6 +43,7 @@ class Job(BaseModel):
     total: int = 0
     remarks: list[str] = []
     drafts: int = 0  # live previews so far, of a fit or a sampler
+    patch: Area | None = None  # where the preview is the result itself, which is still being stored
     result: Stored | None = None
     problem: Problem | None = None
     revision: int = 0
@@ -77,6 +78,12 @@ class Run:
             self.draft = encoded(Picture(step.preview()), 512)
             self.update(drafts=self.job.drafts + 1)
             self._draft_due = started + max(DRAFT_SECONDS, 12 * (time.monotonic() - started))  # a small share
+
+    def show(self, before: Picture, after: Picture) -> None:
+        """Lets the page draw an edit's final pixels while its PNG is encoded, which can take longer than the edit."""
+        if part := changed_part(before, after):
+            area, self.draft = part
+            self.update(patch=area)
 
     def finish(self, result: Stored) -> None:
         with self._queue.changes:  # so that a job is on disk exactly if the page is told that it is done

@@ -17,8 +17,10 @@ from keepform.operations.core.declaration import Recipe, operation_named
 from keepform.operations.core.previews import preview
 from keepform.operations.core.scene import Scene
 from keepform.progress import Progress, Step
+from keepform.results import Result
 from keepform.studio.display import encoded
 from keepform.studio.drawings import mask_in
+from keepform.studio.jobs import Run
 from keepform.studio.launch import Launch
 from keepform.studio.orders import Background, Subject
 from keepform.studio.workspace import decoded
@@ -42,15 +44,17 @@ class NeedsFit(Exception):
 
 class _Unfitted(Scene):
     @property
-    def drafter(self) -> NoReturn:  # type: ignore[override]
+    def drafter(self) -> NoReturn:
         raise NeedsFit
 
 
-def render_unfitted(launch: Launch, recipe: Recipe, files: Files, progress: Progress) -> Rendered:
+def render_unfitted(launch: Launch, recipe: Recipe, files: Files, run: Run) -> Rendered:
     """Raises `NeedsFit` instead of starting a fit, which other edits would have to wait for."""
-    scene = _Unfitted(decoded(files["photo"]), launch.fitting, progress=progress)
+    scene = _Unfitted(decoded(files["photo"]), launch.fitting, progress=run.progress)
     scene.device = launch.device  # given to the constructor, it would be checked by the drafter
-    return _rendered(scene, recipe, _inputs(scene.photo, recipe, files))
+    result = _result(scene, recipe, _inputs(scene.photo, recipe, files))
+    run.show(scene.photo, result.picture)
+    return _rendered(result)
 
 
 def render_with_network(launch: Launch, recipe: Recipe, files: Files, progress: Progress) -> Rendered:
@@ -61,7 +65,7 @@ def render_with_network(launch: Launch, recipe: Recipe, files: Files, progress: 
     scene.progress, inputs = progress, _inputs(scene.photo, recipe, files)
     if recipe.operation == "generate" and "mask" not in inputs:
         inputs |= _found(scene, launch.segmenter)
-    return _rendered(scene, recipe, inputs)
+    return _rendered(_result(scene, recipe, inputs))
 
 
 def background(recipe: Background, files: Files) -> Picture:
@@ -77,9 +81,12 @@ def load_kernels() -> None:
     running.made(Scene(noise), operation_named("remove").recipe.checked(), {"mask": dot})
 
 
-def _rendered(scene: Scene, recipe: Recipe, inputs: Mapping[str, Picture]) -> Rendered:
+def _result(scene: Scene, recipe: Recipe, inputs: Mapping[str, Picture]) -> Result:
     scene.progress(Step("Rendering", 0, 1))
-    result = running.run(scene, recipe, inputs)
+    return running.run(scene, recipe, inputs)
+
+
+def _rendered(result: Result) -> Rendered:
     with ThreadPoolExecutor(1) as aside:
         screen = aside.submit(encoded, result.picture)
         return Rendered(result.picture, result.png(), screen.result())

@@ -11,7 +11,11 @@ REWORDED = [
     (r"^--grow .* to nothing", "mask", "Shrinking it further would leave nothing selected."),
     (r"^No object was found", "mask", "Nothing was found there. Click elsewhere, or use the brush."),
     (r"^--(point|box) ", "mask", "That is outside the picture."),
-    (r"covers nearly all", "mask", "The selection covers nearly all of the picture, which leaves too little to fill with."),
+    (
+        r"covers nearly all",
+        "mask",
+        "The selection covers nearly all of the picture, which leaves too little to fill with.",
+    ),
     (r"^--segmenter ", "mask", "The model that answers clicks does not load. Use the brush instead."),
 ]
 NOUNS = {"size": "The size", "at": "The position", "by": "The move", "text": "The text", "backbone": "The backbone"}

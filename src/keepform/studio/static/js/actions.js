@@ -18,10 +18,13 @@ export function switchTool(tool) {
 
 export const isReady = () => Boolean((toolNamed().ready ?? orderOf)());
 
-export function runTool() {
+/** `again` asks for another try at the same thing. */
+export function runTool({ again = false } = {}) {
   if (!isReady()) return;
-  setOptions({ ...PLAIN_VIEW, mode: "point" });
-  (toolNamed().run ?? apply)();
+  setOptions(PLAIN_VIEW);
+  if (toolNamed().run) return toolNamed().run(again);
+  setOptions({ mode: "point" });
+  apply();
 }
 
 /** Undo or redo. A step in another tool's draft changes nothing in sight, so it is named. */

@@ -14,6 +14,7 @@ import { toolNamed } from "./tools/registry.js";
 import { patch } from "./views/dom.js";
 import { editor } from "./views/editor.js";
 import { noticeList } from "./views/notices.js";
+import { followStrip } from "./views/strip.js";
 import { welcome } from "./views/welcome.js";
 
 addEventListener("unhandledrejection", (event) => {
@@ -30,6 +31,7 @@ function draw(stage) {
   patch(document.getElementById("notices"), noticeList());
   if (!editing || !stage) return;
   drawStage(document.querySelector("canvas"), actor());
+  followStrip();
   toolNamed().warm?.();
 }
 

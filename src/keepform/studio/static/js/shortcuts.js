@@ -33,7 +33,12 @@ const PLAIN = {
   "[": () => resizeBrush(0.8),
   "]": () => resizeBrush(1.25),
 };
-const WITH_CONTROL = { z: (event) => step(event.shiftKey ? 1 : -1), y: () => step(1), s: download, enter: runTool };
+const WITH_CONTROL = {
+  z: (event) => step(event.shiftKey ? 1 : -1),
+  y: () => step(1),
+  s: download,
+  enter: () => runTool(),
+};
 
 export function onKey(event) {
   const [key, control] = [event.key.toLowerCase(), event.ctrlKey || event.metaKey];

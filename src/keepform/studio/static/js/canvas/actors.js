@@ -1,16 +1,21 @@
 // What draws the stage and answers the pointer: the tool in use, or a viewer that only looks.
 
 import { earlier, showing } from "../showing.js";
-import { makerOf } from "../state/jobs.js";
+import { draftUrl, makerOf } from "../state/jobs.js";
 import { options, setOptions } from "../state/options.js";
 import { mustWait } from "../tools/editing.js";
 import { toolNamed } from "../tools/registry.js";
 import { ARROWS } from "./frame.js";
+import { imageAt } from "./images.js";
 
 function drawShowing(view) {
   const { picture, rect, previews } = showing();
   if (picture) view.picture(picture, rect);
-  for (const edit of previews) toolNamed(edit.tool).preview?.(view, edit);
+  for (const edit of previews) {
+    const finished = edit.job?.patch && imageAt(draftUrl(edit.job));
+    if (finished) view.image(finished, edit.job.patch);
+    else toolNamed(edit.tool).preview?.(view, edit);
+  }
   Object.assign(view.context.canvas.dataset, { rect: JSON.stringify(rect ?? null) }); // for scripts, as the camera is
 }
 

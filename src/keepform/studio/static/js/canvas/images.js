@@ -3,7 +3,7 @@
 import { inProject } from "../state/api.js";
 import { changed } from "../state/redraw.js";
 
-export const SCREEN_SIDE = 2048;
+const SCREEN_SIDE = 2048;
 const RETRY = 5000;
 const KEPT = 24;
 const cache = new Map();
@@ -32,8 +32,20 @@ function entry(url) {
 }
 
 /** Null until it has loaded, which redraws the page. */
-export const imageOf = (picture, size) => entry(urlOf(picture, size)).image;
+export const imageAt = (url) => entry(url).image;
+export const imageOf = (picture, size) => imageAt(urlOf(picture, size));
 export const loaded = (picture, size) => entry(urlOf(picture, size)).loading;
+
+let magnified = false; // whether the stage last needed more than the screen's copy
+
+/** The copy to draw at a length on screen, or the best that has loaded. */
+export function imageFor(picture, length) {
+  magnified = length > SCREEN_SIDE && Math.max(picture.width, picture.height) > SCREEN_SIDE;
+  return (magnified && imageOf(picture, "full")) || imageOf(picture);
+}
+
+/** Resolves when a picture can take the place of the one on the stage, and be as sharp. */
+export const readyToShow = (picture) => Promise.all([loaded(picture), magnified && loaded(picture, "full")]);
 
 /** A blank canvas of a picture's shape, to be drawn on in that picture's own pixels. */
 export function surface({ width, height }, side = SCREEN_SIDE) {

@@ -1,7 +1,7 @@
 // What tools draw with. Coordinates are the picture's pixels; `pixel` is the size of a screen pixel among them.
 
 import { paintStrokes } from "./brush.js";
-import { imageOf, rectOf, SCREEN_SIDE } from "./images.js";
+import { imageFor, rectOf } from "./images.js";
 
 export const ACCENT = "#ffb454";
 const scratch = document.createElement("canvas").getContext("2d");
@@ -31,14 +31,10 @@ export class View {
     this.context.drawImage(image, x, y, width, height);
   }
 
-  /** False while the picture is still loading. */
   picture(picture, rect = rectOf(picture)) {
-    const magnified = (Math.max(rect.width, rect.height) / this.pixel) * devicePixelRatio > SCREEN_SIDE;
-    const large = Math.max(picture.width, picture.height) > SCREEN_SIDE;
-    const image = (magnified && large && imageOf(picture, "full")) || imageOf(picture);
+    const image = imageFor(picture, (Math.max(rect.width, rect.height) / this.pixel) * devicePixelRatio);
     if (image && picture.alpha) this.checks(rect);
     this.image(image, rect);
-    return Boolean(image);
   }
 
   checks({ x, y, width, height }) {

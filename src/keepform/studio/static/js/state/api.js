@@ -15,7 +15,7 @@ export class Refusal extends Error {
 /** No studio answers at this address: it has stopped, or started again with another key. */
 export class Unreachable extends Refusal {}
 
-export async function send(method, url, body) {
+async function send(method, url, body) {
   const raw = body === undefined || body instanceof Blob;
   const headers = raw ? {} : { "Content-Type": "application/json" };
   const response = await fetch(url, { method, headers, body: raw ? body : JSON.stringify(body) }).catch(() => {

@@ -27,13 +27,14 @@ function state() {
       const replaced = edits.at(-1)?.draft.group === draft.group ? edits.pop() : null;
       if (edit) edits.push({ ...edit, tool, draft, replaced });
       // Only a draft that is not yet part of the picture outlasts another tool's edit, and only a local one.
-      for (const other in drafts) if (drafts[other].group || !edit?.local) delete drafts[other];
+      for (const other in drafts) if (drafts[other].group || !(edit ?? replaced)?.local) delete drafts[other];
     }
     drafts[tool] = draft;
   }
   let [picture, next] = [original, original];
   for (const edit of edits) {
     edit.before = next;
+    edit.job = edit.work && next && jobs.get(jobId(edit, next));
     next = edit.result = resultOf(edit, next);
     picture = next ?? picture;
   }
@@ -44,7 +45,7 @@ function state() {
 const jobId = (edit, before) => edit.work + before.id.slice(0, 8);
 const resultOf = (edit, before) => edit.picture ?? (before && jobs.get(jobId(edit, before))?.result);
 
-/** Those in effect, oldest first, each with the picture `before` it and its `result` where these exist yet. */
+/** Those in effect, oldest first, each with the picture `before` it, its `job` and its `result`, where these exist yet. */
 export const edits = () => state().edits;
 export const unfinished = () => edits().filter((edit) => !edit.result);
 /** What the finished edits have made. */

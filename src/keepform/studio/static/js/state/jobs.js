@@ -2,7 +2,7 @@
 //
 // The first half of a job's id names the piece of work that it belongs to: one edit, one click or one grid.
 
-import { loaded } from "../canvas/images.js";
+import { loaded, readyToShow } from "../canvas/images.js";
 import { inProject, newId, request, Unreachable } from "./api.js";
 import { dismiss, fail, notify, setProblem } from "./notices.js";
 import { options } from "./options.js";
@@ -18,11 +18,14 @@ export const jobs = new Map();
 export let ahead = {};
 
 export const newWork = () => newId(8);
+/** The id for a piece of work that has one job. */
+export const soleJob = (work = newWork()) => work.padEnd(16, "0");
 export const workOf = (job) => job.id.slice(0, 8);
 export const isActive = (job) => job?.state === "waiting" || job?.state === "running";
 export const isDropped = (job) => job?.state === "failed" || job?.state === "cancelled";
 export const results = () =>
   [...jobs.values()].filter((job) => job.command && job.result).sort((a, b) => a.created - b.created);
+export const draftUrl = (job) => inProject(`/jobs/${job.id}/draft?n=${job.drafts}`);
 export const makerOf = (picture) => results().findLast((job) => job.result.id === picture?.id);
 
 const sent = new Map(); // by id: { tool, ended, again }, for this page's unfinished jobs
@@ -36,7 +39,7 @@ function keep(job) {
   const known = jobs.get(job.id);
   jobs.set(job.id, job);
   if (known && job.tab === tab && job.remarks?.length > (known.remarks?.length ?? 0)) notify(job.remarks.at(-1));
-  if (known && isActive(job)) return progressed();
+  if (known && isActive(job) && !job.patch) return progressed();
   changed();
   if (isActive(job)) return;
   if (known && job.tab === tab && job.name && job.problem) report(job);
@@ -53,7 +56,7 @@ function report({ id, name, problem }) {
 
 async function learn(job) {
   // The stage goes straight from the old picture to the new one.
-  if (job.result && sent.has(job.id)) await loaded(job.result);
+  if (job.result && sent.has(job.id)) await (job.command ? readyToShow : loaded)(job.result);
   const known = jobs.get(job.id);
   if (!known || (isActive(known) && known.revision < job.revision) || (job.result && !known.result)) keep(job);
 }
@@ -69,7 +72,7 @@ export async function refresh(wait = false) {
 /** Ends when the studio has started again with another key, or the photo was deleted. */
 export async function watch() {
   const isBusy = () => [...jobs.values()].some(isActive);
-  for (let lost = null; ![403, 404].includes(lost?.status); ) {
+  for (let lost = null; ![403, 404].includes(lost?.status);) {
     await new Promise((resolve) => {
       wake = lost ? () => {} : resolve;
       setTimeout(resolve, lost ? LOST_PAUSE : isBusy() ? BUSY_PAUSE : IDLE_PAUSE);

@@ -3,7 +3,7 @@
 import { loaded } from "../canvas/images.js";
 import { inProject, request } from "../state/api.js";
 import { unfinished } from "../state/history.js";
-import { cancelJobs, newWork, submit } from "../state/jobs.js";
+import { cancelJobs, isDropped, jobs, newWork, soleJob, submit, workOf } from "../state/jobs.js";
 import { setProblem } from "../state/notices.js";
 import { changed } from "../state/redraw.js";
 
@@ -13,6 +13,7 @@ const SETTLE = 700; // a picture that is edited again at once is not worth looki
 export let questions = [];
 let line = Promise.resolve();
 let looking = {};
+let declined = false; // the download was cancelled or failed, so only a click starts it again
 
 export const isAsking = () => questions.length > 0;
 
@@ -46,7 +47,7 @@ export const drawingOf = ({ of, mask, strokes }) => ({ kind: "mask", on: of.id, 
 /** The segmenter's selection, or nothing if it failed or was cancelled. `from` is the one that an action changes. */
 export async function segment(work, tool, picture, settings, from = null) {
   const inputs = from ? { mask: drawingOf(from) } : {};
-  const order = { id: work.padEnd(16, "0"), name: "Select", operation: "select", photo: picture.id, settings, inputs };
+  const order = { id: soleJob(work), name: "Select", operation: "select", photo: picture.id, settings, inputs };
   const mask = await submit(order, tool);
   return mask && { of: picture, mask, strokes: [] };
 }
@@ -61,8 +62,13 @@ export async function changedMask(selection, change) {
 /** Has the segmenter look at a picture before the first click on it. */
 export function lookAt(picture) {
   const id = unfinished().length ? null : picture?.id;
-  if (looking.id === id) return;
+  if (looking.id === id || declined) return;
   clearTimeout(looking.timer);
-  const order = { id: newWork().padEnd(16, "0"), operation: "look", photo: id };
-  looking = { id, timer: id && setTimeout(() => submit(order), SETTLE) };
+  const [earlier, order] = [jobs.get(looking.job), { id: soleJob(), operation: "look", photo: id }];
+  if (earlier?.state === "waiting") cancelJobs(workOf(earlier));
+  async function look() {
+    await submit(order);
+    declined ||= isDropped(jobs.get(order.id)) && jobs.get(order.id).task?.startsWith("Downloading");
+  }
+  looking = { id, job: order.id, timer: id && setTimeout(look, SETTLE) };
 }

@@ -22,7 +22,8 @@ export const remember = (changes, tool = options.tool) =>
 export function adjust(changes) {
   remember(changes);
   const { preferences = {}, slow } = toolNamed();
-  if (openEdit() && !slow && !Object.keys(changes).some((key) => key in preferences)) apply({ settings: { ...settings(), ...changes } });
+  if (openEdit() && !slow && !Object.keys(changes).some((key) => key in preferences))
+    apply({ settings: { ...settings(), ...changes } });
 }
 
 /** Whether an unfinished edit will replace the whole picture, so that nothing can be aimed at it yet. */
@@ -43,6 +44,13 @@ const drafted = (changes, tool, fresh) => ({ ...(fresh ? {} : draft(tool)), sett
 
 export const orderOf = (tool = options.tool) => toolNamed(tool).order(drafted({}, tool, false));
 
+const asksTheSame = (tool, a, b) =>
+  JSON.stringify(toolNamed(tool).order(a)) === JSON.stringify(toolNamed(tool).order(b));
+
+/** Whether the tool's open edit is what its controls ask for. */
+export const isApplied = (tool = options.tool) =>
+  Boolean(openEdit(tool)) && asksTheSame(tool, openEdit(tool).draft, drafted({}, tool, false));
+
 /** A step that changes the draft alone. */
 export const prepare = (changes, { tool = options.tool, fresh = false } = {}) =>
   push({ tool, draft: drafted(changes, tool, fresh) });
@@ -54,8 +62,8 @@ export function apply(changes = {}, { tool = options.tool, fresh = false } = {})
   const [next, open] = [drafted(changes, tool, fresh), !fresh && openEdit(tool)];
   const asked = order(next);
   if (!asked && !open) return push({ tool, draft: next });
-  const [last, meaning] = [edits().at(-1), (each) => JSON.stringify(order(each))];
-  if (last?.tool === tool && (open || !last.result) && meaning(last.draft) === meaning(next)) return; // a double click
+  const last = edits().at(-1);
+  if (last?.tool === tool && (open || !last.result) && asksTheSame(tool, last.draft, next)) return;
   const edit = asked ? { name: label, work: newWork(), ...asked } : null;
   push({ tool, draft: { ...next, group: next.group ?? newWork() }, edit });
   if (open && !open.result && !slow) cancel(open.work);

@@ -82,7 +82,8 @@ export const extend = {
   draw(view) {
     const rect = canvas();
     const { x, y, width, height } = rect;
-    if (dragged || !openEdit()?.result) view.with({ globalCompositeOperation: "destination-over" }, () => view.checks(rect));
+    if (dragged || !openEdit()?.result)
+      view.with({ globalCompositeOperation: "destination-over" }, () => view.checks(rect));
     view.box(rect, dragged ? ACCENT : "#fff");
     for (const across of [0, 0.5, 1]) {
       for (const down of [0, 0.5, 1]) {

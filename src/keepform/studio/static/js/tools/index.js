@@ -11,7 +11,7 @@
 //   extent()             the part of the plane to fit on the stage
 //   press, key, cursor   see canvas/stage.js
 //   overlay()            buttons over the stage
-//   run(), ready()       what its button does, if that is not to apply the draft
+//   run(again), ready()  what its button does, if that is not to apply the draft
 //   receive(picture)     takes a dropped picture
 //   warm(), escape(), remove()
 

@@ -7,9 +7,19 @@ import { applied, Arranging, Frame, isUnmoved, UNMOVED } from "../canvas/frame.j
 import { imageOf } from "../canvas/images.js";
 import { drawAround, shapeOf } from "../canvas/masks.js";
 import { draft, openEdit, photo, picture } from "../state/history.js";
-import { cancelJobs, jobs, newWork, submit } from "../state/jobs.js";
+import { cancelJobs, jobs, newWork, soleJob, submit } from "../state/jobs.js";
 import { options, PLAIN_VIEW, setOptions } from "../state/options.js";
-import { brushControls, button, choice, note, number, problemAt, row, section, settingCheck } from "../views/controls.js";
+import {
+  brushControls,
+  button,
+  choice,
+  note,
+  number,
+  problemAt,
+  row,
+  section,
+  settingCheck,
+} from "../views/controls.js";
 import { changedMask, drawingOf, inTurn, lookAt } from "./asking.js";
 import { apply, prepare, settings } from "./editing.js";
 import { drawErasing, removal } from "./erase.js";
@@ -70,7 +80,7 @@ function prepareBackground() {
   cancelJobs(background.work);
   clearTimeout(background.timer);
   const [work, { seed, shadow }] = [newWork(), settings()];
-  const id = work.padEnd(16, "0");
+  const id = soleJob(work);
   const order = selection && { id, operation: "background", photo: dragged().id, settings: { seed, shadow } };
   const start = () => submit({ ...order, inputs: { mask: drawingOf(selection) } });
   background = { selection, work, id, timer: selection && setTimeout(start, SETTLE) };

@@ -28,7 +28,10 @@ selecting.isApplied = () => false; // another object of the same picture takes t
 function firstStand(selection) {
   const [bounds, { width, height }] = [shapeOf(selection)?.bounds ?? selection.of, picture()];
   const scale = Math.round(100 * FILLS * Math.min(width / bounds.width, height / bounds.height)) / 100;
-  return { at: [STANDS_AT[0] * width, STANDS_AT[1] * height].map(Math.round), scale: Math.min(8, Math.max(0.01, scale)) };
+  return {
+    at: [STANDS_AT[0] * width, STANDS_AT[1] * height].map(Math.round),
+    scale: Math.min(8, Math.max(0.01, scale)),
+  };
 }
 
 function standOf(to) {

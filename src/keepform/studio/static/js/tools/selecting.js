@@ -121,7 +121,10 @@ export class Selecting {
       change({ grow: sign * Math.max(2, Math.round(GROWTH * Math.max(width, height))) });
     };
     const load = (file) =>
-      this.ask(async () => changedMask({ ...nothingOf(this.picture()), mask: await upload(file) }, { from_file: true }), true);
+      this.ask(
+        async () => changedMask({ ...nothingOf(this.picture()), mask: await upload(file) }, { from_file: true }),
+        true,
+      );
     const save = async () => saveAs((await changedMask(this.selection, {})).mask, "PNG", "mask.png");
     const disabled = !this.selection;
     return [

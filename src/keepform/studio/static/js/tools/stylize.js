@@ -33,5 +33,6 @@ export const stylize = {
     section(null, strength("Strength of the style")),
   ],
 
-  hint: () => (openEdit() ? "Adjust the strength." : draft().other ? "Now repaint." : "Drop a painting or a texture here."),
+  hint: () =>
+    openEdit() ? "Adjust the strength." : draft().other ? "Now repaint." : "Drop a painting or a texture here.",
 };

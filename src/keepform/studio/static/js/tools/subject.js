@@ -6,7 +6,7 @@ import { brush, paintStrokes, wet } from "../canvas/brush.js";
 import { rectOf } from "../canvas/images.js";
 import { studio } from "../state/api.js";
 import { draft, openEdit, photo } from "../state/history.js";
-import { isActive, jobs, newWork, submit } from "../state/jobs.js";
+import { isActive, jobs, soleJob, submit } from "../state/jobs.js";
 import { options, PLAIN_VIEW, setOptions } from "../state/options.js";
 import { brushControls, button, note, section, typed, words } from "../views/controls.js";
 import { h } from "../views/dom.js";
@@ -22,7 +22,7 @@ const inked = (list) => list.map((stroke) => ({ ...stroke, erase: false, colour:
 
 function predict() {
   if (mustFinish()) return;
-  const [id, { seed, prompt }] = [newWork().padEnd(16, "0"), settings()];
+  const [id, { seed, prompt }] = [soleJob(), settings()];
   const asked = { seed, prompt: typed(prompt), edges_only: true };
   submit({ id, name: "Edge map", operation: "subject", photo: photo().id, settings: asked }, "subject");
   prepare({ edges: id, strokes: [] });
@@ -43,7 +43,9 @@ const steps = () => [
   section(
     "1. Describe the scene",
     words("Prompt", "prompt", "this cup on a mossy rock"),
-    button("Predict the edge map", predict, { disabled: !typed(settings().prompt) || isActive(jobs.get(draft().edges)) }),
+    button("Predict the edge map", predict, {
+      disabled: !typed(settings().prompt) || isActive(jobs.get(draft().edges)),
+    }),
     !studio.adapters && note("Without --adapters, the map is traced from a first rendering."),
   ),
   section(
@@ -79,7 +81,8 @@ export const subject = {
         ? "Draw or rub out lines, then render."
         : "Describe a scene, then predict its edge map.",
   cursor: () => (onMap() ? settings().brush : "default"),
-  shows: () => onMap() && { picture: map(), unsaved: (wet || strokes().length > 0) && "Render the corrected map first." },
+  shows: () =>
+    onMap() && { picture: map(), unsaved: (wet || strokes().length > 0) && "Render the corrected map first." },
 
   press(start, event, view) {
     const keep = (stroke) => prepare({ strokes: [...strokes(), stroke] });

@@ -3,7 +3,7 @@
 // The draft's `grid` holds the jobs' ids, and `chosen` the picture. The mode "grid" shows them again after a choice.
 
 import { focusStage, onStage, stageSize } from "../canvas/stage.js";
-import { draft, openEdit, photo } from "../state/history.js";
+import { draft, openEdit, photo, picture } from "../state/history.js";
 import { isActive, jobs, newWork, submit } from "../state/jobs.js";
 import { options, PLAIN_VIEW, setOptions } from "../state/options.js";
 import { button, section, settingChoice } from "../views/controls.js";
@@ -53,15 +53,22 @@ export const vary = {
   order: ({ chosen }) => chosen && { name: "Variation", picture: chosen },
   ready: () => !variations().some(isActive),
 
-  run() {
+  /** From a chosen variation, it varies that one. From the grid, or for another try, it varies what the grid did. */
+  run(again) {
     if (mustFinish()) return;
+    const fresh = !again && !inGrid();
     // Asking again means wanting others.
     if (variations().some((job) => job.settings.seed === settings().seed)) remember({ seed: settings().seed + 1 });
-    const [{ seed, count }, size, work, on] = [settings(), chosenSize(settings()), newWork(), photo().id];
+    const [{ seed, count }, size, work, on] = [
+      settings(),
+      chosenSize(settings()),
+      newWork(),
+      fresh ? picture() : photo(),
+    ];
     const grid = Array.from({ length: count }, (_, index) => work + String(index).padStart(8, "0"));
-    prepare({ grid, group: draft().group ?? newWork() });
+    prepare({ grid, group: (!fresh && draft().group) || newWork() }, { fresh });
     grid.forEach((id, index) =>
-      submit({ id, name: "Variation", operation: "generate", photo: on, settings: { seed, index, size } }, "vary"),
+      submit({ id, name: "Variation", operation: "generate", photo: on.id, settings: { seed, index, size } }, "vary"),
     );
     returning = null;
     showGrid();

@@ -1,8 +1,7 @@
 // The foot of the stage: a card for each piece of work under way, else a hint.
 
-import { inProject } from "../state/api.js";
 import { cancel, unfinished } from "../state/history.js";
-import { ahead, isActive, jobs, makerOf, tab, workOf } from "../state/jobs.js";
+import { ahead, draftUrl, isActive, jobs, makerOf, tab, workOf } from "../state/jobs.js";
 import { nameOf } from "../state/names.js";
 import { options, PLAIN_VIEW, setOptions } from "../state/options.js";
 import { continueFrom } from "../tools/editing.js";
@@ -45,7 +44,8 @@ function underWay() {
     const piece = pieces.get(workOf(job)) ?? { work: workOf(job), name: job.name || "For clicks", jobs: [] };
     pieces.set(piece.work, { ...piece, jobs: [...piece.jobs, job], isOwn: own.length > 0 });
   }
-  for (const { work, name } of unfinished()) if (!pieces.has(work)) pieces.set(work, { work, name, jobs: [], isOwn: true });
+  for (const { work, name } of unfinished())
+    if (!pieces.has(work)) pieces.set(work, { work, name, jobs: [], isOwn: true });
   return [...pieces.values()];
 }
 
@@ -89,7 +89,7 @@ export function dock(tool) {
       h(
         "figure",
         { class: "draft" },
-        h("img", { src: inProject(`/jobs/${drafting.id}/draft?n=${drafting.drafts}`), alt: "Live preview" }),
+        h("img", { src: draftUrl(drafting), alt: "Live preview" }),
         drafting.operation === "subject" ? "Taking shape" : "What it has learned so far",
       ),
     h(

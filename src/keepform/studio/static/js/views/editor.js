@@ -1,9 +1,8 @@
 // The editor's layout: tools at the left, the stage, and the current tool's panel.
 
 import { isReady, runTool, switchTool } from "../actions.js";
-import { openEdit } from "../state/history.js";
 import { options } from "../state/options.js";
-import { adjust, settings } from "../tools/editing.js";
+import { adjust, isApplied, settings } from "../tools/editing.js";
 import { toolNamed, TOOLS } from "../tools/registry.js";
 import { button, number, problemAt, row } from "./controls.js";
 import { dock } from "./dock.js";
@@ -37,11 +36,10 @@ const once = (action) => (event) => event.detail < 2 && action();
 
 function anotherSeed() {
   adjust({ seed: settings().seed + 1 });
-  runTool();
+  runTool({ again: true });
 }
 
 function footer(tool) {
-  const isApplied = Boolean(openEdit()) && !tool.slow;
   return h(
     "footer",
     {},
@@ -52,9 +50,9 @@ function footer(tool) {
     problemAt(),
     tool.action &&
       button(tool.action, once(runTool), {
-        kind: openEdit() ? "" : "primary",
+        kind: "primary",
         keys: "Ctrl+Enter",
-        disabled: isApplied || !isReady(),
+        disabled: !isReady() || (!tool.ready && isApplied()),
       }),
   );
 }

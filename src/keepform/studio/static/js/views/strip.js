@@ -44,3 +44,11 @@ export function strip() {
     !results().length && !edits().length && h("p", {}, "Each edit is added here."),
   );
 }
+
+let followed = null;
+
+/** Keeps the picture on the stage in sight as the history grows. */
+export function followStrip() {
+  const current = document.querySelector(".strip [aria-current=true]");
+  if (current !== followed) (followed = current)?.scrollIntoView({ block: "nearest", inline: "center" });
+}

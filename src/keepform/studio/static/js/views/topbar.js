@@ -48,6 +48,12 @@ export function topbar() {
     }),
     button("Copy as command", () => copyCommand(job), { symbol: "command", kind: "quiet", disabled: !job }),
     formats(),
-    button("Download", download, { symbol: "download", kind: "primary", keys: "Ctrl+S", disabled: Boolean(unsaved), why: unsaved }),
+    button("Download", download, {
+      symbol: "download",
+      kind: "primary",
+      keys: "Ctrl+S",
+      disabled: Boolean(unsaved),
+      why: unsaved,
+    }),
   );
 }
