@@ -13,10 +13,10 @@ PATIENCE = 300  # seconds: only a hang reaches it, even when kernels must first 
 
 
 def until(found):
-    for _ in range(PATIENCE * 50):
+    for _ in range(PATIENCE * 20):
         if value := found():
             return value
-        time.sleep(0.02)
+        time.sleep(0.05)
     raise AssertionError("It never happened.")
 
 

@@ -20,6 +20,11 @@ def photo():
     return disc(on=Image.fromarray(np.uint8(grain + np.array([70, 130, 80]))), colour=(220, 40, 30))
 
 
+def patchwork():
+    """No two places look alike, so that every edit shows, and no variation is taken for a copy."""
+    return Image.fromarray(np.random.default_rng(0).integers(0, 256, (12, 16, 3), np.uint8)).resize(SIZE)
+
+
 def two_discs():
     return disc(SECOND, on=photo(), colour=(220, 40, 30))
 

@@ -11,7 +11,7 @@ from keepform.operations.generate import Generate
 from keepform.studio.commands import command_for
 from keepform.studio.launch import Launch
 from keepform.studio.orders import Subject
-from tests.studio.drawing import cut_out, disc, photo, strokes
+from tests.studio.drawing import cut_out, disc, patchwork, photo, strokes
 
 LAUNCH = Launch(Fitting(), None, "segmenter", "backbone", None, None)
 PLACEMENT = {"by": [-12.5, 20], "scale": 1.25, "rotate": -20, "flip": True}
@@ -32,7 +32,8 @@ EDITS = [
 
 
 @pytest.mark.parametrize(("operation", "settings", "images"), EDITS, ids=[edit[0] for edit in EDITS])
-def test_the_command_writes_the_same_bytes(project, written_by, operation, settings, images):
+def test_the_command_writes_the_same_bytes(client, written_by, operation, settings, images):
+    project = client.start(f"{operation}.png", patchwork() if operation == "generate" else photo())
     job = project.run(operation, settings, **images)
     assert job["state"] == "done", job["problem"]
     assert written_by(job["command"]) == project.file(job["result"], "PNG")

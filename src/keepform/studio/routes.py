@@ -30,6 +30,16 @@ PATIENCE = 0.5  # seconds that a poll may wait for news. Tabs share six connecti
 UNCHANGING = {"Cache-Control": "private, max-age=86400, immutable"}  # a picture's id is its content's hash
 
 
+class _Page(StaticFiles):
+    """Its address is new at each start, so its scripts need not be asked for again at each reload."""
+
+    def file_response(self, full_path: Any, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(full_path, *arguments, **options)
+        if Path(full_path).suffix != ".html":  # a stale address must be told so
+            response.headers.update(UNCHANGING)
+        return response
+
+
 async def _body(request: Request) -> bytes:
     return await request.body()
 
@@ -66,7 +76,7 @@ def create_app(workspace: Workspace, queue: Queue, editor: Editor) -> FastAPI:
     for router in (_projects(workspace, queue), _pictures(queue), _jobs(queue, editor)):
         app.include_router(router, prefix="/api/projects/{project_id}")
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry can say otherwise, and modules then do not load
-    app.mount("/", StaticFiles(directory=STATIC, html=True))
+    app.mount("/", _Page(directory=STATIC, html=True))
     return app
 
 

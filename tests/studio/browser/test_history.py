@@ -15,7 +15,7 @@ from tests.studio.client import PATIENCE, Client, until
 from tests.studio.drawing import CENTRE, SECOND, image, middle, where
 
 X, Y = CENTRE
-FORMAT_1 = Path(__file__).parent / "stored" / "format-1"  # written by the page of that format. Never regenerate it
+FORMAT_1 = Path(__file__).parents[1] / "stored" / "format-1"  # written by the page of that format. Never regenerate it
 
 
 @pytest.fixture

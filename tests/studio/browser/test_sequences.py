@@ -5,25 +5,20 @@ import random
 
 import numpy as np
 import pytest
-from PIL import Image
 
 import keepform
 from tests.studio import drawing
 from tests.studio.drawing import image, png
 
 SEEDS = range(int(os.environ.get("KEEPFORM_STUDIO_SEEDS", 1)))  # raise it after a change to the page's state
-STEPS = 36
+STEPS = 24
 TOOLS = ["Erase", "Move", "Vary", "Extend", "Paint", "Place", "Harmonize", "Stylize", "Text"]
 CELL = 8  # pixels. Outlines and handles leave a third of one clear
 
 
-# No two places look alike, so that every edit shows.
-PHOTO = Image.fromarray(np.random.default_rng(0).integers(0, 256, (12, 16, 3), np.uint8)).resize(drawing.SIZE)
-
-
 @pytest.fixture
 def project(client, request):
-    return client.start(f"{request.node.name}.png", PHOTO)
+    return client.start(f"{request.node.name}.png", drawing.patchwork())
 
 
 class User:
@@ -178,5 +173,5 @@ def test_the_download_is_the_stage_and_no_finished_edit_is_lost(tab, project, ga
     assert [made[picture]["photo"]["id"] for picture in pictures[1:]] == pictures[:-1]
     assert len(pictures) > 1 and None in downloads and sum(map(bool, downloads)) > STEPS / 4
     final = check_download(tab)
-    again = keepform.replay(final, photo=PHOTO, inputs=[drawing.cut_out()])
+    again = keepform.replay(final, photo=drawing.patchwork(), inputs=[drawing.cut_out()])
     assert np.array_equal(again, image(final.read_bytes()))

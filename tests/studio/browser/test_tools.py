@@ -143,7 +143,9 @@ def test_delete_compare_and_reshape(tab):
     assert where(tab.download())[Y, X + RADIUS + 12]
 
 
-def test_variations_tiles_and_an_extension(tab, project):
+def test_variations_tiles_and_an_extension(studio, client, open_tab):
+    project = client.start("patchwork.png", drawing.patchwork())
+    tab = open_tab(f"{studio.url}?photo={project.id}").opened()
     tab.tool("Tile")
     tab.press("Across", "Make a tile")
     tab.download()

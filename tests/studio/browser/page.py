@@ -67,7 +67,7 @@ class Tab:
     def shows(self, colour, point):
         """Waits until the stage is plainly red or green at a pixel of the picture."""
         box, (x, y) = self.canvas.bounding_box(), self.on_screen(*point)
-        read = "(canvas, [x, y]) => [...canvas.getContext('2d').getImageData(x, y, 1, 1).data]"
+        read = "(c, at) => [...c.getContext('2d').getImageData(...at.map((n) => n * devicePixelRatio), 1, 1).data]"
         for _ in range(20 * PATIENCE):
             red, green, *_ = self.canvas.evaluate(read, [x - box["x"], y - box["y"]])
             if {"red": red - green, "green": green - red}[colour] > 30:
@@ -147,7 +147,7 @@ class Tab:
         left, top = (camera[axis] + rect[axis] * camera["scale"] for axis in "xy")
         read = """(canvas, [area, size]) => {
           const context = new OffscreenCanvas(...size).getContext("2d");
-          context.drawImage(canvas, ...area, 0, 0, ...size);
+          context.drawImage(canvas, ...area.map((n) => n * devicePixelRatio), 0, 0, ...size);
           return btoa(Array.from(context.getImageData(0, 0, ...size).data, (n) => String.fromCharCode(n)).join(""));
         }"""
         pixels = self.canvas.evaluate(read, [[left, top, *(side * camera["scale"] for side in size)], list(size)])

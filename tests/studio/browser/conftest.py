@@ -1,0 +1,83 @@
+import inspect
+import shutil
+import threading
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from keepform.studio import rendering
+from keepform.studio.editor import Editor
+from tests.studio.browser.page import Tab
+from tests.studio.client import PATIENCE
+
+VIEWPORT = {"width": 1280, "height": 720}
+OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture(autouse=True)
+def looking_ahead(request, monkeypatch):
+    """Only a test that names this has the segmenter look at pictures before a click, which takes seconds each."""
+    if "looking_ahead" not in inspect.signature(request.function).parameters:
+        monkeypatch.setattr(Editor, "_look", lambda *arguments: None)
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """Quick edits wait until it is set. Previews do not."""
+    gate, render = threading.Event(), rendering.render_unfitted
+    monkeypatch.setattr(rendering, "render_unfitted", lambda *arguments: gate.wait(PATIENCE) and render(*arguments))
+    yield gate
+    gate.set()
+
+
+@pytest.fixture(scope="package")
+def window():
+    """The tests share a window and its first tab, since each new one costs seconds."""
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert path, "The studio's tests drive Chromium. Install it so that `chromium` is on PATH."
+    expect.set_options(timeout=1000 * PATIENCE)
+    with sync_playwright() as playwright:
+        context = playwright.chromium.launch_persistent_context(
+            "",
+            executable_path=path,
+            args=["--disable-gpu", "--no-first-run", *OFFLINE],
+            viewport=VIEWPORT,
+            device_scale_factor=0.5,  # a quarter of the pixels to draw
+            reduced_motion="reduce",
+            permissions=["clipboard-read", "clipboard-write"],
+        )
+        context.set_default_timeout(1000 * PATIENCE)
+        yield context
+        context.close()
+
+
+@pytest.fixture
+def open_tab(window):
+    """Opens an address. The test fails on any script error, or any attempt to load from elsewhere."""
+    pages, faults = [], []
+    listeners = {
+        "weberror": lambda error: faults.append(error.error),
+        "console": lambda said: "Content Security Policy" in said.text and faults.append(said.text),
+    }
+    for event, listener in listeners.items():
+        window.on(event, listener)
+
+    def open_tab(url):
+        pages.append(window.new_page() if pages else window.pages[0])
+        pages[-1].goto(url)
+        return Tab(pages[-1])
+
+    yield open_tab
+    for page in pages[1:]:
+        page.close()
+    window.pages[0].unroute_all()
+    window.pages[0].goto("about:blank")
+    window.pages[0].set_viewport_size(VIEWPORT)
+    for event, listener in listeners.items():
+        window.remove_listener(event, listener)
+    assert faults == []
+
+
+@pytest.fixture
+def tab(studio, project, open_tab):
+    return open_tab(f"{studio.url}?photo={project.id}").opened()
