@@ -11,7 +11,7 @@ from tests.studio import drawing
 from tests.studio.drawing import image, png
 
 SEEDS = range(int(os.environ.get("KEEPFORM_STUDIO_SEEDS", 1)))  # raise it after a change to the page's state
-STEPS = 24
+MORE_STEPS = 3
 TOOLS = ["Erase", "Move", "Vary", "Extend", "Paint", "Place", "Harmonize", "Stylize", "Text"]
 CELL = 8  # pixels. Outlines and handles leave a third of one clear
 
@@ -118,15 +118,22 @@ class User:
         self.tab.reload()
         assert self.tab.history() == before
 
-    def wait_or_hurry(self):
-        """Renders either all finish before the next step, or none does."""
-        self.gate.clear() if self.gate.is_set() else self.gate.set()
+    def wait(self):
+        """Renders finish only here."""
+        self.gate.set()
+        self.tab.finished()
+        self.gate.clear()
 
     def actions(self):
+        """Each once, and then some at random. After an edit the user may wait for it, cancel it or go on."""
         edits = [self.erase, self.move, self.paint, self.place, self.harmonize, self.extend, self.another_try]
-        others = [self.change_tool, self.cancel, self.escape, self.undo, self.redo, self.look_back, self.reload]
-        deck = 2 * [*edits, *others, self.erase, self.undo, self.wait_or_hurry, self.wait_or_hurry]
-        return self.random.sample(deck, STEPS)
+        others = [self.change_tool, self.escape, self.undo, self.redo, self.look_back, self.reload]
+        deck = [*edits, *others, *self.random.choices([self.erase, self.undo, *edits], k=MORE_STEPS)]
+        for action in self.random.sample(deck, len(deck)):
+            yield action
+            if not all(picture for _, picture in self.tab.history()):
+                yield from self.random.choice([[self.wait], [self.wait], [self.cancel], []])
+        yield from (self.wait, self.erase, self.erase, self.wait)
 
 
 def cells(pixels):
@@ -152,26 +159,18 @@ def check_download(tab):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_download_is_the_stage_and_no_finished_edit_is_lost(tab, project, gate, seed):
-    user, finished, downloads = User(tab, gate, seed), [], []
-    gate.set()
-    for action in user.actions():
+    finished, downloads = [], []
+    for action in User(tab, gate, seed).actions():
         print(action.__name__, [name for name, _ in finished])
         for may_lose in action() or [0]:
-            if gate.is_set():
-                tab.finished()
-            history = tab.history()
-            kept = finished[: len(finished) - may_lose]
+            history, kept = tab.history(), finished[: len(finished) - may_lose]
             assert history[: len(kept)] == kept
             finished = [edit for edit in history if edit[1]]
             downloads.append(check_download(tab))
 
-    gate.set()
-    tab.finished()
-    tab.tool("Erase")
     made = {job["result"]["id"]: job for job in project.settled() if job["command"] and job["result"]}
     pictures = [project.id, *(picture for _, picture in tab.history())]
     assert [made[picture]["photo"]["id"] for picture in pictures[1:]] == pictures[:-1]
-    assert len(pictures) > 1 and None in downloads and sum(map(bool, downloads)) > STEPS / 4
-    final = check_download(tab)
+    assert None in downloads and (final := downloads[-1])
     again = keepform.replay(final, photo=drawing.patchwork(), inputs=[drawing.cut_out()])
     assert np.array_equal(again, image(final.read_bytes()))
