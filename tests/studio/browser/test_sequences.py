@@ -133,7 +133,7 @@ class User:
             yield action
             if not all(picture for _, picture in self.tab.history()):
                 yield from self.random.choice([[self.wait], [self.wait], [self.cancel], []])
-        yield from (self.wait, self.erase, self.erase, self.wait)
+        yield from (self.wait, self.erase, self.wait, self.erase, self.wait)
 
 
 def cells(pixels):
