@@ -19,6 +19,7 @@ class Tab:
 
     def opened(self):
         expect(self.page.locator("canvas[data-camera]")).to_be_visible()
+        expect(self.button("Download")).not_to_have_attribute("title", "The picture is still loading.")
         self.drawn()
         return self
 

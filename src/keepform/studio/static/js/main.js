@@ -1,5 +1,6 @@
 import { takeFile } from "./actions.js";
 import { actor } from "./canvas/actors.js";
+import { loaded } from "./canvas/images.js";
 import { drawStage } from "./canvas/stage.js";
 import { onKey } from "./shortcuts.js";
 import { inProject, projectId, Refusal, request } from "./state/api.js";
@@ -54,7 +55,8 @@ addEventListener("paste", (event) => take(event.clipboardData.files));
 if (editing) {
   document.title = `${original.name} · keepform studio`;
   addEventListener("keydown", onKey);
-  request("POST", inProject(`/pictures/${picture().id}/readiness`)).catch(() => {}); // an edit reports the same fault
+  // Once the picture is on the stage. An edit reports the same fault.
+  loaded(picture()).then(() => request("POST", inProject(`/pictures/${picture().id}/readiness`)).catch(() => {}));
   watch();
 }
 onRedraw(draw);
