@@ -171,6 +171,7 @@ def test_the_download_is_the_stage_and_no_finished_edit_is_lost(tab, project, ga
     made = {job["result"]["id"]: job for job in project.settled() if job["command"] and job["result"]}
     pictures = [project.id, *(picture for _, picture in tab.history())]
     assert [made[picture]["photo"]["id"] for picture in pictures[1:]] == pictures[:-1]
-    assert None in downloads and (final := downloads[-1])
+    final = downloads[-1]
+    assert final and None in downloads
     again = keepform.replay(final, photo=drawing.patchwork(), inputs=[drawing.cut_out()])
     assert np.array_equal(again, image(final.read_bytes()))
