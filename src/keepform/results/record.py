@@ -37,11 +37,16 @@ class Private(BaseModel):
 
 
 class Sealed(BaseModel):
-    """A `Private`, encrypted under the input that has this role and size."""
+    """JSON, encrypted under the input that has this role and size."""
 
     role: Literal["photo", "edges"]
     size: tuple[int, int]
     data: str
+
+    @classmethod
+    def of(cls, content: Any, picture: Picture, role: Literal["photo", "edges"] = "photo") -> Self:
+        data = seal(json.dumps(content, sort_keys=True), picture)
+        return cls(role=role, size=picture.size, data=base64.b64encode(data).decode())
 
     @field_validator("data")
     @classmethod
@@ -60,6 +65,7 @@ class Record(BaseModel):
         None  # the pretrained models that looked at the photo, by role, if it was analysed
     )
     sealed: Sealed | None = None  # None for a picture made from words alone
+    chain: Sealed | None = None  # every edit since the original photo, as `Link`s sealed under that photo
 
     @classmethod
     def of(
@@ -81,15 +87,14 @@ class Record(BaseModel):
             role: Literal["photo", "edges"] = "photo" if "photo" in inputs else "edges"
             others = {name: picture for name, picture in inputs.items() if name != role}
             private = Private(
-                inputs={name: _reference(picture) for name, picture in others.items() if name not in masks},
+                inputs={name: reference_to(picture) for name, picture in others.items() if name not in masks},
                 masks={name: _packed(picture) for name, picture in others.items() if name in masks},
                 model=model,
                 settings={name: settings[name] for name in private_settings},
                 analysis=folders,
                 result=result.digest,
             )
-            data = seal(json.dumps(private.model_dump(exclude_none=True), sort_keys=True), inputs[role])
-            sealed = Sealed(role=role, size=inputs[role].size, data=base64.b64encode(data).decode())
+            sealed = Sealed.of(private.model_dump(exclude_none=True), inputs[role], role)
         public = {**settings, **dict.fromkeys(private_settings)}
         ran = None if analysis is None else {**analysis, **dict.fromkeys(folders, "a folder")}
         return cls(operation=operation, settings=public, fitting=dict(fitting or {}), analysis=ran, sealed=sealed)
@@ -99,7 +104,16 @@ class Record(BaseModel):
         return {KEY: json.dumps(self.model_dump(exclude_none=True))}
 
 
-def _reference(picture: Picture) -> Reference:
+class Link(BaseModel):
+    """One edit of a chain. Nothing in it is sealed again, so a replay whose pixels differ can still go on."""
+
+    record: Record
+    private: Private
+    follows: list[str]  # the roles that the picture so far takes
+    photo: Reference | None = None  # where that is another picture, such as a style
+
+
+def reference_to(picture: Picture) -> Reference:
     return Reference(name=picture.name, sha256=picture.digest, size=picture.size)
 
 

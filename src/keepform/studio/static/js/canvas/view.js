@@ -1,9 +1,15 @@
 // What tools draw with. Coordinates are the picture's pixels; `pixel` is the size of a screen pixel among them.
 
-import { imageOf, rectOf, SCREEN_SIDE } from "./images.js";
+import { paintStrokes } from "./brush.js";
+import { imageFor, rectOf } from "./images.js";
 
 export const ACCENT = "#ffb454";
 const scratch = document.createElement("canvas").getContext("2d");
+
+export function cleared(context, width, height) {
+  if (context.canvas.width === width && context.canvas.height === height) context.reset();
+  else Object.assign(context.canvas, { width, height });
+}
 
 export class View {
   constructor(context, scale) {
@@ -19,17 +25,16 @@ export class View {
   }
 
   image(image, { x, y, width, height }) {
-    if (image) this.context.drawImage(image, x, y, width, height);
+    if (!image) return;
+    // Without a GPU the best filter is slow, and only a picture that is much reduced needs it.
+    this.context.imageSmoothingQuality = image.width > (1.5 * devicePixelRatio * width) / this.pixel ? "high" : "low";
+    this.context.drawImage(image, x, y, width, height);
   }
 
-  /** False while the picture is still loading. */
   picture(picture, rect = rectOf(picture)) {
-    const magnified = (Math.max(rect.width, rect.height) / this.pixel) * devicePixelRatio > SCREEN_SIDE;
-    const large = Math.max(picture.width, picture.height) > SCREEN_SIDE;
-    const image = (magnified && large && imageOf(picture, "full")) || imageOf(picture);
+    const image = imageFor(picture, (Math.max(rect.width, rect.height) / this.pixel) * devicePixelRatio);
     if (image && picture.alpha) this.checks(rect);
     this.image(image, rect);
-    return Boolean(image);
   }
 
   checks({ x, y, width, height }) {
@@ -73,10 +78,27 @@ export class View {
     });
   }
 
+  /** Runs `draw` clipped to a picture. */
+  within({ width, height }, draw) {
+    this.with({}, (context) => {
+      context.clip(new Path2D(`M0 0h${width}v${height}H0z`));
+      draw(context);
+    });
+  }
+
+  /** Washes a colour over what `paint` and the strokes cover of a picture. */
+  tint({ width, height }, fillStyle, paint, strokes = []) {
+    this.layer((context) => {
+      paint(context);
+      paintStrokes(context, strokes, "#fff");
+      Object.assign(context, { globalCompositeOperation: "source-in", fillStyle }).fillRect(0, 0, width, height);
+    }, 0.45);
+  }
+
   /** Composes a layer apart, under the same transform, and lays it over what is there. */
   layer(draw, globalAlpha = 1) {
     const { width, height } = this.context.canvas;
-    Object.assign(scratch.canvas, { width, height }); // which also clears it
+    cleared(scratch, width, height);
     scratch.setTransform(this.context.getTransform());
     draw(scratch);
     this.with({ globalAlpha }, (context) => {
