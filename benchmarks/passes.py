@@ -60,7 +60,6 @@ ABLATIONS: dict[str, dict[str, Ablation]] = {
     | {
         "with the network": lambda: patch("keepform.operations.outpaint._follows_network", lambda _: True),
         "no polish": lambda: patch("keepform.operations.core.filling.polish"),
-        "no strips": lambda: patch("keepform.operations.outpaint.expand_strips"),
         "no band correction": lambda: patch(f"{ENGINE}.blend.band_correction", no_tone),
     },
 }

@@ -44,6 +44,13 @@ def test_a_hill_that_the_frame_cuts_has_no_cliff(toy):
     assert skyline[165] < skyline[175] - 3  # it goes on rising, where a mirror would fall
 
 
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_thin_band_of_sky_extended_upwards_holds_no_ground(seed):
+    ground = np.array([0.4, 0.45, 0.3]) + np.random.default_rng(seed).normal(0, 0.08, (120, 160, 1))
+    photo = np.where((Y < 12)[..., None], (0.6, 0.7, 0.9), ground).clip(0, 1)
+    assert (keepform.outpaint(photo, (160, 180), at=(0, 60), seed=seed).pixels[:60, :, 2] < 190).mean() < 0.01
+
+
 def test_a_masked_subject_at_the_edge_is_not_reflected(toy):
     photo, mask = toy.pixels[:, 33:], toy.mask[:, 33:]
     pixels = keepform.outpaint(photo, (167, 120), at=(40, 0), mask=mask, fit_steps=toy.steps).pixels

@@ -1,4 +1,3 @@
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,7 +11,6 @@ from keepform.synthesis.shiftmap.features import Access
 from keepform.synthesis.shiftmap.labelling import LabelSet, ShiftMap
 from keepform.synthesis.shiftmap.moves import rematch
 from keepform.synthesis.shiftmap.outpainting.padded import PaddedSource
-from keepform.synthesis.shiftmap.outpainting.strips import expand_strips
 from keepform.synthesis.shiftmap.polish import covering_shifts, polish
 from keepform.synthesis.shiftmap.solver import Search, Solver
 from keepform.synthesis.shiftmap.tone import band_correction
@@ -20,7 +18,7 @@ from keepform.synthesis.shiftmap.weights import SEAM, outpainting_energy, sketch
 from keepform.synthesis.source import Source
 
 Y, X = np.mgrid[:120, :160]
-MOVES = rematch, expand_strips
+MOVES = [rematch]
 
 
 def outpainting_canvas(source, kept, corner):
@@ -94,25 +92,6 @@ def test_polishing_covers_a_visible_seam_with_the_piece_that_joins_both_sides(tr
     solver.shift_map.labels[:] = np.where(X < 80, left, right)
     polish(solver, trials)
     assert ((solver.shift_map.origins()[1, :, 78:82] == np.arange(28, 32)).mean() > 0.9) == bool(trials)
-
-
-@pytest.mark.parametrize("seed", [0, 1])
-def test_a_thin_band_of_sky_extended_upwards_holds_no_ground(seed):
-    rng, sky = np.random.default_rng(seed), Y < 12
-    ground = np.array([0.4, 0.45, 0.3]) + rng.normal(0, 0.08, (120, 160, 1))
-    source = Source(np.where(sky[..., None], (0.6, 0.7, 0.9), ground).clip(0, 1).astype(np.float32), 3)
-    kept = np.pad(np.ones_like(sky), [(60, 0), (0, 0)])
-    plain = Canvas(source, kept.shape, kept=kept, origin=(60, 0))
-    padded = outpainting_canvas(source, kept, (60, 0))
-    # A draft that wavers between sky and ground.
-    draft = sum(np.pad(source.features(X.shape), [(60, 0), (0, 0), (0, 0)], way) for way in ("edge", "reflect")) / 2
-
-    def ground_above(canvas, energy, moves):
-        return (render(Solver(canvas, energy, Search(70, moves), draft, rng).shift_map)[:60, :, 2] < 0.75).mean()
-
-    without_unary_terms = replace(outpainting_energy(), unary=(), coarse_unary=())
-    assert ground_above(padded, outpainting_energy(), MOVES) < 0.01
-    assert ground_above(plain, without_unary_terms, [rematch]) > 0.2
 
 
 def test_a_mark_on_the_floor_stays_hidden_while_seams_are_refined():

@@ -15,7 +15,6 @@ from keepform.progress import Step
 from keepform.synthesis.shiftmap.moves import rematch
 from keepform.synthesis.shiftmap.outpainting.drafts import extrapolated_drafts
 from keepform.synthesis.shiftmap.outpainting.padded import PaddedSource
-from keepform.synthesis.shiftmap.outpainting.strips import expand_strips
 from keepform.synthesis.shiftmap.solver import Search
 from keepform.synthesis.shiftmap.weights import outpainting_energy
 from keepform.synthesis.source import side_of
@@ -47,7 +46,7 @@ def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> 
         scene.drafter.check(scene.draft_shape(shape))
         keep = resized(kept, scene.draft_shape(shape))
         drafts = np.array([(draft + scene.drafter.continuing(draft, keep, rng)) / 2 for draft in drafts])
-    search = Search(side, (rematch, expand_strips))
+    search = Search(side, [rematch])
     pixels = filled(scene, canvas, outpainting_energy(), search, drafts, rng, 7 * scene.preset.spots)
     picture = scene.photo.with_floats(pixels)
     picture.pixels[window] = scene.photo.pixels

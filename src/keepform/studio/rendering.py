@@ -40,7 +40,7 @@ class Rendered:
 
 
 class NeedsFit(Exception):
-    """The edit asked for the photo's network or its analysis, as `paint` does for a sketch that leaves little of the photo."""
+    """The edit asked for the photo's network or its analysis, as `paint` does for a sketch."""
 
 
 class _Unfitted(Scene):

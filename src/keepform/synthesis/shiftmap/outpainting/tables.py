@@ -53,7 +53,7 @@ class CostTable:
         self._table: np.ndarray | None = None
 
     def __call__(self, solver: Solver) -> Cost:
-        table, bands = self.table(solver), band_of_each_row(solver)
+        table, bands = self._summed(solver), _band_of_each_row(solver)
 
         def cost(shift_map: ShiftMap, pixels: np.ndarray, labels: np.ndarray | int) -> np.ndarray:
             copied, rows = np.int8(labels != PINNED), coarse_pixels(solver, shift_map, pixels)[:, 0]
@@ -61,7 +61,7 @@ class CostTable:
 
         return cost
 
-    def table(self, solver: Solver) -> np.ndarray:
+    def _summed(self, solver: Solver) -> np.ndarray:
         with self._lock:
             if self._table is None:
                 bands = Bands(solver)
@@ -71,7 +71,7 @@ class CostTable:
             return self._table
 
 
-def band_of_each_row(solver: Solver) -> np.ndarray:
+def _band_of_each_row(solver: Solver) -> np.ndarray:
     photo = solver.canvas.source.window(solver.features.shape)[0]
     rows, last = (
         np.arange(solver.level.shape[0]) + solver.label_set.shifts[PINNED, 0] - photo.start + 1,
