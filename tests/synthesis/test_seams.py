@@ -1,4 +1,3 @@
-
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -87,7 +86,7 @@ def test_polishing_covers_a_visible_seam_with_the_piece_that_joins_both_sides(tr
     source = source_of(grey, 0)
     shift_map = halves(source, (0, 30))
     draft = source.features(X.shape)[*shift_map.origins()]
-    solver = Solver(shift_map.canvas, sketch_energy(0.9), Search(200), draft, np.random.default_rng(0))
+    solver = Solver(shift_map.canvas, sketch_energy(0.3), Search(200), draft, np.random.default_rng(0))
     left, right = (solver.label_set.add(shift) for shift in shift_map.label_set.shifts)
     solver.shift_map.labels[:] = np.where(X < 80, left, right)
     polish(solver, trials)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from keepform.imaging.resampling import Shape, blurred, dilated, hull_of
+from keepform.imaging.resampling import Shape, blurred, dilated, hull_of, shape_of
 
 SHORTEST = 0.06  # of the picture's side
 UPRIGHT = 0.15  # the most that an upright line leans
@@ -32,11 +32,21 @@ def line_field(segments: np.ndarray, shape: Shape) -> np.ndarray:
     return blurred(field, 0.7)
 
 
+def lines_within(segments: np.ndarray, region: np.ndarray) -> np.ndarray:
+    """A mask of the lines that have both ends in the region."""
+    x, y = np.moveaxis((segments * region.shape[::-1]).astype(int).clip(0, np.subtract(region.shape[::-1], 1)), 2, 0)
+    return _drawn(segments[region[y, x].all(1)], shape_of(region))
+
+
+def _drawn(segments: np.ndarray, shape: Shape) -> np.ndarray:
+    return np.linalg.norm(line_field(segments, shape), axis=2) > 0.2
+
+
 def structures_among(segments: np.ndarray, shape: Shape) -> list[np.ndarray]:
     """The convex hulls of buildings and furnishings: clusters of upright lines, with the other lines that meet them."""
     steps = np.abs(np.diff(segments, axis=1)[:, 0] * shape[::-1])
     upright, gap = steps[:, 0] < UPRIGHT * steps[:, 1], GAP * np.sqrt(np.prod(shape))
-    strokes = [np.linalg.norm(line_field(one[None], shape), axis=2) > 0.2 for one in segments]
+    strokes = [_drawn(one[None], shape) for one in segments]
     cores, _ = ndimage.label(dilated(np.any([np.zeros(shape), *itertools.compress(strokes, upright)], 0), gap))
     counts = np.bincount([cores[one].max(initial=0) for one in itertools.compress(strokes, upright)], minlength=1)
     clusters = (cores == index for index in np.flatnonzero(counts >= LEAST_UPRIGHTS) if index)

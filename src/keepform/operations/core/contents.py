@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from keepform.imaging.lines import structures_among
+from keepform.imaging.lines import lines_within, structures_among
 from keepform.imaging.resampling import NO_WRAP, Shape, Wrap, dilated, resized, resized_mask
 from keepform.objects.remnants import completed
 from keepform.objects.shadows import with_surroundings
@@ -42,6 +42,7 @@ def contents_of(
         candidates = [one for one in _things(scene) if one.label in FIGURES | {OBJECT} or not _is_open(one)]
     saliency, single = resized(loose.saliency, shape), _union(_single(candidates), shape)
     single = ndimage.binary_propagation(single, mask=single | (saliency > ATTACHED) & dilated(single, SIDE / 10))
+    single |= lines_within(scene.source.lines, dilated(single, SIDE / 16))  # such as a picture's frame
     source, things = Source(scene.source.at(shape), scene.photo.colours), loose.things | _union(candidates, shape)
     groups = _groups(with_surroundings(source, single, shadow_reach), single * saliency**2) if single.any() else []
 

@@ -36,13 +36,8 @@ def repetition(solver: Solver) -> Cost:
 
 
 def mean_unary_cost(solver: Solver) -> float:
-    return float(unary_costs(solver).mean())
-
-
-def unary_costs(solver: Solver) -> np.ndarray:
-    """Of each free pixel."""
     state = solver.shift_map, listed(solver.free), solver.shift_map.labels[solver.free]
-    return np.sum([term.weight * term.function(*state) for term in solver.unary], 0)
+    return sum(term.weight * float(term.function(*state).mean()) for term in solver.unary)
 
 
 def coarse_pixels(solver: Solver, shift_map: ShiftMap, pixels: np.ndarray) -> np.ndarray:
