@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from keepform.api.edits import harmonize, outpaint, paint, place, stylize
     from keepform.api.objects import mask, move, remove, reshape
     from keepform.api.replaying import replay
+    from keepform.api.restoring import restore
     from keepform.api.variations import fit, generate
     from keepform.results import Result
 
@@ -20,6 +21,7 @@ _HOMES = {
     "api.edits": ["harmonize", "outpaint", "paint", "place", "stylize"],
     "api.objects": ["mask", "move", "remove", "reshape"],
     "api.replaying": ["replay"],
+    "api.restoring": ["restore"],
     "api.variations": ["fit", "generate"],
     "results": ["Result"],
 }
@@ -38,6 +40,7 @@ __all__ = [
     "remove",
     "replay",
     "reshape",
+    "restore",
     "stylize",
 ]
 

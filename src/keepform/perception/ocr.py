@@ -4,7 +4,7 @@ import os
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from threading import Lock
 from typing import Any
@@ -22,10 +22,16 @@ _one_at_a_time = Lock()  # the engine keeps state between its steps
 class Line:
     text: str
     confidence: float  # from 0 to 1: the mean over the line's characters
+    corners: tuple[tuple[float, float], ...] = field(default=(), compare=False)  # of its box, as (x, y)
 
 
 def read_text(image: Image.Image) -> list[Line]:
     """The lines found, roughly from top to bottom. Doubtful ones are included, unless they are one character."""
+    return [line for line in find_text(image) if len(comparable(line.text)) > 1 or line.confidence >= LONE_CHARACTER]
+
+
+def find_text(image: Image.Image) -> list[Line]:
+    """Every line that the detector proposes, however doubtful."""
     image = image.convert("RGB")
     # The engine scales the short side up to 736 px, however long the other is, so strips are padded first.
     padding = max(0, image.height // LONGEST_SHAPE - image.width), max(0, image.width // LONGEST_SHAPE - image.height)
@@ -33,8 +39,8 @@ def read_text(image: Image.Image) -> list[Line]:
     with _one_at_a_time:
         result = _engine()(image)
     texts, scores = getattr(result, "txts", None) or (), getattr(result, "scores", None) or ()
-    lines = [Line(text, float(score)) for text, score in zip(texts, scores, strict=False)]
-    return [line for line in lines if len(comparable(line.text)) > 1 or line.confidence >= LONE_CHARACTER]
+    boxes = [tuple(map(tuple, box.tolist())) for box in result.boxes] if texts else []
+    return [Line(text, float(score), box) for text, score, box in zip(texts, scores, boxes, strict=False)]
 
 
 def same_text(first: Iterable[Line | str], second: Iterable[Line | str]) -> bool:

@@ -1,0 +1,58 @@
+"""`restore`."""
+
+from dataclasses import dataclass
+from typing import Unpack
+
+import numpy as np
+
+from keepform.api.common import Options, open_edit, recipe_for, run_edit
+from keepform.api.selection import Box, Selection
+from keepform.errors import InputError
+from keepform.files.masks import mask_picture
+from keepform.files.reading import PictureSource, read_picture
+from keepform.imaging.windows import clipped
+from keepform.perception.prompts import check_prompt
+from keepform.progress import Step, silent
+from keepform.results import Result
+
+
+@dataclass(frozen=True, repr=False)
+class Restored(Result):
+    report: tuple[str, ...] = ()  # a sentence on each mark: restored, or skipped and why
+
+
+def restore(
+    photo: PictureSource,
+    picture: PictureSource,
+    mask: PictureSource | None = None,
+    *,
+    box: Box | None = None,
+    invert: bool | None = None,
+    grow: float = 0,
+    seed: int = 0,
+    **options: Unpack[Options],
+) -> Restored:
+    """Carries the lettering, logos and badges of the photo's subject into `picture`, wherever it shows that subject.
+
+    `mask` or `box`, on the photo, chooses which. Raises an InputError if the subject is not in the picture.
+    """
+    report, listener = [], options.get("progress") or silent
+
+    def listen(step: Step) -> None:
+        report.append(step.task)
+        listener(step)
+
+    scene, recipe = open_edit(photo, "restore", {**options, "progress": listen}), recipe_for("restore", seed=seed)
+    inputs = {"picture": read_picture(picture)}
+    if mask is not None and box is not None:
+        raise InputError("--mask and --box both choose what to restore. Give one of them.")
+    if box is not None:  # taken as it is: print is not an object for the segmenter to find
+        check_prompt(scene.photo, (), (), box)
+        mask = np.zeros(scene.shape, bool)
+        mask[clipped((box[1], box[0]), (box[3], box[2]), scene.shape)] = True
+    if mask is not None:
+        inputs["mask"] = mask_picture(Selection(mask, invert=invert, grow=grow).of(scene.photo, None))
+    elif invert or grow:
+        raise InputError(f"{'--invert' if invert else '--grow'} changes a selection. Give one with --mask or --box.")
+    result = run_edit(scene, recipe, inputs, options, like=inputs["picture"])
+    return Restored(result.picture, result.record, result.path, tuple(report))

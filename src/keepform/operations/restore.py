@@ -1,0 +1,44 @@
+"""Putting the photo's true lettering, logos and badges back into a generated picture of its subject."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from keepform.errors import InputError
+from keepform.files.picture import Picture
+from keepform.imaging.resampling import shape_of
+from keepform.operations.core import limits
+from keepform.operations.core.declaration import Input, Mask, Operation, Recipe
+from keepform.operations.core.scene import Scene
+from keepform.progress import Step
+
+
+class Restore(Recipe):
+    """Its seed draws the grain where wrong letters were."""
+
+
+def restore(scene: Scene, recipe: Restore, picture: Picture, mask: np.ndarray | None = None) -> Picture:
+    """`mask` chooses among the photo's marks. What became of each is told to the scene's listener."""
+    limits.check_photo(picture)
+    limits.check_canvas(picture, shape_of(picture.pixels), picture.name, copies=2)
+    from keepform.restoring.restorer import Restorer
+
+    photo = scene.photo
+    if (photo.icc, photo.colours) != (picture.icc, picture.colours):
+        photo = photo.like(replace(picture, pixels=picture.pixels[..., : picture.colours]))
+    restorer = Restorer(photo, mask, picture.size[0] * picture.size[1])
+    if not restorer.marks:
+        remedy = "Point it out with --box or --mask." if mask is None else "Select more of it with --box or --mask."
+        raise InputError(f"No lettering or printed mark was found in {photo.name}. {remedy}")
+    restoration = restorer.restore(picture, recipe.seed)
+    if not restoration.regions:
+        raise InputError(
+            f"The subject of {photo.name} was not found in {picture.name}, or its print there is too different to "
+            "align. Give a picture of that subject, or a photo of it from the picture's side."
+        )
+    for line in restoration.report():
+        scene.progress(Step(line))
+    return restoration.picture
+
+
+OPERATION = Operation(Restore, (Input("picture"), Mask("mask", required=False)), restore)

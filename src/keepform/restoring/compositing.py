@@ -1,0 +1,168 @@
+"""Drawing one aligned mark into the picture: its old ink goes, and the photo's comes in the picture's light."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from keepform.files.picture import LUMA
+from keepform.imaging.resampling import blurred, dilated, distance_to, mean_over, shape_of
+from keepform.imaging.windows import Window, thickness_of
+from keepform.restoring.layers import closed, ground_of, length_of, mostly_within, slope_of, split
+from keepform.restoring.marks import Mark
+from keepform.restoring.warps import Warp, corner_of, grid_of, sampled_at, window_around
+
+BLACK = 0.03  # added before colours are divided
+MUSH = 0.9  # pixels by which garbled letters are softer than the picture that they are in
+STRAY = 0.45  # of a mark's size: how far from the true ink the wrong ink may lie
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A mark as a warp lays it on a window of the picture."""
+
+    window: Window
+    photo: np.ndarray
+    colour: np.ndarray  # of the ink, multiplied by `alpha`
+    alpha: np.ndarray
+    ground: np.ndarray  # the photo's
+    ink: np.ndarray
+    foreign: np.ndarray  # what the photo shows beside it
+    size: float
+    solid: bool
+
+    @classmethod
+    def of(cls, photo: np.ndarray, mark: Mark, warp: Warp, shape: tuple[int, int]) -> "Placed":
+        size = mark.size * warp.scale
+        window = window_around(warp(mark.points[:: len(mark.points) // 2000 + 1]), 1.4 * size + 4, shape)
+        points = source_points(warp, window) - corner_of(mark.window)
+        colour, alpha = _matte(photo[mark.window], mark)
+        layers = photo[mark.window], colour, alpha, mark.ground, mark.ink, mark.foreign
+        seen, colour, alpha, ground, ink, foreign = (
+            sampled_at(it, points, 1 / warp.scale, cubic=True) for it in layers
+        )
+        return cls(
+            window, seen, colour, alpha.clip(0, 1)[..., None], ground, ink > 0.25, foreign > 0.5, size, mark.solid
+        )
+
+    @cached_property
+    def zone(self) -> np.ndarray:
+        return dilated(closed(self.ink, self.size), STRAY * self.size + 1)
+
+
+@dataclass(frozen=True)
+class Repaint:
+    window: Window
+    ground: np.ndarray  # the picture's, with its grain
+    weight: np.ndarray  # from 0 to 1: how far it replaces the picture
+    old: np.ndarray  # the picture's contrast with its ground, without what is foreign
+    new: np.ndarray  # and the same of the true mark
+    hidden: float  # the share of the true ink that something covers
+
+
+def source_points(warp: Warp, window: Window) -> np.ndarray:
+    """Where in the photo each pixel of the window comes from. The warp is smooth, so every fourth is enough."""
+    rows, columns = window
+    sparse = warp.inverse(grid_of((slice(rows.start, rows.stop + 4), slice(columns.start, columns.stop + 4)), 4))
+    at = ((grid_of(window) - corner_of(window)) / 4).astype(np.float32)
+    return cv2.remap(sparse.astype(np.float32), at, None, cv2.INTER_LINEAR)
+
+
+def repaint(picture: np.ndarray, placed: Placed, neighbours: Sequence[Placed], rng: np.random.Generator) -> Repaint:
+    pixels, size, zone = picture[placed.window], placed.size, placed.zone
+    others, zones = np.zeros_like(zone), zone.copy()
+    for other in neighbours:
+        others |= _moved(other.ink, other.window, placed.window)
+        zones |= _moved(other.zone, other.window, placed.window)
+
+    # 1. The picture's own ground, its wrong ink, and what is neither.
+    bare = zone & ~dilated(placed.ink | others, 0.1 * size + 1)
+    ground, marked = ground_of(pixels, bare, placed.ink, size)
+    lit = (ground + BLACK) / (placed.ground + BLACK)
+    expected = ((placed.colour + (1 - placed.alpha) * placed.ground + BLACK) * lit - BLACK)[placed.ink]
+    palette = np.concatenate([expected, (expected + ground[placed.ink]) / 2])  # thin strokes blend with the ground
+    layers = split(pixels, ground, marked, zones, palette, size, None if placed.solid else thickness_of(placed.ink))
+    nearer = distance_to(placed.ink) <= distance_to(others)
+    wrong = layers.ink & nearer & dilated(zone, 0.5 * size)
+    beside = distance_to(placed.foreign) + 1 < distance_to(placed.ink)
+    wrong &= ~(beside if placed.solid else mostly_within(wrong, beside, 0.9))  # a dial's ticks, say
+    kept = marked & ~wrong & (layers.foreign | ~dilated(placed.ink, 1))
+    shown = np.clip(distance_to(layers.foreign) / 1.5, 0, 1)[..., None]
+    free = np.clip(distance_to(kept) / 2, 0, 1)[..., None]
+    region = dilated(wrong | placed.ink, 3 + 0.04 * size)
+
+    # 2. The true ink in that light and focus, over that ground and grain.
+    old = (pixels - ground) * region[..., None] * free
+    new = _relit(placed, ground, old, free * region[..., None])
+    if (defocus := _defocus(old, new * free, size)) > 0.3:
+        new = blurred(new, defocus)
+    new += _glare(old - new, placed, wrong)
+    plain = ~dilated(marked, 2)
+    fine = (pixels - mean_over(pixels, plain, 2))[plain] if plain.any() else np.zeros((1, 3), np.float32)
+    most = 3 * np.median(np.abs(fine))  # beyond it lie edges, not grain
+    grain = fine[rng.integers(len(fine), size=zone.shape)].clip(-most, most)
+    weight = np.clip(2 * blurred(region, 1) - 1, 0, 1)[..., None] * region[..., None] * free
+    hidden = float((layers.foreign & placed.ink).sum() / placed.ink.sum())
+    return Repaint(placed.window, ground + grain, weight, old, new * shown, hidden)
+
+
+def _matte(pixels: np.ndarray, mark: Mark) -> tuple[np.ndarray, np.ndarray]:
+    """The ink's premultiplied colour and its alpha, such that over the ground they give the photo exactly."""
+    support = (dilated(mark.ink, 2) & (distance_to(mark.ink) < distance_to(mark.foreign)))[..., None]
+    contrast = (pixels - mark.ground) * support
+    strength = length_of(contrast)
+    alpha = strength / np.maximum(cv2.dilate(strength, np.ones((7, 7), np.uint8)), np.median(strength[mark.ink]) + 1e-3)
+    if mark.solid:
+        alpha = np.maximum(alpha, (distance_to(~mark.ink) > 1.5) * np.clip(strength / 0.1 - 1, 0, 1))
+    return contrast + alpha[..., None] * mark.ground, alpha
+
+
+def _relit(placed: Placed, ground: np.ndarray, old: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The true ink's contrast with the picture's ground.
+
+    The ground tells the light. The ink then gets a gain and an offset in each channel, fitted to the wrong ink under
+    a blur that hides the difference between their shapes.
+    """
+    lit = (ground + BLACK) / (placed.ground + BLACK)
+    shade = ((ground @ LUMA + BLACK) / (placed.ground @ LUMA + BLACK))[..., None]
+    if not placed.solid:  # a badge is of another stuff than its ground, whose colour generators often change
+        shade = np.sqrt(shade * lit)
+    colour, covered = placed.colour * shade, placed.alpha * ground
+    sigma = 0.3 * placed.size
+    terms = [
+        blurred(term * weight, sigma).reshape(-1, 3) for term in (colour, np.broadcast_to(placed.alpha, colour.shape))
+    ]
+    missing = blurred(old + (covered - colour) * weight, sigma).reshape(-1, 3)
+    for channel in range(3):
+        design = np.column_stack([term[:, channel] for term in terms])
+        ridge = (design[:, 1] ** 2).sum() * np.array([0.01, 0.3 if placed.solid else 0.5]) + 1e-9
+        gain, offset = np.linalg.solve(design.T @ design + np.diag(ridge), design.T @ missing[:, channel])
+        colour[..., channel] = colour[..., channel] * (1 + gain.clip(-0.5, 1)) + offset * placed.alpha[..., 0]
+    return np.clip(colour, 0, placed.alpha) - covered
+
+
+def _glare(error: np.ndarray, placed: Placed, wrong: np.ndarray) -> np.ndarray:
+    """Highlights and shadows on the ink: the smooth part of the error where old and new are both solid ink."""
+    both = ((distance_to(~wrong) > 1.5) & (distance_to(placed.alpha[..., 0] < 0.7) > 1.5)).astype(np.float32)[..., None]
+    sigma = (0.25 if placed.solid else 0.5) * placed.size + 2
+    return placed.alpha * blurred(error * both, sigma) / (blurred(both, sigma) + 0.05)
+
+
+def _defocus(old: np.ndarray, new: np.ndarray, size: float) -> float:
+    """The Gaussian blur that makes the new ink's edges as soft as the old ink's (after Zhuo and Sim, 2011)."""
+    return float(np.sqrt(np.clip(_edge_width(old) ** 2 - _edge_width(new) ** 2 - MUSH**2, 0, (size / 10) ** 2)))
+
+
+def _edge_width(contrast: np.ndarray) -> float:
+    """From how much a further blur of 1 px flattens the steepest slopes."""
+    sharp, soft = slope_of(contrast), slope_of(blurred(contrast, 1))
+    steep = sharp >= np.quantile(sharp[sharp >= 0.1 * sharp.max()], 0.9)
+    ratio = sharp[steep].sum() / (soft[steep].sum() + 1e-9)
+    return float(1 / np.sqrt(max(ratio**2 - 1, 0.01)))
+
+
+def _moved(mask: np.ndarray, source: Window, target: Window) -> np.ndarray:
+    shift = np.column_stack([np.eye(2), corner_of(source) - corner_of(target)])
+    return cv2.warpAffine(mask.astype(np.uint8), shift, shape_of(grid_of(target))[::-1]).view(bool)
