@@ -209,3 +209,12 @@ def test_nothing_is_sent_without_a_named_endpoint_or_with_a_damaged_picture(cli,
     (files[1] / "30.png").write_bytes((files[1] / "10.png").read_bytes()[:500])
     assert "30.png is truncated" in cli("evaluate", "judge", *files, *service.flags).err
     assert not service.requests
+
+
+@pytest.mark.parametrize("status", [400, 422])
+def test_a_server_that_knows_only_max_tokens_gets_that(service, files, status):
+    detail = [{"type": "extra_forbidden", "loc": ["body", "max_completion_tokens"], "msg": "Extra inputs"}]
+    service.script = [(status, {"object": "error", "message": {"detail": detail}})]
+    evaluate.judge(*files, max_tokens=300, **service.options)
+    limits = [{key: value for key, value in request.items() if key.startswith("max_")} for request in service.requests]
+    assert limits == [{"max_completion_tokens": 300}, {"max_tokens": 300}, {"max_tokens": 300}]

@@ -41,6 +41,7 @@ class Judge:
         self._client = open_client(endpoint, extra="evaluate", retries=retries, timeout=timeout)
         self.url, self._cache = check_url(endpoint), cache
         self._options = {"model": model, "temperature": temperature, "max_completion_tokens": max_tokens}
+        self._limit_name = "max_completion_tokens"
         check_writable([cache / "answer.json"], force=True)
 
     def close(self) -> None:
@@ -69,15 +70,21 @@ class Judge:
     def _send(self, request: dict[str, Any], question: Question) -> Verdict:
         import openai
 
+        name, sent = self._limit_name, dict(request)
+        sent[name] = sent.pop("max_completion_tokens")
         try:
-            body = self._client.chat.completions.with_raw_response.create(**request).text
+            body = self._client.chat.completions.with_raw_response.create(**sent).text
         except (openai.AuthenticationError, openai.PermissionDeniedError, openai.NotFoundError) as error:
             missing = isinstance(error, openai.NotFoundError)
             remedy = "Check --endpoint and --model." if missing else f"Put a valid key in {KEY_VARIABLE}."
             # Not chained: the client's own message may quote the key.
             raise InputError(f"{self.url} answered: {describe_error(error, self._client)}. {remedy}") from None
         except openai.APIError as error:
-            kind = REJECTED if isinstance(error, openai.BadRequestError) else SERVICE_ERROR
+            kind = REJECTED if getattr(error, "status_code", None) in (400, 422) else SERVICE_ERROR
+            # OpenAI's newer models take only the new name, and Mistral and older vLLM only the old one.
+            if kind == REJECTED and name != "max_tokens" and name in str(error.body):
+                self._limit_name = "max_tokens"
+                return self._send(request, question)
             return Verdict(failure=kind, reasons=describe_error(error, self._client))
         verdict, key = read_completion(body, question), self._client.api_key
         reasons = verdict.reasons if key == NO_KEY else verdict.reasons.replace(key, "[key]")
