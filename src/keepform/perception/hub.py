@@ -32,7 +32,7 @@ def cached_folder(name: str, files: Sequence[str]) -> Path | None:
     return Path(str(paths[0])).parent if all(isinstance(path, str) for path in paths) else None
 
 
-def model_folder(name: str) -> Path:
+def model_folder(name: str, files: list[str] = FILES) -> Path:
     """The folder of a model's files. Where the hub cannot be reached or its cache written, the copy on disk is used."""
     if Path(name).is_dir():
         return Path(name)
@@ -41,7 +41,7 @@ def model_folder(name: str) -> Path:
     from keepform.perception.downloads import UNWRITABLE, snapshot
 
     try:
-        return snapshot(name, partial(snapshot_download, name, allow_patterns=FILES))
+        return snapshot(name, partial(snapshot_download, name, allow_patterns=files))
     except Exception as error:  # the hub's client raises its transport's errors as well as its own
         reason = str(error).strip().partition("\n")[0]
         if getattr(error, "errno", None) in UNWRITABLE:

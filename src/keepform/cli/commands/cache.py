@@ -40,9 +40,11 @@ def clear() -> None:
 @click.argument("names", nargs=-1)
 def fetch(names: tuple[str, ...]) -> None:
     """Download pretrained models: mask, text, vgg (default: all three), or hub ids."""
+    from keepform.perception import fetching
+
     for name in names or hub.DEFAULTS:
         model = hub.DEFAULTS.get(name, name)
-        click.echo(f"{model}  {hub.model_folder(model)}")
+        click.echo(f"{model}  {fetching.fetch(model)}")
 
 
 COMMANDS = [cache]

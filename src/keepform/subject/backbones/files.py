@@ -14,10 +14,8 @@ from huggingface_hub.errors import GatedRepoError, HFValidationError, Repository
 
 from keepform.errors import InputError
 from keepform.perception.downloads import snapshot
+from keepform.perception.fetching import PIPELINE_DESCRIPTIONS, PIPELINE_FILES
 
-# Only the component folders: these repositories also hold a second, single-file copy of the weights.
-DESCRIPTIONS = ["model_index.json", "README.md", "*/config.json"]
-EVERYTHING = [*DESCRIPTIONS, "*/*.json", "*/*.safetensors", "*/*.model", "*/*.txt", "*/*.jinja"]
 SAMPLED_BYTES = 2**20
 
 
@@ -32,11 +30,11 @@ class BackboneFiles:
         """Fetches a few kilobytes at most."""
         if Path(source).is_dir():
             return cls(Path(source).resolve().name, Path(source), on_hub=False)
-        return cls(os.fspath(source), _download(os.fspath(source), DESCRIPTIONS), on_hub=True)
+        return cls(os.fspath(source), _download(os.fspath(source), PIPELINE_DESCRIPTIONS), on_hub=True)
 
     def fetch_weights(self) -> Path:
         if self.on_hub:
-            return _download(self.name, EVERYTHING, revision=self.folder.name)  # a snapshot is named by its commit
+            return _download(self.name, PIPELINE_FILES, revision=self.folder.name)  # a snapshot is named by its commit
         return self.folder
 
     def config(self, relative: str) -> dict[str, Any]:
