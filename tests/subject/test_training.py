@@ -189,3 +189,16 @@ def test_a_mix_keeps_its_shares_and_goes_through_each_file_evenly(general, lette
     counts = Counter(order)
     assert all(np.ptp([counts[pair] for pair in source]) <= 1 for source in sources)
     assert {pair.prompt for pair in Mix.of(sources, [100, 0]).draw(200, seed)} == {"general"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_resumed_run_lets_go_of_its_checkpoint(run, trained, tmp_path):
+    shutil.copytree(trained("klein"), tmp_path / "held")
+    mapped = []
+
+    def look(step):
+        if step.task == "Training the render adapter":
+            mapped.append(str(tmp_path / "held/render/checkpoint") in Path("/proc/self/maps").read_text())
+
+    run("held", resume=True, progress=look, **STRONG | {"steps": 3, "stage": "render"})
+    assert mapped and not any(mapped)

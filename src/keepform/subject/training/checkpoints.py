@@ -51,7 +51,10 @@ class Checkpoint:
         for index, (name, parameter) in enumerate(trainer.parameters.items()):
             parameter.data.copy_(tensors[f"weights/{name}"])
             prefix = f"optimizer/{name}/"
-            buffers = {key.removeprefix(prefix): value for key, value in tensors.items() if key.startswith(prefix)}
+            # Copied, or the optimiser would keep the file mapped, and Windows would refuse to replace it.
+            buffers = {
+                key.removeprefix(prefix): value.clone() for key, value in tensors.items() if key.startswith(prefix)
+            }
             state[index] = self.optimizer["numbers"].get(name, {}) | buffers
         trainer.optimizer.load_state_dict({"state": state, "param_groups": self.optimizer["groups"]})
         trainer.losses = list(self.losses)
