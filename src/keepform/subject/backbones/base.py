@@ -154,6 +154,7 @@ class Backbone(ABC):
             layer=tokens * config["num_attention_heads"] * config["attention_head_dim"] * size,
             feature_map=work.pixels * self._vae_config["block_out_channels"][0] * size,
             blocks=config["num_layers"] + config["num_single_layers"],
+            attention=2 * 4 * config["num_attention_heads"] * tokens**2 if runtime.builds_attention_matrix else 0,
         )
 
 

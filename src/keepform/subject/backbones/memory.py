@@ -29,7 +29,7 @@ class Runtime:
     @classmethod
     def choose(cls, device: str | None = None, precision: str | None = None, quantize: str | None = None) -> "Runtime":
         chosen = pick_device(device)
-        precision = precision or ("float32" if chosen.type == "cpu" else "bfloat16")
+        precision = precision or ("float32" if chosen.type == "cpu" or _before_ampere(chosen) else "bfloat16")
         if precision not in PRECISIONS:
             raise InputError(f"--precision {precision}: use one of {', '.join(PRECISIONS)}.")
         if quantize is not None:
@@ -43,6 +43,15 @@ class Runtime:
     @property
     def dtype(self) -> torch.dtype:
         return PRECISIONS[self.precision]
+
+    @property
+    def builds_attention_matrix(self) -> bool:
+        """PyTorch's fused attention takes bfloat16 only from Ampere on. It takes float32 on older cards too."""
+        return self.precision == "bfloat16" and _before_ampere(self.device)
+
+
+def _before_ampere(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.get_device_capability(device) < (8, 0)
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,7 @@ class Footprint:
     layer: float  # one tensor of the transformer's width, for every token
     feature_map: float  # the VAE's first, at full resolution
     blocks: int
+    attention: float = 0  # one block's scores and their softmax, where attention is not fused
 
     @property
     def weights(self) -> float:
@@ -72,12 +82,13 @@ class Footprint:
     @property
     def sampling(self) -> float:
         """A FLUX block holds about 30 such tensors at its widest, and the VAE's decoder about 12 maps."""
-        return max(30 * self.layer, 12 * self.feature_map)
+        return max(30 * self.layer + self.attention, 12 * self.feature_map)
 
     def training(self, trainable: int, micro_batch: int, checkpointing: bool, cached: bool) -> float:
         kept = 2 * self.blocks + 80 if checkpointing else 40 * self.blocks
+        attention = self.attention * (2 if checkpointing else self.blocks)
         # In float32: the weights, their gradients and Prodigy's four buffers.
-        working = 24 * trainable + max(micro_batch * kept * self.layer, self.sampling)
+        working = 24 * trainable + max(micro_batch * (kept * self.layer + attention), self.sampling)
         if cached:
             return self.vae + max(self.transformer + working, self.text_encoders + self.sampling)
         return self.weights + working
