@@ -71,7 +71,7 @@ def our_generation(folder: Path, runtime: Runtime, side: int) -> Cases:
         backbone.transformer.unload_lora()
     for name, each in (("generate_direct", None), ("generate_two_stage", adapters)):
         pipeline = SubjectPipeline(folder, each, device=str(runtime.device), offload="none")
-        yield name, lambda: pipeline.generate(photo, PROMPT, steps=STEPS)  # noqa: B023 (run before the next is made)
+        yield name, lambda: pipeline.generate(photo, PROMPT, steps=STEPS, restore=False)  # noqa: B023 (run at once)
 
 
 def stock_training(folder: Path, runtime: Runtime, side: int) -> Cases:

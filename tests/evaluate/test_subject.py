@@ -132,3 +132,10 @@ def test_bad_input_is_named_before_any_model_loads(benchmark, grid, tmp_path):
     refused("numbered 0 to 1")
     (benchmark / "tin" / "00.png").write_bytes(b"not a picture")
     refused("00.png is not a readable")
+
+
+def test_a_grid_is_scored_with_or_without_restoring(benchmark, grid):
+    options = {"only": ["tin"], "skip": ["dino", "clip", "fid", "edges"]}
+    before = (grid / "tin/01.jpg").read_bytes()
+    scores = [evaluate.subject(benchmark, grid, restore=restore, **options)["ocr"] for restore in (None, True)]
+    assert scores == [0.75, 1] and (grid / "tin/01.jpg").read_bytes() == before

@@ -250,7 +250,7 @@ def test_stored_recipes_replay_into_the_present_format(tiny, format):
     with warnings.catch_warnings(action="ignore"):  # another processor rounds otherwise
         again = keepform.replay(stored, backbone=tiny("klein"), device="cpu")
     fresh = SubjectPipeline(tiny("klein"), device="cpu").generate(
-        stored.with_name("photo.png"), "on a rock", size=(32, 32), steps=1, seed=3
+        stored.with_name("photo.png"), "on a rock", size=(32, 32), steps=1, seed=3, restore=False
     )
     assert again.png() == fresh.result().png()
     assert (again.record.format, b"photo.png" in again.png()) == (2, False)

@@ -42,7 +42,10 @@ class FluxRenderer:
                 progress(step)
 
         with _current(self.device):
-            result = self.pipeline.generate(photo, prompt, size=size, seed=seed, progress=remarks, **options)
+            # Unrestored, since the filter must see whether the model itself kept the lettering.
+            result = self.pipeline.generate(
+                photo, prompt, size=size, seed=seed, restore=False, progress=remarks, **options
+            )
         assert result.picture is not None
         return result.picture.rgb()
 

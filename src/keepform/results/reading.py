@@ -52,10 +52,17 @@ def read_record(path: Path) -> Stored:
     with _naming_damage(path):
         values = json.loads(text)
         if values["format"] == 1:
-            return _from_format_1(path, values)
+            return _from_format_1(path, _with_restore(values))
         if values["format"] <= FORMAT:
-            return Stored(path, Record.model_validate(values), Private())
+            return Stored(path, Record.model_validate(_with_restore(values)), Private())
     raise InputError(f"{path} was made by a newer keepform. Upgrade to replay it.")
+
+
+def _with_restore(values: dict[str, Any]) -> dict[str, Any]:
+    """A subject recipe that does not say so was made without restoring."""
+    if values["operation"] != "subject":
+        return values
+    return values | {"settings": {"restore": False} | values["settings"]}
 
 
 def _from_format_1(path: Path, values: dict[str, Any]) -> Stored:

@@ -20,6 +20,7 @@ RECORDED: dict[str, Any] = {
     "steps": int,
     "guidance": int | float,
     "direct": bool,
+    "restore": bool,
     "shows": str,
     "backbone": str | None,
     "backbone_on_hub": bool,
@@ -45,6 +46,7 @@ def generate(
     guidance: float | None = None,
     best_of: int = 1,
     encoder: str = ENCODER,
+    restore: bool = True,
     device: str | None = None,
     precision: str | None = None,
     quantize: str | None = None,
@@ -69,6 +71,7 @@ def generate(
         guidance=guidance,
         best_of=best_of,
         encoder=encoder,
+        restore=restore,
         progress=progress,
     )
 
@@ -111,7 +114,7 @@ def replay(
         edges_only=settings["shows"] == "edges" and "edges" not in inputs,
         size=(settings["size"][0], settings["size"][1]),
         progress=progress,
-        **{key: settings[key] for key in ("direct", "seed", "steps", "guidance")},
+        **{key: settings[key] for key in ("direct", "restore", "seed", "steps", "guidance")},
     )
     return result.edges if settings["shows"] == "edges" or result.picture is None else result.picture
 

@@ -13,6 +13,7 @@ from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.perception.edges import canny
 from keepform.progress import Progress, Step, silent
+from keepform.restoring.restorer import Restorer
 from keepform.subject import edge_maps
 from keepform.subject.adapters import find_adapters
 from keepform.subject.backbones import DEFAULT, BackboneSource, Conditions, Runtime, Workload, open_backbone
@@ -51,6 +52,7 @@ class SubjectPipeline:
             adapter.check_fits(self.backbone)
         self._adapters_name = None if adapters is None else Path(adapters).resolve().name
         self._loaded = False
+        self._studied: tuple[tuple[str, bytes | None], Restorer] | None = None
 
     def generate(
         self,
@@ -66,12 +68,14 @@ class SubjectPipeline:
         guidance: float | None = None,
         best_of: int = 1,
         encoder: str = ENCODER,
+        restore: bool = True,
         progress: Progress = silent,
     ) -> SubjectResult:
         """The photo's subject in the prompt's scene. With no photo, the prompt alone.
 
         `edges` is a map to render from, `edges_only` stops at the map, and `direct` skips it. `best_of` tries that
-        many seeds from `seed` up, and keeps the one most like the photo to `encoder` and to OCR.
+        many seeds from `seed` up, and keeps the one most like the photo to `encoder` and to OCR. `restore` carries
+        the photo's own lettering into the predicted map and into each picture.
         """
         inputs = {role: read_picture(it) for role, it in (("photo", photo), ("edges", edges)) if it is not None}
         route = choose_route(
@@ -97,6 +101,7 @@ class SubjectPipeline:
         if request.edges is not None and request.edges.mean() > 0.5:
             progress(Step("The edge map is mostly white. Lines are read as white on black, so it may need inverting."))
         likeness = Likeness(request.photo.rgb(), encoder) if request.photo and best_of > 1 else None
+        restorer = self._restorer_for(request.photo) if restore and request.photo else None
 
         with explaining_exhaustion(f"Try --offload model or layers. {LESS_TO_GENERATE}"), torch.no_grad():
             self._load(request, resolution, progress)
@@ -108,18 +113,24 @@ class SubjectPipeline:
                     label = f" ({index + 1} of {best_of})" if best_of > 1 else ""
                     attempt = replace(sampling, seed=seed + index)
                     samples[attempt.seed] = self._run(
-                        route, conditions, instructed, request.edges, attempt, label, progress
+                        route, conditions, instructed, request.edges, attempt, restorer, label, progress
                     )
             finally:
                 self.backbone.pipeline.maybe_free_model_hooks()  # or a cancelled run leaves its model on the GPU
 
-        scores = {s: likeness(picture.rgb()) for s, (picture, _) in samples.items() if picture} if likeness else {}
+        scores = {s: likeness(picture.rgb()) for s, (picture, *_) in samples.items() if picture} if likeness else {}
         best = max(scores, key=scores.__getitem__, default=seed)
-        picture, edge_map = samples[best]
-        settings = self._settings(replace(request, seed=best), route, direct)
+        picture, edge_map, report = samples[best]
+        settings = self._settings(replace(request, seed=best), route, direct, restore)
         return SubjectResult(
-            None if edges_only else picture, edge_maps.as_picture(edge_map), route.way, settings, inputs, scores
+            None if edges_only else picture, edge_maps.as_picture(edge_map), route.way, settings, inputs, scores, report
         )
+
+    def _restorer_for(self, photo: Picture) -> Restorer | None:
+        """None if the photo has no print. The last photo's is kept, since most runs give one photo many prompts."""
+        if self._studied is None or self._studied[0] != (photo.digest, photo.icc):
+            self._studied = (photo.digest, photo.icc), Restorer(Picture(np.array(photo.rgb())))
+        return self._studied[1] if self._studied[1].marks else None
 
     def _run(
         self,
@@ -128,21 +139,28 @@ class SubjectPipeline:
         for_rendering: Conditions,
         edges: np.ndarray | None,
         sampling: Sampling,
+        restorer: Restorer | None,
         label: str,
         progress: Progress,
-    ) -> tuple[Picture | None, np.ndarray]:
+    ) -> tuple[Picture | None, np.ndarray, tuple[str, ...]]:
         if route.predicts_edges:
             self._activate("edges")
             predicted = sample(self.backbone, for_edges, sampling, f"Predicting edges{label}", progress)
             edges = edge_maps.from_prediction(predicted)
+            if restorer:
+                edges = restorer.restore_edges(edges)
             if not route.renders:
-                return None, edges
+                return None, edges, ()
         if edges is not None:
             latents = self.backbone.encode_image(edge_maps.as_condition(edges, self.backbone.token_side))
             for_rendering = replace(for_rendering, edges=latents)
         self._activate(route.renderer)
         image = to_image(sample(self.backbone, for_rendering, sampling, f"Rendering{label}", progress))
-        return Picture(np.array(image), name="subject.png"), canny(image) if edges is None else edges
+        picture, report = Picture(np.array(image), name="subject.png"), list[str]()
+        if restorer:
+            restoration = restorer.restore(picture)
+            picture, report = restoration.picture, restoration.report()
+        return picture, canny(picture.rgb()) if edges is None else edges, tuple(report)
 
     def _encode(
         self, request: Request, resolution: int, text_tokens: int, progress: Progress
@@ -203,8 +221,9 @@ class SubjectPipeline:
         elif self.adapters:
             self.backbone.transformer.disable_adapters()
 
-    def _settings(self, request: Request, route: Route, direct: bool) -> dict[str, Any]:
+    def _settings(self, request: Request, route: Route, direct: bool, restore: bool) -> dict[str, Any]:
         return {
+            "restore": restore,
             "prompt": request.prompt,
             "size": list(request.size),
             "seed": request.seed,

@@ -20,6 +20,7 @@ class SubjectResult:
     settings: dict[str, Any]
     inputs: dict[str, Picture]
     scores: dict[int, float] = field(default_factory=dict)  # by seed, when several samples competed
+    report: tuple[str, ...] = ()  # a sentence on each of the photo's marks: restored, or skipped and why
 
     def result(self, shows: str = "picture") -> Result:
         """The "picture" or the "edges", with what `replay` needs to make it again."""

@@ -90,6 +90,7 @@ def control(photo: str, result: str, **flags: Any) -> None:
 @click.option("--dino-model", metavar="ID", help="Default: timm/vit_small_patch16_224.dino.")
 @click.option("--clip-model", metavar="ID", help="Default: openai/clip-vit-base-patch32.")
 @click.option("--fid-model", metavar="ID", help="Default: pytorch-fid. Or one of timm's Inception-v3 models.")
+@click.option("--restore/--no-restore", default=None, help="Put the true lettering back. Default: with --generate.")
 @click.option("--generate", is_flag=True, help="First render the pictures that GRID lacks. Needs a GPU.")
 @click.option("--backbone", metavar="ID", help="With --generate: as in `keepform subject generate`.")
 @click.option("--adapters", metavar="DIR", help="With --generate: the two stages' LoRAs.")

@@ -10,7 +10,9 @@ from keepform.cli import options
 COUNT = click.IntRange(min=1)
 
 precision = click.option(
-    "--precision", type=click.Choice(["bfloat16", "float32"]), help="Default: bfloat16, or float32 on a CPU."
+    "--precision",
+    type=click.Choice(["bfloat16", "float32"]),
+    help="Default: bfloat16, or float32 on a CPU or before Ampere.",
 )
 quantize = click.option(
     "--quantize", type=click.Choice(["int8", "nf4"]), help="Hold the backbone in 8 or 4 bits, to save memory."
@@ -36,6 +38,7 @@ def subject() -> None:
 @click.option("--guidance", type=float, help="Default: 4 on klein-base, 3.5 on FLUX.1. klein has none.")
 @click.option("--best-of", type=COUNT, default=1, metavar="N", help="Keep the most faithful of N seeds.")
 @click.option("--encoder", metavar="ID", default="facebook/dinov2-small", help="The DINO model for --best-of.")
+@click.option("--restore/--no-restore", default=True, help="Put the photo's own lettering back. On by default.")
 @options.seed
 @options.device
 @precision
@@ -71,6 +74,8 @@ def generate(photo: str, prompt: str, output: str | None, force: bool, **choices
     if result.scores:
         scores = ", ".join(f"{seed}: {score:.3f}" for seed, score in result.scores.items())
         click.echo(f"Kept seed {result.settings['seed']}. Likeness by seed: {scores}.", err=True)
+    for line in result.report:
+        click.echo(line, err=True)
     for written in result.save(path, force):
         click.echo(written)
 

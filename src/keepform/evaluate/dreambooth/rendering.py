@@ -22,6 +22,7 @@ class Sampling:
     size: tuple[int, int] | None
     steps: int | None
     direct: bool
+    restore: bool
     seed: int  # of each prompt's first picture; the others count up from it
 
 
@@ -80,7 +81,7 @@ def _merged_record(folder: Path, wanted: dict[str, Any]) -> dict[str, Any]:
             )
         return wanted
     try:
-        record = dict(json.loads(path.read_bytes()))
+        record = {"--restore": False} | json.loads(path.read_bytes())  # a record without it predates it
     except (ValueError, TypeError) as error:
         raise InputError(f"{path} is damaged. Generate into another folder.") from error
     if changed := [key for key, value in wanted.items() if record.get(key, value) != value]:

@@ -1,10 +1,12 @@
 """The benchmark's measures over a grid."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from torch import Tensor
 from torchvision.transforms import InterpolationMode
 from torchvision.transforms.functional import center_crop, resize
@@ -19,13 +21,16 @@ from keepform.evaluate.metrics.lettering import legible_lines, ocr_accuracy
 from keepform.evaluate.metrics.pixels import as_tensor
 from keepform.evaluate.report import Report
 from keepform.evaluate.rows import Row, Scores, means
+from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
 from keepform.perception.features import ImageEncoder
 from keepform.perception.hub import public_name
 from keepform.perception.ocr import read_text
 from keepform.progress import Progress, Step
+from keepform.restoring.restorer import Restorer
 
 PARTS = ("dino", "clip", "fid", "ocr", "edges")
+PREVIEW = (384, 384)  # of a restored picture, which the report cannot read again from its file
 
 
 class Scorer:
@@ -43,7 +48,8 @@ class Scorer:
         names = {"dino": public_name(dino), "clip": public_name(clip), "fid": public_name(fid), "ocr": "RapidOCR"}
         self.settings = {f"{part.upper()} model": name for part, name in names.items() if part in self.parts}
 
-    def score(self, grid: Grid, progress: Progress) -> Report:
+    def score(self, grid: Grid, progress: Progress, restore: bool = False) -> Report:
+        """With `restore`, pictures get the lettering of their subject's first photo, in memory."""
         rows: list[Row] = []
         references, maps, real, generated = [], [], [], []
         for subject in grid.subjects:
@@ -56,10 +62,14 @@ class Scorer:
                     _reference(subject, path, dict(edge_reconstruction(photos[0], read_picture(path).rgb())), {})
                 )
             real.append(known.get("fid", torch.empty(0)))
+            restorer = Restorer(Picture(np.array(photos[0]))) if restore else None
             for cell in (cell for cell in grid.cells if cell.subject is subject):
-                image = cell.image()
+                image, shown = cell.image(), cell.image
+                if restorer and (restoration := restorer.restore(Picture(np.array(image)))).regions:
+                    image = restoration.picture.rgb()
+                    shown = ImageOps.contain(image, PREVIEW).copy
                 embedded = self._embed([image])
-                rows.append(self._row(cell, image, embedded, known, lettering))
+                rows.append(replace(self._row(cell, image, embedded, known, lettering), picture=shown))
                 generated.append(embedded.get("fid", torch.empty(0)))
                 progress(Step("Scoring", len(rows), len(grid.cells)))
 
@@ -77,7 +87,14 @@ class Scorer:
                 notes.append(
                     f"Edge scores cover the subjects that have an edges.png: {len(maps)} of {len(references)}."
                 )
-        return Report("subject", scores, rows, dict(self.settings), notes, references + maps)
+        return Report(
+            "subject",
+            scores,
+            rows,
+            self.settings | ({"Lettering": "restored"} if restore else {}),
+            notes,
+            references + maps,
+        )
 
     def _embed(self, images: Sequence[Image.Image]) -> dict[str, Tensor]:
         embedded = {}

@@ -28,6 +28,7 @@ def subject(
     dino_model: str = DINO,
     clip_model: str = CLIP,
     fid_model: str = fid.PUBLISHED,
+    restore: bool | None = None,
     generate: bool = False,
     per_prompt: int | None = None,
     backbone: str | os.PathLike[str] | None = None,
@@ -43,6 +44,8 @@ def subject(
 ) -> Report:
     """Scores the pictures in `grid`. With `generate`, first renders those that it lacks, by the options after it.
 
+    `restore` puts each subject's true lettering back first. It is the default with `generate` only.
+
     Keys: samples, subjects, missing; dino; clip_i and clip_t; fid; ocr; edge_psnr, edge_ssim and edge_f1.
     """
     if unknown := [part for part in skip if part not in PARTS]:
@@ -54,15 +57,16 @@ def subject(
     folder, place, subjects = Path(grid), pick_device(device), read_benchmark(benchmark, prompts, only)
     if not generate:
         found = read_grid(folder, subjects)
-        return Scorer(dino_model, clip_model, fid_model, skip, place).score(found, progress)
+        return Scorer(dino_model, clip_model, fid_model, skip, place).score(found, progress, bool(restore))
 
     from keepform.evaluate.dreambooth.rendering import GridRenderer, Sampling
     from keepform.subject import SubjectPipeline
 
     pipeline = SubjectPipeline(backbone, adapters, device=device, precision=precision, quantize=quantize)
-    renderer = GridRenderer(folder, subjects, pipeline, Sampling(size, steps, direct, seed))
+    renderer = GridRenderer(folder, subjects, pipeline, Sampling(size, steps, direct, restore is not False, seed))
     scorer = Scorer(dino_model, clip_model, fid_model, skip, place)
     scorer.settings |= {"Backbone": pipeline.backbone.name, "Adapters": ", ".join(pipeline.adapters) or "none"}
+    scorer.settings["Lettering"] = "as generated" if restore is False else "restored"
     renderer.render(per_prompt or PER_PROMPT, "edges" not in skip, progress)
     del pipeline, renderer  # scoring can use their memory
     return scorer.score(read_grid(folder, subjects), progress)
