@@ -4,6 +4,7 @@ The photos are scikit-image's, all in the public domain or CC0. Work goes to out
 """
 
 import contextlib
+import runpy
 import shlex
 import sys
 from pathlib import Path
@@ -33,6 +34,7 @@ FIGURES = {
     "harmonize": (["composite.png"], "harmonize gravel.png composite.png --mask composite-mask.png"),
     "stylize": (["grass.png", "cat.png"], "stylize grass.png cat.png"),
     "place": (["gravel.png", "coffee.png"], "place gravel.png coffee.png --box 70,10,490,395 --at 256,400 --scale 0.7"),
+    "restore": (["tin.png", "garbled.png"], "restore tin.png garbled.png"),
     "text": (["rocket.png"], "generate rocket.png -n 1 --text 'a painting by Van Gogh'"),
 }
 
@@ -52,6 +54,9 @@ def draw_inputs() -> None:
         canvas = Image.open(under) if under else Image.new("L", (512, 512))
         canvas.paste(pasted, (-35, 90), cup)
         canvas.save(f"{name}.png")
+    _, tin, _, garbled = runpy.run_path(str(ROOT / "benchmarks/products.py"))["drawn_case"](17)
+    for name, pixels in (("tin", tin), ("garbled", garbled)):
+        Image.fromarray(pixels).save(f"{name}.png")
     sketch = Image.open("rocket.png").resize((1, 5), Image.Resampling.BOX).resize((640, 427), Image.Resampling.NEAREST)
     for x in (180, 440):
         ImageDraw.Draw(sketch).rectangle((x - 9, 130, x + 9, 405), "#b9b2a4")

@@ -20,7 +20,7 @@ from keepform.restoring.verifying import Outcome, Verdict, judge_ink, judge_warp
 from keepform.restoring.warps import Warp
 
 OVERVIEW = 736**2  # pixels of the photo in which its subject is looked for
-THUMBNAIL = 128  # a photo with a shorter long side has no print worth carrying over
+THUMBNAIL = 128  # an image with a shorter long side has no print worth restoring
 WORKING = 1200**2  # and of the subject, unless the pictures to restore are larger
 
 

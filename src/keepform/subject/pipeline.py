@@ -13,7 +13,7 @@ from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.perception.edges import canny
 from keepform.progress import Progress, Step, silent
-from keepform.restoring.restorer import Restorer
+from keepform.restoring.restorer import THUMBNAIL, Restorer
 from keepform.subject import edge_maps
 from keepform.subject.adapters import find_adapters
 from keepform.subject.backbones import DEFAULT, BackboneSource, Conditions, Runtime, Workload, open_backbone
@@ -101,7 +101,8 @@ class SubjectPipeline:
         if request.edges is not None and request.edges.mean() > 0.5:
             progress(Step("The edge map is mostly white. Lines are read as white on black, so it may need inverting."))
         likeness = Likeness(request.photo.rgb(), encoder) if request.photo and best_of > 1 else None
-        restorer = self._restorer_for(request.photo) if restore and request.photo else None
+        legible = max(request.size) >= THUMBNAIL
+        restorer = self._restorer_for(request.photo) if restore and legible and request.photo else None
 
         with explaining_exhaustion(f"Try --offload model or layers. {LESS_TO_GENERATE}"), torch.no_grad():
             self._load(request, resolution, progress)
