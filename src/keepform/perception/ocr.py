@@ -20,20 +20,25 @@ _one_at_a_time = Lock()  # the engine keeps state between its steps
 class Line:
     text: str
     confidence: float  # from 0 to 1: the mean over the line's characters
-    corners: tuple[tuple[float, float], ...] = field(default=(), compare=False)  # (x, y), in pixels
+    corners: tuple[tuple[float, float], ...] = field(default=(), compare=False)  # of its box, as (x, y)
 
 
 def read_text(image: Image.Image) -> list[Line]:
     """The lines found, roughly from top to bottom. Doubtful ones are included, unless they are one character."""
+    return [line for line in find_text(image) if len(comparable(line.text)) > 1 or line.confidence >= LONE_CHARACTER]
+
+
+def find_text(image: Image.Image) -> list[Line]:
+    """Every line that the detector proposes, however doubtful."""
     image = image.convert("RGB")
     # The engine scales the short side up to 736 px, however long the other is, so strips are padded first.
     padding = max(0, image.height // LONGEST_SHAPE - image.width), max(0, image.width // LONGEST_SHAPE - image.height)
     image = ImageOps.expand(image, (0, 0, *padding), "white")
     with _one_at_a_time:
         result = _engine()(image)
-    found = zip(result.txts, result.scores, result.boxes, strict=True) if getattr(result, "txts", None) else ()
-    lines = [Line(text, float(score), tuple(map(tuple, box.tolist()))) for text, score, box in found]
-    return [line for line in lines if len(comparable(line.text)) > 1 or line.confidence >= LONE_CHARACTER]
+    texts, scores = getattr(result, "txts", None) or (), getattr(result, "scores", None) or ()
+    boxes = [tuple(map(tuple, box.tolist())) for box in result.boxes] if texts else []
+    return [Line(text, float(score), box) for text, score, box in zip(texts, scores, boxes, strict=False)]
 
 
 def same_text(first: Iterable[Line | str], second: Iterable[Line | str]) -> bool:

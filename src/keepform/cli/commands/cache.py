@@ -40,8 +40,10 @@ def clear() -> None:
 @click.argument("names", nargs=-1)
 def fetch(names: tuple[str, ...]) -> None:
     """Download pretrained models: analysis (or mask), text, vgg (default: all), or hub ids."""
+    from keepform.perception import fetching
+
     for model in dict.fromkeys(one for name in names or hub.DEFAULTS for one in hub.DEFAULTS.get(name, [name])):
-        click.echo(f"{model}  {hub.model_folder(model)}")
+        click.echo(f"{model}  {fetching.fetch(model)}")
 
 
 COMMANDS = [cache]

@@ -21,7 +21,7 @@ CROWD, SMALL, PATTERN = 6, 0.004, 0.25
 MOST_COVERED = 0.8  # of the photo. Past it, too little is left to build from, and only figures are held to one showing
 OPEN = 0.2  # a thing with more of its outline on the photo's frame, such as a bed, can only be continued
 STRUCTURE = 0.08, 0.25  # its least share of the photo, and its least saliency, which a woven texture lacks
-ATTACHED = 0.55  # what is this salient and touches a thing goes with it, such as its stand
+ATTACHED = 1.6  # times the median saliency: what has it and touches a thing goes with it, such as its saucer
 MOST_GROUPS = 40
 
 
@@ -41,7 +41,8 @@ def contents_of(
     else:
         candidates = [one for one in _things(scene) if one.label in FIGURES | {OBJECT} or not _is_open(one)]
     saliency, single = resized(loose.saliency, shape), _union(_single(candidates), shape)
-    single = ndimage.binary_propagation(single, mask=single | (saliency > ATTACHED) & dilated(single, SIDE / 10))
+    attached = (saliency > max(0.3, ATTACHED * float(np.median(saliency)))) & dilated(single, SIDE / 4)
+    single = ndimage.binary_propagation(single, mask=single | attached)
     single |= lines_within(scene.source.lines, dilated(single, SIDE / 16))  # such as a picture's frame
     source, things = Source(scene.source.at(shape), scene.photo.colours), loose.things | _union(candidates, shape)
     groups = _groups(with_surroundings(source, single, shadow_reach), single * saliency**2) if single.any() else []

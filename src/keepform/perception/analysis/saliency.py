@@ -15,7 +15,7 @@ COLOUR_RANGE = 0.25  # the distance in colour at which two places count as unrel
 NEIGHBOURS = 4
 COMPONENTS = 4
 PEAK, EXTENT = 0.6, 0.7  # a region has a place this salient, and reaches as far as this share of that
-LEAST_CONTRAST = 0.28  # in saliency, with its surroundings
+LEAST_CONTRAST = 0.3  # in saliency, with its surroundings
 LEAST_REGION = 0.003  # of the photo
 
 
