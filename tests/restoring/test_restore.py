@@ -153,3 +153,15 @@ def test_bad_input_is_named(cli, toy_files, flags, message):
     run = cli("restore", "toy.png", "toy.png", *flags)
     assert run.status == 2 and message in run.err
     assert not (toy_files / "out").exists()
+
+
+def test_a_grey_picture_is_restored_from_a_colour_photo():
+    grey = np.array(Image.fromarray(PICTURE).convert("L"))
+    assert read(keepform.restore(PHOTO, grey).pixels.squeeze()) == line_counts(TRUE.lines)
+
+
+def test_print_that_the_photos_frame_cuts_is_no_mark():
+    (line,) = (one for one in read_text(Image.fromarray(PHOTO)) if one.text == "SUMMIT")
+    right = np.max(line.corners, 0)[0]
+    cropped = PHOTO[:, : round(right - 0.15 * (right - np.min(line.corners, 0)[0]))]
+    assert not [mark for mark in Restorer(Picture(cropped)).marks if "SUM" in (mark.text or "")]

@@ -50,9 +50,9 @@ def open_edit(photo: PictureSource, operation: str, options: Options, segmenter:
     return scene
 
 
-def _edit_path(scene: Scene, operation: str, options: Options) -> Path | None:
+def _edit_path(scene: Scene, operation: str, options: Options, named: Picture | None = None) -> Path | None:
     output = options.get("output")
-    return None if output is None else destination(output, f"{stem_of(scene.photo)}-{operation}.png")
+    return None if output is None else destination(output, f"{stem_of(named or scene.photo)}-{operation}.png")
 
 
 def is_folder(source: PictureSource) -> bool:
@@ -96,10 +96,18 @@ def recipe_for(operation: str, **settings: Any) -> Recipe:
 
 
 def run_edit(
-    scene: Scene, recipe: Recipe, inputs: Mapping[str, Picture], options: Options, like: Picture | None = None
+    scene: Scene,
+    recipe: Recipe,
+    inputs: Mapping[str, Picture],
+    options: Options,
+    like: Picture | None = None,
+    named: Picture | None = None,
 ) -> Result:
-    """Runs a recipe that makes one picture, of the kind and size of `like` (the photo), and writes it if asked to."""
-    if (path := _edit_path(scene, recipe.operation, options)) is None:
+    """Runs a recipe that makes one picture, of the kind and size of `like` (the photo), and writes it if asked to.
+
+    In a folder, the file is called after `named` (the photo).
+    """
+    if (path := _edit_path(scene, recipe.operation, options, named)) is None:
         return run(scene, recipe, inputs)
     force = options.get("force", False)
     check_pictures_writable([path], like or scene.photo, getattr(recipe, "size", None), force)

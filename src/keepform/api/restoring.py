@@ -5,7 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from keepform.api.common import Options, open_edit, recipe_for, run_edit
+from keepform.api.common import Options, open_scene, recipe_for, run_edit
 from keepform.api.selection import Box, Selection
 from keepform.errors import InputError
 from keepform.files.masks import mask_picture
@@ -42,7 +42,7 @@ def restore(
         report.append(step.task)
         listener(step)
 
-    scene, recipe = open_edit(photo, "restore", {**options, "progress": listen}), recipe_for("restore", seed=seed)
+    scene, recipe = open_scene(photo, {**options, "progress": listen}), recipe_for("restore", seed=seed)
     inputs = {"picture": read_picture(picture)}
     if mask is not None and box is not None:
         raise InputError("--mask and --box both choose what to restore. Give one of them.")
@@ -51,8 +51,8 @@ def restore(
         mask = np.zeros(scene.shape, bool)
         mask[clipped((box[1], box[0]), (box[3], box[2]), scene.shape)] = True
     if mask is not None:
-        inputs["mask"] = mask_picture(Selection(mask, invert=invert, grow=grow).of(scene.photo, None))
+        inputs["mask"] = mask_picture(Selection(mask, invert=invert, grow=grow).of(scene.photo, None, {}, silent))
     elif invert or grow:
         raise InputError(f"{'--invert' if invert else '--grow'} changes a selection. Give one with --mask or --box.")
-    result = run_edit(scene, recipe, inputs, options, like=inputs["picture"])
+    result = run_edit(scene, recipe, inputs, options, like=inputs["picture"], named=inputs["picture"])
     return Restored(result.picture, result.record, result.path, tuple(report))

@@ -24,13 +24,15 @@ def restore(scene: Scene, recipe: Restore, picture: Picture, mask: np.ndarray | 
     from keepform.restoring.restorer import Restorer
 
     photo = scene.photo
-    if (photo.icc, photo.colours) != (picture.icc, picture.colours):
+    if picture.colours > 1 and (photo.icc, photo.colours) != (picture.icc, picture.colours):
         photo = photo.like(replace(picture, pixels=picture.pixels[..., : picture.colours]))
-    restorer = Restorer(photo, mask, picture.size[0] * picture.size[1])
+    restorer = Restorer(photo, mask, picture.size[0] * picture.size[1], grey=picture.colours < photo.colours)
     if not restorer.marks:
         remedy = "Point it out with --box or --mask." if mask is None else "Select more of it with --box or --mask."
-        raise InputError(f"No lettering or printed mark was found in {photo.name}. {remedy}")
+        raise InputError(f"No lettering or printed mark was found whole in {photo.name}. {remedy}")
     restoration = restorer.restore(picture, recipe.seed)
+    if not restoration.regions and restoration.sighted and mask is not None:
+        raise InputError(f"What is selected in {photo.name} fits {picture.name} too poorly. Select its print, tightly.")
     if not restoration.regions:
         raise InputError(
             f"The subject of {photo.name} was not found in {picture.name}, or its print there is too different to "

@@ -8,12 +8,11 @@ import numpy as np
 import torch
 
 from keepform.imaging.resampling import Shape, resized, shape_of
-from keepform.perception.features import STRUCTURE_MODEL
-from keepform.perception.hub import cached_folder, model_folder
-from keepform.perception.quiet import quiet_loading
+from keepform.perception import inference
+from keepform.perception.hub import ENCODER
 
 PATCH = 14
-MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
+MEAN, DEVIATION = inference.IMAGENET[..., 0, 0].numpy()
 
 
 @dataclass(frozen=True)
@@ -48,9 +47,6 @@ def patches_of(image: np.ndarray, grid: Shape) -> Patches:
 
 @cache
 def load_model() -> Any:
-    from transformers import Dinov2Model
-
-    folder = cached_folder(STRUCTURE_MODEL, ("config.json", "model.safetensors")) or model_folder(STRUCTURE_MODEL)
-    native = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))  # elsewhere it is emulated
-    with quiet_loading():
-        return Dinov2Model.from_pretrained(folder, dtype=torch.bfloat16 if native else torch.float32).eval()
+    cpu = torch.device("cpu")
+    dtype = torch.bfloat16 if inference.has_fast_bfloat16(cpu) else torch.float32
+    return inference.load_model("Dinov2Model", ENCODER, cpu, f"{ENCODER} does not load", dtype=dtype)

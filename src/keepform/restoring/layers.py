@@ -23,7 +23,6 @@ FAINTEST = 0.05
 
 @dataclass(frozen=True)
 class Layers:
-    ground: np.ndarray  # H x W x 3, continued under everything else
     ink: np.ndarray
     foreign: np.ndarray  # rules, hands, fingers, the product's outline: what reaches in from outside
 
@@ -84,7 +83,7 @@ def split(
         blobs[blobs] = _distance(pixels[blobs], palette) > 4 * FAINTEST  # a berry or a sticker, wholly on the line
         foreign |= marked & dilated(_thick(blobs, size, stroke), 1)
     ink = marked & ~foreign
-    return Layers(ground, touching(ink, zone), foreign)
+    return Layers(touching(ink, zone), foreign)
 
 
 def mostly_within(mask: np.ndarray, zone: np.ndarray, share: float) -> np.ndarray:

@@ -42,12 +42,14 @@ class Region:
 @dataclass(frozen=True)
 class Restoration:
     picture: Picture
-    regions: tuple[Region, ...] = ()  # none if the subject is not there
+    regions: tuple[Region, ...] = ()  # none if the subject is not there, or its print fits poorly
+    sighted: bool = False  # whether anything like the subject was found
 
     def report(self) -> list[str]:
         """A sentence for each region."""
         if not self.regions:
-            return ["Nothing was restored: the photo's subject was not found in the picture."]
+            cause = "print fits too poorly" if self.sighted else "subject was not found"
+            return [f"Nothing was restored: the photo's {cause} in the picture."]
         several = len({region.copy for region in self.regions}) > 1
         return [f"Copy {region.copy}: " * several + str(region) for region in self.regions]
 
@@ -56,9 +58,10 @@ class Restorer:
     """Studies a photo once, for any number of pictures in its colour profile.
 
     `chosen` is a mask of the marks to restore. `pixels` is the size of those pictures, if they are large.
+    For `grey` pictures, the marks are still told apart by the photo's colours.
     """
 
-    def __init__(self, photo: Picture, chosen: np.ndarray | None = None, pixels: int = 0) -> None:
+    def __init__(self, photo: Picture, chosen: np.ndarray | None = None, pixels: int = 0, grey: bool = False) -> None:
         shape = shape_of(photo.pixels)
         self.marks: list[Mark] = []
         if max(shape) < THUMBNAIL:
@@ -77,6 +80,12 @@ class Restorer:
         self.marks = find_marks(
             self._photo, self._subject, None if chosen is None else resized_mask(chosen[window], working)
         )
+        # What the photo's frame cuts would be drawn without its end, beside the end that the picture has.
+        inner = np.pad(np.ones(np.subtract(working, 2), bool), 1)
+        self.marks = [mark for mark in self.marks if inner[mark.window][mark.ink].all()]
+        if grey:
+            self._photo = _luma(self._photo)
+            self.marks = [replace(mark, ground=_luma(mark.ground)) for mark in self.marks]
 
     @cached_property
     def _ink(self) -> np.ndarray:
@@ -95,11 +104,13 @@ class Restorer:
             return Restoration(picture)
         opaque = replace(picture, pixels=picture.pixels[..., : picture.colours].copy())
         pixels, rng = _colours(opaque, shape_of(opaque.pixels)), np.random.default_rng(seed)
+        if picture.has_alpha:
+            pixels[picture.pixels[..., -1] == 0] = 1
         repaints: list[Repaint] = []
-        regions, copies = [], count(1)
+        regions, copies, sighted = [], count(1), False
         for sighting in self._template.sightings(pixels):
             warps, placed, verdicts = self._placed(self._photo, pixels, sighting)
-            drawn = []
+            drawn, sighted = [], True
             for mark, own in placed.items():
                 if unchanged(pixels[own.window], own):
                     verdicts[mark] = Verdict(Outcome.RIGHT, 1)
@@ -112,7 +123,7 @@ class Restorer:
                 for mark, warp in warps.items():
                     x, y = warp(mark.centre)
                     regions.append(Region(mark.text, copy, (round(x), round(y)), verdicts[mark].outcome))
-        return Restoration(_drawn(picture, opaque, repaints), tuple(regions))
+        return Restoration(_drawn(picture, opaque, repaints), tuple(regions), sighted)
 
     def restore_edges(self, edges: np.ndarray) -> np.ndarray:
         """The same for a Canny map, as booleans: the marks' lines are replaced by those of the aligned photo."""
@@ -149,6 +160,10 @@ class Restorer:
 
 def _at_most(shape: tuple[int, int], pixels: int) -> tuple[int, int]:
     return scaled(shape, min(1, np.sqrt(pixels / (shape[0] * shape[1]))))
+
+
+def _luma(colours: np.ndarray) -> np.ndarray:
+    return np.repeat(colours @ np.array([[0.299], [0.587], [0.114]], np.float32), 3, 2)
 
 
 def _colours(picture: Picture, shape: tuple[int, int]) -> np.ndarray:

@@ -120,7 +120,7 @@ def _subject(launch: Launch, recipe: Subject, files: Files, progress: Progress) 
         seed=recipe.seed,
         progress=progress,
     )
-    progress(Step(result.way))
+    progress(Step(" ".join([result.way, *result.report])))
     picture = result.picture or result.edges
     with tempfile.TemporaryDirectory() as folder:
         return Rendered(picture, result.save(Path(folder, "result.png"))[0].read_bytes(), encoded(picture))

@@ -12,6 +12,7 @@ from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.perception.edges import canny
+from keepform.perception.hub import Unavailable
 from keepform.progress import Progress, Step, silent
 from keepform.restoring.restorer import THUMBNAIL, Restorer
 from keepform.subject import edge_maps
@@ -102,7 +103,11 @@ class SubjectPipeline:
             progress(Step("The edge map is mostly white. Lines are read as white on black, so it may need inverting."))
         likeness = Likeness(request.photo.rgb(), encoder) if request.photo and best_of > 1 else None
         legible = max(request.size) >= THUMBNAIL
-        restorer = self._restorer_for(request.photo) if restore and legible and request.photo else None
+        try:
+            restorer = self._restorer_for(request.photo) if restore and legible and request.photo else None
+        except Unavailable as error:
+            progress(Step(f"Lettering is not restored. {error}"))
+            restorer, restore = None, False
 
         with explaining_exhaustion(f"Try --offload model or layers. {LESS_TO_GENERATE}"), torch.no_grad():
             self._load(request, resolution, progress)

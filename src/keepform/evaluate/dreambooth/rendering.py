@@ -61,7 +61,7 @@ class GridRenderer:
         for index, (subject, path, prompt, sample) in enumerate(left):
             options: dict[str, Any] = asdict(self._sampling) | {"seed": self._sampling.seed + (sample or 0)}
             if sample is None:  # in the photo's own shape, so that the two maps line up
-                options |= {"size": None, "edges_only": True}
+                options |= {"size": None, "edges_only": True, "restore": False}
             result = self._pipeline.generate(subject.photos[0], prompt, progress=remark_once, **options)
             if index == 0:  # only now, or a first try with a bad flag would bind the folder to that flag
                 with atomic_write(self._folder / RECORD, force=True) as partial:

@@ -21,7 +21,7 @@ CROWD, SMALL, PATTERN = 6, 0.004, 0.25
 MOST_COVERED = 0.8  # of the photo. Past it, too little is left to build from, and only figures are held to one showing
 OPEN = 0.2  # a thing with more of its outline on the photo's frame, such as a bed, can only be continued
 STRUCTURE = 0.08, 0.25  # its least share of the photo, and its least saliency, which a woven texture lacks
-ATTACHED = 1.6  # times the median saliency: what has it and touches a thing goes with it, such as its saucer
+ATTACHED = 0.55  # what is this salient and touches a thing goes with it, such as its stand
 MOST_GROUPS = 40
 
 
@@ -41,11 +41,12 @@ def contents_of(
     else:
         candidates = [one for one in _things(scene) if one.label in FIGURES | {OBJECT} or not _is_open(one)]
     saliency, single = resized(loose.saliency, shape), _union(_single(candidates), shape)
-    attached = (saliency > max(0.3, ATTACHED * float(np.median(saliency)))) & dilated(single, SIDE / 4)
+    attached = (saliency > ATTACHED) & dilated(single, SIDE / 10)
     single = ndimage.binary_propagation(single, mask=single | attached)
+    weight = single * (saliency**2 + 1e-3)
     single |= lines_within(scene.source.lines, dilated(single, SIDE / 16))  # such as a picture's frame
     source, things = Source(scene.source.at(shape), scene.photo.colours), loose.things | _union(candidates, shape)
-    groups = _groups(with_surroundings(source, single, shadow_reach), single * saliency**2) if single.any() else []
+    groups = _groups(with_surroundings(source, single, shadow_reach), weight) if single.any() else []
 
     def fits(group: np.ndarray, axes: Wrap = (True, True)) -> bool:
         """On a canvas that repeats, a group also has to keep clear of its own next copy."""
@@ -68,10 +69,10 @@ def _things(scene: Scene) -> list[Thing]:
 
 
 def _groups(surrounded: np.ndarray, weight: np.ndarray) -> list[np.ndarray]:
-    """The connected parts with the gaps in them, the weightiest first."""
+    """The connected parts with the gaps in them, the weightiest first. A part with no weight is left out."""
     parts, count = ndimage.label(ndimage.binary_fill_holes(surrounded))
-    worth = ndimage.sum_labels(resized(weight, parts.shape) + 1e-3, parts, np.arange(1, count + 1))
-    return [parts == part + 1 for part in np.argsort(-worth, kind="stable")]
+    worth = ndimage.sum_labels(resized(weight, parts.shape), parts, np.arange(1, count + 1))
+    return [parts == part + 1 for part in np.argsort(-worth, kind="stable") if worth[part]]
 
 
 def _single(things: list[Thing]) -> list[Thing]:

@@ -15,6 +15,7 @@ from keepform.synthesis.shiftmap.moves import add_aligned_labels
 from keepform.synthesis.shiftmap.solver import Solver
 
 DOMINANT = 0.5  # of the canvas may share one shift
+SUBJECT_ALLOWANCE = 0.3  # and this much more with a subject, whose surroundings belong with it
 CORE = 0.25  # of the canvas stays at a dominant shift when the rest has to leave it
 ROUNDS = 3
 AIM_RANGE = 0.6  # of the width: the range of shifts that pictures without a subject aim for
@@ -113,7 +114,8 @@ def _commonest_shift(solver: Solver) -> tuple[np.ndarray, float]:
     areas = np.bincount(shift_map.labels.ravel(), weights.ravel(), len(solver.label_set)) / weights.sum()
     shifts = solver.label_set.shifts[np.argsort(-areas, kind="stable")[:6]]
     shares = [float(areas @ _labels_near(shift_map, shift, solver.near)) for shift in shifts]
-    return shifts[np.argmax(shares)], max(shares) * min(1, 2 * solver.free.size / edges.size)
+    allowance = SUBJECT_ALLOWANCE * solver.canvas.has_subject
+    return shifts[np.argmax(shares)], max(shares) * min(1, 2 * solver.free.size / edges.size) - allowance
 
 
 def _pin_core(solver: Solver, shift: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ SEAM = SeamWeights(
     line=0.5,
     outline=0,  # squared differences would hold a variation too close to the photo
     any_cut=0.01,
-    salient_cut=0.3,
+    salient_cut=0.8,
     thing_cut=1.0,
 )
 TUNED_SIDE = 56  # the coarse level at which a variation's unary weights hold
