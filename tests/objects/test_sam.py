@@ -6,7 +6,9 @@ import torch.nn.functional as F
 from PIL import Image
 
 from keepform.perception.hub import SEGMENTER, cached_folder, model_folder
-from keepform.perception.sam import FILES, EmbeddedImage, Prompt, blocked_attention
+from keepform.perception.inference import FILES
+from keepform.perception.prompts import Prompt
+from keepform.perception.sam import EmbeddedImage, blocked_attention
 
 
 @pytest.mark.parametrize("length", [50, 1100])

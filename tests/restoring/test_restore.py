@@ -142,7 +142,7 @@ def test_an_edge_map_gets_the_true_letters_lines(restorer):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ([], "No lettering or printed mark was found in toy.png"),
+        ([], "No lettering or printed mark was found whole in toy.png"),
         (["--box", "500,0,600,50"], "--box 500,0,600,50 holds nothing of toy.png"),
         (["--box", "0,0,50,50", "--mask", "mask.png"], "Give one of them"),
         (["--grow", "4"], "--grow changes a selection"),

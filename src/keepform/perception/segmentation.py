@@ -11,8 +11,9 @@ from keepform.files.picture import Picture
 from keepform.perception.analysis.analyst import Analyst
 from keepform.perception.analysis.findings import Thing
 from keepform.perception.analysis.labels import LETTERING, labels_meant_by
+from keepform.perception.analysis.looking import outline_of
 from keepform.perception.analysis.models import DEFAULTS, chosen_models
-from keepform.perception.candidates import best_for_box, best_for_point, box_of, despeckle, upsample_mask
+from keepform.perception.candidates import best_for_box, best_for_point, despeckle, upsample_mask
 from keepform.perception.hub import SEGMENTER
 from keepform.perception.prompts import Box, Point, Prompt, check_prompt
 
@@ -90,4 +91,4 @@ class Segmenter:
     def _outline(self, thing: Thing) -> np.ndarray:
         if thing.outlined or thing.label == LETTERING:
             return thing.logits
-        return self._box_logits(box_of(thing.mask), or_subject=False)
+        return outline_of(thing, self._sam).logits

@@ -69,23 +69,21 @@ def _named_things(boxes: list[tuple[str, np.ndarray]], sam: "EmbeddedImage | Non
 
 
 def _unnamed_things(regions: list[np.ndarray], sam: "EmbeddedImage | None") -> list[Thing]:
-    """SAM's surest mask of each region, or the region itself where SAM cannot outline it.
+    """SAM's mask of each region, or the region itself where SAM is not sure of one."""
+    blobs = [Thing(OBJECT, SURE * (2 * resized(region, GRID) - 0.7), outlined=False) for region in regions]
+    outlines = [outline_of(blob, sam) if sam else blob for blob in blobs]
+    return [outline if outline.outlined else blob for blob, outline in zip(blobs, outlines, strict=True)]
 
-    SAM is surer of a whole object from its own box than from a loose one, so each first answer's box is tried too.
-    """
-    things = []
-    for region in regions:
-        thing = Thing(OBJECT, SURE * (2 * resized(region, GRID) - 0.7), outlined=False)
-        if sam is not None:
-            first = sam.decode([Prompt(box=box_of(region))])
-            boxes = (box_of(despeckle(one) > 0) for one in first.logits if (one > 0).any())
-            both = Candidates.joined(first, *(sam.decode([Prompt(box=box, multimask=False)]) for box in boxes))
-            overlaps = np.array([_iou(one > 0, thing.mask) for one in both.logits])
-            best = np.argmax(overlaps * both.confidence**3)
-            if overlaps[best] > AGREEMENT and both.confidence[best] > CONFIDENT:
-                thing = Thing(OBJECT, despeckle(both.logits[best]))
-        things.append(thing)
-    return things
+
+def outline_of(blob: Thing, sam: "EmbeddedImage") -> Thing:
+    """SAM is surer of a whole object from its own box than from a loose one, so its answers' boxes are tried too."""
+    first = sam.decode([Prompt(box=box_of(blob.mask))])
+    boxes = (box_of(despeckle(one) > 0) for one in first.logits if (one > 0).any())
+    both = Candidates.joined(first, *(sam.decode([Prompt(box=box, multimask=False)]) for box in boxes))
+    overlaps = np.array([_iou(one > 0, blob.mask) for one in both.logits])
+    best = np.argmax(overlaps * both.confidence**3)
+    sure = overlaps[best] > AGREEMENT and both.confidence[best] > CONFIDENT
+    return Thing(blob.label, despeckle(both.logits[best]), bool(sure))
 
 
 def _drawn(label: str, corners: np.ndarray) -> Thing:

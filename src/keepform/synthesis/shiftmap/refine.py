@@ -10,6 +10,7 @@ import numpy as np
 from keepform.imaging.resampling import wrap_cropped, wrap_padded
 from keepform.synthesis.shiftmap.energy import Cost, Term, unary_change
 from keepform.synthesis.shiftmap.features import Access
+from keepform.synthesis.shiftmap.kernels import FORBIDDEN
 from keepform.synthesis.shiftmap.labelling import PINNED, ShiftMap, listed
 from keepform.synthesis.source import shrunk_to, side_of
 
@@ -48,9 +49,10 @@ def _adjust_shifts(shift_map: ShiftMap) -> None:
         boundary |= labels != np.roll(labels, step, axis)
     pixels, owners = listed(boundary), labels[boundary]
     for label in np.unique(owners):
-        if shift_map.label_set.access[label] != Access.ANY:  # the others align with what is pinned
+        own, access = pixels[owners == label], shift_map.label_set.access[label]
+        # The others align with what is pinned, unless rounding has put that beyond the photo's edge.
+        if access == Access.IN_PLACE or (access >= Access.GROUP and shift_map.costs(own).max() < FORBIDDEN):
             continue
-        own = pixels[owners == label]
         options, costs = [shifts[label] + step for step in itertools.product((0, -1, 1), repeat=2)], []
         for option in options:
             shifts[label] = option
