@@ -1,6 +1,7 @@
 """Getting a photo's analysis: from the cache, from a second process that works while a fit runs, or on the spot."""
 
 import contextlib
+import gc
 import hashlib
 import io
 import json
@@ -140,12 +141,14 @@ class Analyst:
 @quiet_process()
 def fill_cache() -> None:
     """The second process."""
+    gc.disable()  # in so short a life, collecting only slows the imports
     path, models, device, name = json.loads(sys.stdin.buffer.readline())
     with contextlib.suppress(InputError):
         import torch
 
         torch.set_num_threads(max(1, torch.get_num_threads() - 1))  # one is the fit's
         _made_and_kept(Image.open(io.BytesIO(sys.stdin.buffer.read())), Path(path), models, device, name)
+    os._exit(0)  # the fit may be waiting, and unloading the libraries takes a second
 
 
 def _made_and_kept(image: Image.Image, path: Path, models: Models, device: str | None, name: str) -> Analysis:

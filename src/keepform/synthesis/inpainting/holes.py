@@ -36,7 +36,7 @@ CHROMA, TEXTURE = 1.5, 2.0  # their weights in a match, against brightness
 LINE_RADIUS = 28  # lines are traced at the level where the hole has about this radius, and lead the levels up to it
 DOUBT = 0.075  # a line whose ends differ by this much is half trusted
 ONE_SIDED = 0.8  # a hole whose outline on the frame is this long, over the rest of its outline
-GRAIN = 1.6  # pixels of the last level: what is finer would be averaged away, so one match supplies it
+GRAIN = 1.0, 1.8  # pixels of the last level, for a speck and an object: one match supplies what votes would blur
 
 _OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
 
@@ -102,7 +102,8 @@ def _filled(
     # The votes give the shapes and colours, with a membrane that makes them meet the hole's edge (Poisson blending).
     level, zoom = levels[0], np.divide(full, shape, dtype=np.float32)
     votes = _transformed(level.votes()[..., : len(basis)], np.linalg.inv(basis))
-    smooth, votes = mean_over(small, known, GRAIN), blurred(votes, GRAIN)
+    sigma = GRAIN[radius > 2 * COARSEST_RADIUS]
+    smooth, votes = mean_over(small, known, sigma), blurred(votes, sigma)
     votes += push_pull(smooth[level.crop] - votes, ~level.hole)
 
     rows, columns = level.grid_of(box, zoom)
