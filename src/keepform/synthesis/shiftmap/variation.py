@@ -15,7 +15,7 @@ from keepform.synthesis.shiftmap.moves import add_aligned_labels
 from keepform.synthesis.shiftmap.solver import Solver
 
 DOMINANT = 0.5  # of the canvas may share one shift
-SUBJECT_ALLOWANCE = 0.3  # and this much more with a subject, whose surroundings belong with it
+SUBJECT_ALLOWANCE = 0.15  # and this much more with a subject, whose surroundings belong with it
 CORE = 0.25  # of the canvas stays at a dominant shift when the rest has to leave it
 ROUNDS = 3
 AIM_RANGE = 0.6  # of the width: the range of shifts that pictures without a subject aim for
