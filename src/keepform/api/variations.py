@@ -45,6 +45,8 @@ def generate(
     *,
     size: tuple[int, int] | None = None,
     tile: bool | str = False,
+    variety: float = 0.5,
+    full_size: bool = False,
     mask: PictureSource | Selection | None = None,
     points: Sequence[Point] = (),
     box: Box | None = None,
@@ -62,12 +64,15 @@ def generate(
 ) -> list[Result]:
     """Makes `n` variations of a photo, or of each photo in a folder. Picture k of a seed is the same whatever `n` is.
 
+    `variety` runs from 0, which only rearranges the photo, to 1, which gives its stuff bold new shapes. `full_size`
+    builds the drafts of the `compact` and `paper` presets at the photo's resolution.
     `size` (width, height) changes the canvas without stretching the content. `tile` is True, "x" or "y". A `mask`,
     `points` or a `box` select a subject to keep whole. `text` steers the picture with words: all of it, the mask
     `region` of the canvas, or with `text_area="auto"` the part where the words pull hardest. `segmenter` is the SAM 2
     for points, a box, and the outlines of what the analysis finds.
     """
     settings: dict[str, Any] = {"size": size, "tile": tile, "seed": seed, "sampler": sampler}
+    settings |= {"variety": variety, "full_size": full_size}
     settings |= {"text": text, "text_area": text_area, "text_model": text_model, "strength": strength}
     selection = Selection.from_arguments(mask, points, box, invert, grow)
     selection = replace(selection, segmenter=segmenter or selection.segmenter)

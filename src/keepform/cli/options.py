@@ -64,7 +64,7 @@ POINT = Numbers("X,Y", "420,310")
 photo = click.argument("photo")
 output_or_out = click.option("-o", "--output", default="out/", metavar="PATH", help=f"{OUTPUT} Default: out/")
 fitting = together(
-    click.option("--preset", type=click.Choice(["fast", "quality", "paper"]), help="Default: fast."),
+    click.option("--preset", type=click.Choice(["fast", "quality", "compact", "paper"]), help="Default: fast."),
     click.option("--fit-steps", type=int, metavar="N", help="Fit for this many steps instead of the preset's."),
     click.option("--model", metavar="FILE", help="A model saved by `keepform fit -o`, instead of the cached one."),
 )

@@ -38,6 +38,12 @@ def lines_within(segments: np.ndarray, region: np.ndarray) -> np.ndarray:
     return _drawn(segments[region[y, x].all(1)], shape_of(region))
 
 
+def longest_lines(segments: np.ndarray, shape: Shape, least: float) -> np.ndarray:
+    """A mask of the lines that are longer than this share of the picture's side."""
+    lengths = np.linalg.norm(np.diff(segments, axis=1)[:, 0] * shape[::-1], axis=1)
+    return _drawn(segments[lengths > least * np.sqrt(np.prod(shape))], shape)
+
+
 def _drawn(segments: np.ndarray, shape: Shape) -> np.ndarray:
     return np.linalg.norm(line_field(segments, shape), axis=2) > 0.2
 

@@ -1,30 +1,25 @@
-"""Variations: the network drafts layouts, and the best of them is built from the photo as a shift map."""
+"""Variations: the network drafts them, and either they are the pictures, or the photo's own pixels build them."""
 
 from abc import ABC, abstractmethod
-from functools import lru_cache, partial
-from threading import Lock
+from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from keepform.files.masks import mask_picture
+from keepform.errors import InputError
 from keepform.files.picture import Picture
-from keepform.imaging.histograms import transported
 from keepform.imaging.resampling import Shape
 from keepform.operations.core import limits
-from keepform.operations.core.contents import contents_of
 from keepform.operations.core.declaration import Mask, Operation, Recipe, Side, Strength
+from keepform.operations.core.direct import own_pixels
 from keepform.operations.core.scene import Scene
+from keepform.operations.variations.building import variation
+from keepform.operations.variations.planning import plan_for
 from keepform.perception.hub import TEXT_MODEL
 from keepform.progress import Step
 from keepform.structdiff.presets import GOLDEN
-from keepform.synthesis.shiftmap.blend import render
 from keepform.synthesis.shiftmap.canvas import LEAST_SUBJECT, Canvas
-from keepform.synthesis.shiftmap.solver import Search, Solver
-from keepform.synthesis.shiftmap.variation import COPY, diversify, unchanged_share
-from keepform.synthesis.shiftmap.weights import dominant_shift_penalty, variation_energy
-from keepform.synthesis.source import side_of
 
 if TYPE_CHECKING:
     import torch
@@ -33,15 +28,14 @@ if TYPE_CHECKING:
     from keepform.structdiff.model import Model
 
 CRAMPED = 0.7  # of the photo, in groups of things
-MOST_CANDIDATES = 16  # are drawn while the best is still a copy of the photo
-
-_one_at_a_time = Lock()
 
 
 class Generate(Recipe):
     index: Annotated[int, Field(ge=0)] = 0
     size: tuple[Side, Side] | None = None
     tile: Literal["both", "x", "y"] | None = None
+    variety: Strength = 0.5
+    full_size: bool = False  # at a preset whose pictures are otherwise the network's own
     sampler: Literal["ancestral", "deterministic"] = "ancestral"
     text: Annotated[str, Field(pattern=r"\S", max_length=1000)] | None = None
     text_area: Literal["all", "auto"] = "all"
@@ -71,7 +65,7 @@ class Pipeline(ABC):
 
     def prepared(self, mask: np.ndarray | None) -> "Model":
         """Does the slow work that all the pictures share."""
-        return self.scene.drafter.model(mask)
+        return self.scene.drafter.model(mask if self.scene.preset.layout_every > 1 else None)
 
     def remark(self) -> str | None:
         """What a user should know, once it is `prepared`."""
@@ -95,15 +89,11 @@ class Collaged(Pipeline):
     def prepared(self, mask: np.ndarray | None) -> "Model":
         with self.scene.analyst.working_aside():
             model = super().prepared(mask)
-        digest = None if mask is None else mask_picture(mask).digest
-        with _one_at_a_time:  # all the pictures of a call share it
-            if self.scene.contents[0] != (key := (digest, self.shape, self.wrap)):
-                self.scene.contents = key, contents_of(self.scene, mask, self.shape, self.wrap)
-            self._contents = self.scene.contents[1]
+        self._plan = plan_for(self.scene, mask, self.shape, self.wrap, self.recipe.variety)
         return model
 
     def remark(self) -> str | None:
-        contents, name = self._contents, self.scene.photo.name
+        contents, name = self._plan.contents, self.scene.photo.name
         if any(self.wrap) and not contents.groups and contents.things.mean() > LEAST_SUBJECT:
             return f"No tile of this size holds the things in {name} whole, so they are cut and repeated."
         if self.shape == self.scene.shape and sum(group.mean() for group in contents.groups) > CRAMPED:
@@ -116,8 +106,8 @@ class Collaged(Pipeline):
     def pixels(self, model: "Model", rng: np.random.Generator) -> np.ndarray:
         # Left to the ranking, all pictures would put the subject in the one easiest place.
         aim = (np.random.default_rng(self.recipe.seed).random() + self.recipe.index * GOLDEN) % 1
-        canvas = Canvas(self.scene.source, self.shape, self._contents, self.wrap, aim=aim)
-        return render(_best_variation(self.scene, model, canvas, self.recipe, rng).refined())
+        canvas = Canvas(self.scene.source, self.shape, self._plan.contents, self.wrap, aim=aim)
+        return variation(self.scene, model, self._plan, canvas, self.recipe.sampler == "ancestral", rng)
 
 
 class Direct(Pipeline):
@@ -128,19 +118,24 @@ class Direct(Pipeline):
     def _shapes(self, asked: Shape | None) -> tuple[Shape, Shape]:
         return (shape := asked or self.scene.draft_shape()), shape
 
+    def prepared(self, mask: np.ndarray | None) -> "Model":
+        if mask is not None and not self.scene.preset.layout_every:
+            raise InputError(
+                f"The {self.scene.preset.name} network draws freely, and keeps no subject whole. "
+                "Add --full-size, or leave out the selection."
+            )
+        return super().prepared(mask)
+
     def pixels(self, model: "Model", rng: np.random.Generator) -> np.ndarray:
         def report(done: int, total: int) -> None:
             self.scene.progress(Step(f"Sampling picture {self.recipe.index + 1}", done, total))
 
-        ancestral, colours = self.recipe.sampler == "ancestral", self.scene.photo.colours
-        sample = model.draft(self.shape, rng, wrap=self.wrap, ancestral=ancestral, on_step=report)[0, ..., :-1]
-        if ((colour := self.scene.source.pixels[..., :colours]) == colour[..., :1]).all():  # grey saved as RGB
-            sample[..., :colours] = sample[..., :colours].mean(2, keepdims=True)
-        return sample
+        ancestral = self.recipe.sampler == "ancestral"
+        return own_pixels(self.scene, model.draft(self.shape, rng, wrap=self.wrap, ancestral=ancestral, on_step=report))
 
 
 def pipeline_for(scene: Scene, recipe: Generate) -> Pipeline:
-    return (Collaged if scene.preset.detail else Direct)(scene, recipe)
+    return (Collaged if scene.preset.detail or recipe.full_size else Direct)(scene, recipe)
 
 
 def generate(
@@ -174,24 +169,6 @@ def _text_score(text: str, model: str, device: "torch.device") -> "TextScore":
     from keepform.perception.text_image import TextScore
 
     return TextScore(text, model, device)
-
-
-def _best_variation(scene: Scene, model: "Model", canvas: Canvas, recipe: Generate, rng: np.random.Generator) -> Solver:
-    # Defects average out over a large canvas, so there a choice costs more and gains less.
-    growth = (side_of(canvas.shape) / side_of(scene.shape)) ** 2
-    count, shape = max(1, round(scene.preset.candidates / max(1, growth / 2))), scene.draft_shape(canvas.shape)
-    side, ancestral = scene.preset.collage_side, recipe.sampler == "ancestral"
-    energy, search = variation_energy(side), Search(side, [partial(diversify, penalty=dominant_shift_penalty(side))])
-    scored: list[tuple[float, Solver]] = []
-    for _ in range(max(1, MOST_CANDIDATES // scene.preset.candidates)):
-        for draft in model.draft(shape, rng, count, wrap=canvas.wrap, ancestral=ancestral):
-            # Drafts have too little of whatever is rare, so they are given the photo's histogram.
-            solver = Solver(canvas, energy, search, transported(draft, scene.source.features(shape)), rng)
-            scored.append((solver.score(), solver))
-        best = min(scored, key=lambda pair: pair[0])[1]
-        if unchanged_share(best.shift_map) <= COPY:
-            break
-    return best
 
 
 OPERATION = Operation(

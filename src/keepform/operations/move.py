@@ -10,6 +10,7 @@ from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.objects.warps import EditedObject, Warp
 from keepform.operations.core.declaration import Mask, Operation, Recipe, Settings
+from keepform.operations.core.direct import from_layout
 from keepform.operations.core.objects import rearranged
 from keepform.operations.core.scene import Scene
 from keepform.placement import Placement
@@ -43,6 +44,8 @@ def mask_role(index: int) -> str:
 
 def move(scene: Scene, recipe: Move, shadow: np.ndarray | None = None, **masks: np.ndarray) -> Picture:
     objects, shadows = objects_of(recipe, masks), recipe.shadow if shadow is None else shadow
+    if not scene.preset.detail:
+        return from_layout(scene, objects, recipe.seed)
     return rearranged(scene, objects, recipe.seed, shadows, complete=recipe.complete)
 
 

@@ -10,6 +10,7 @@ from keepform.imaging.resampling import dilated
 from keepform.objects.warps import EditedObject
 from keepform.operations.core import limits
 from keepform.operations.core.declaration import Mask, Operation, Recipe
+from keepform.operations.core.direct import from_layout
 from keepform.operations.core.objects import fill, rearranged
 from keepform.operations.core.scene import Scene
 
@@ -27,6 +28,8 @@ def remove(scene: Scene, recipe: Remove, mask: np.ndarray | None = None, shadow:
         return _made_opaque(scene, recipe.seed)
     if mask is None:
         raise InputError("Say which object: give --mask, --point or --box.")
+    if not scene.preset.detail:
+        return from_layout(scene, [EditedObject(mask)], recipe.seed)
     shadows = recipe.shadow if shadow is None else shadow
     return rearranged(scene, [EditedObject(mask)], recipe.seed, shadows, complete=recipe.complete)
 

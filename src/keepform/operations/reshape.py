@@ -9,6 +9,7 @@ from keepform.imaging.resampling import dilated
 from keepform.objects.matting import doubt_of
 from keepform.objects.warps import EditedObject, onto_outline
 from keepform.operations.core.declaration import Mask, Operation, Recipe
+from keepform.operations.core.direct import from_layout
 from keepform.operations.core.objects import rearranged
 from keepform.operations.core.scene import Scene
 
@@ -19,6 +20,8 @@ class Reshape(Recipe):
 
 def reshape(scene: Scene, recipe: Reshape, mask: np.ndarray, outline: np.ndarray) -> Picture:
     warp = onto_outline(mask, outline)
+    if not scene.preset.detail:
+        return from_layout(scene, [EditedObject(mask, [warp])], recipe.seed)
     uncovered = mask & ~outline
     edited = EditedObject(mask, [warp], stays=not uncovered.any())
     picture = rearranged(scene, [edited], recipe.seed, shadow=False)

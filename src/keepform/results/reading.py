@@ -20,6 +20,9 @@ from keepform.results.sealing import unseal
 
 Content = TypeVar("Content")
 
+# What a recipe means that lacks these settings, where that is not their default.
+UNWRITTEN: dict[str, dict[str, Any]] = {"subject": {"restore": False}, "generate": {"variety": 0}}
+
 
 @dataclass(frozen=True)
 class Stored:
@@ -62,17 +65,15 @@ def read_record(path: Path) -> Stored:
     with _naming_damage(path):
         values = json.loads(text)
         if values["format"] == 1:
-            return _from_format_1(path, _with_restore(values))
+            return _from_format_1(path, _completed(values))
         if values["format"] <= FORMAT:
-            return Stored(path, Record.model_validate(_with_restore(values)), Private())
+            return Stored(path, Record.model_validate(_completed(values)), Private())
     raise InputError(f"{path} was made by a newer keepform. Upgrade to replay it.")
 
 
-def _with_restore(values: dict[str, Any]) -> dict[str, Any]:
-    """A subject recipe that does not say so was made without restoring."""
-    if values["operation"] != "subject":
-        return values
-    return values | {"settings": {"restore": False} | values["settings"]}
+def _completed(values: dict[str, Any]) -> dict[str, Any]:
+    """With the settings that its time lacked."""
+    return values | {"settings": UNWRITTEN.get(values["operation"], {}) | values["settings"]}
 
 
 def _from_format_1(path: Path, values: dict[str, Any]) -> Stored:

@@ -29,7 +29,7 @@ def check_network(preset: Preset, shape: Shape, device: torch.device, training: 
 def forecast(trainer: Trainer, colours: int) -> str:
     """Times throwaway steps. A CPU takes them on a small crop, since a whole one can take half a minute."""
     # With CUDA graphs, the pace is known only after the warm-up and a capture of each kind of step.
-    cycle = trainer.preset.layout_every
+    cycle = max(1, trainer.preset.layout_every)
     untimed, timed = (trainer.warm_up + cycle, cycle) if trainer.replayer else (1, 1)
     probe = Trainer(trainer.image, trainer.layout, colours, replace(trainer.preset, steps=untimed + timed))
     if trainer.image.is_cpu:

@@ -37,11 +37,11 @@ def fitted(
     preset: Preset,
     device: torch.device,
     progress: Progress,
-    adapt: tuple[Model, np.ndarray] | None = None,
+    subject: np.ndarray | None = None,
+    base: Model | None = None,
 ) -> Model:
-    """The photo's model, or with `adapt`, that model adapted to that mask."""
-    base, subject = adapt or (None, np.zeros((1, 1), bool))
-    mask_digest = mask_picture(subject).digest if base else None
+    """The photo's model. With `subject`, one that renders that mask's layout: `base` adapted, or else a new one."""
+    mask_digest = None if subject is None else mask_picture(subject).digest
     identity = [RECIPE_VERSION, photo.digest, asdict(preset), base and base.digest, mask_digest]
     cache, key = ModelCache(), hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
     with cache.holding(key, lambda: progress(Step(f"Waiting for another fit of {photo.name}", 0, 1))) as fault:
@@ -54,7 +54,7 @@ def fitted(
         shape = preset.draft_shape(source.shape)
         costs.check_network(preset, shape, device, training=True)
         image = as_tensor(source.features(shape) if preset.detail else source.at(shape), device)
-        layout = torch.from_numpy(layout_of(resized(subject, shape))).to(device)
+        layout = torch.from_numpy(layout_of(np.zeros(shape) if subject is None else resized(subject, shape))).to(device)
         trainer = Trainer(image, layout, photo.colours, preset, base.network if base else None)
         model = Model(trainer.network, preset, photo.colours, photo.name, photo.digest, mask_digest)
         saver = _Saver(cache, key, model, progress, fault)
@@ -74,7 +74,7 @@ class _Saver:
         self._told = False
 
     def begin(self, trainer: Trainer) -> None:
-        """Refuses a fit of days that could be neither resumed nor kept."""
+        """Refuses a long fit that could be neither resumed nor kept."""
         if trainer.preset.architecture.large and (fault := self._write_checkpoint(trainer)):
             raise InputError(
                 f"The {trainer.preset.name} preset takes too long to fit unsaved, and {self._unwritable(fault)}"
@@ -122,9 +122,9 @@ class _Saver:
 
 
 def _train(trainer: Trainer, model: Model, saver: _Saver, progress: Progress) -> None:
-    if trainer.preset.architecture.large:
+    if trainer.preset.slow:
         progress(Step(costs.forecast(trainer, model.colours)))
-    task = f"{'Learning the mask of' if trainer.adapting else 'Fitting'} {model.photo_name}"
+    task = f"{'Learning the mask of' if model.mask_digest else 'Fitting'} {model.photo_name}"
     due, preview = time.monotonic() + CHECKPOINT_SECONDS, _previewer(model, trainer)
     progress(Step(task, trainer.done, trainer.steps))
     while trainer.done < trainer.steps:

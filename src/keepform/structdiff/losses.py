@@ -5,9 +5,13 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from keepform.perception.vgg import VggFeatures
+from keepform.structdiff.accel.convolution import operand
+from keepform.structdiff.precision import autocast
 from keepform.structdiff.presets import Preset
 
 VGG_STAGES = 2  # at a draft's size, deeper stages have only a few cells
+LEAST_LOSS = 1e-5
+CROP = (1, 2, 3)  # the axes of one crop
 
 
 def sobel(image: Tensor) -> Tensor:
@@ -22,6 +26,10 @@ def sobel(image: Tensor) -> Tensor:
     )
 
 
+def _channels_last(colour: Tensor) -> Tensor:
+    return operand(colour.expand(-1, 3, -1, -1).contiguous(memory_format=torch.channels_last))
+
+
 class Objective(nn.Module):
     """Mean squared error, plus the Sobel and VGG terms inside the foreground."""
 
@@ -30,14 +38,15 @@ class Objective(nn.Module):
         self.preset, self.colours = preset, colours
         self.vgg = VggFeatures(VGG_STAGES) if preset.vgg_weight else None
 
-    def forward(self, estimate: Tensor, clean: Tensor, foreground: Tensor) -> Tensor:
-        loss = F.mse_loss(estimate, clean)
+    def forward(self, estimate: Tensor, clean: Tensor, foreground: Tensor, mixed: bool = False) -> Tensor:
+        loss = (estimate - clean).square().mean(CROP)
         if self.preset.sobel_weight:
             edges = sobel((estimate - clean)[:, : self.colours]) * foreground[..., 1:-1, 1:-1]
-            loss = loss + self.preset.sobel_weight * edges.abs().mean()
+            loss = loss + self.preset.sobel_weight * edges.abs().mean(CROP)
         if self.vgg is not None:
-            ours, theirs = (self.vgg(x[:, : self.colours].expand(-1, 3, -1, -1)) for x in (estimate, clean))
+            with autocast(clean.device, mixed):
+                ours, theirs = (self.vgg(_channels_last(x[:, : self.colours])) for x in (estimate, clean))
             for depth, (a, b) in enumerate(zip(ours, theirs, strict=True)):
                 inside = F.avg_pool2d(foreground, 2**depth)
-                loss = loss + self.preset.vgg_weight / VGG_STAGES * ((a - b) * inside).abs().mean()
-        return loss
+                loss = loss + self.preset.vgg_weight / len(ours) * ((a - b) * inside).abs().mean(CROP)
+        return ((loss + LEAST_LOSS).log() if self.preset.log_loss else loss).mean()

@@ -12,6 +12,7 @@ import torch
 from pydantic import TypeAdapter
 from torch import Tensor
 
+from keepform.diffusion.guides import KeepRegion
 from keepform.diffusion.sampler import Guide, sample
 from keepform.imaging.resampling import NO_WRAP, Shape, Wrap
 from keepform.structdiff import storage
@@ -48,6 +49,10 @@ class Model:
     def tensor(self, features: np.ndarray) -> Tensor:
         """`Source` features as the network takes them."""
         return as_tensor(features[..., : len(self.network.mean)], self.device)
+
+    def keeping(self, features: np.ndarray, share: np.ndarray) -> Guide:
+        """Eq. 4: a draft keeps this `share`, from 0 to 1, of each pixel of the `features`."""
+        return KeepRegion(self.tensor(features), (self.tensor(share[..., None]) + 1) / 2)
 
     def draft(
         self,

@@ -11,6 +11,7 @@ from keepform.structdiff.precision import autocast
 from keepform.structdiff.presets import Architecture
 
 SIGMA_DATA = 0.5  # the usual deviation of a photo's pixels, in [-1, 1]
+SIGMA_RESIDUAL, SKIP_GAIN = 0.25, 2.0  # with a skip: the deviation that sets its share, and the output's gain
 TIME_WAVES = 16
 
 
@@ -132,7 +133,11 @@ class Network(nn.Module):
                 x = torch.addcmul(x, earlier.pop(), self.skips[len(earlier)])
             with autocast(x.device, mixed):
                 x = block(x, time, position, wrap)
-        return self.mean + SIGMA_DATA * self._write(x, wrap)
+        if not self.architecture.skip:
+            return self.mean + SIGMA_DATA * self._write(x, wrap)
+        signal = (SIGMA_RESIDUAL**2 / (sigma**2 + SIGMA_RESIDUAL**2)).view(-1, 1, 1, 1)
+        gain = SKIP_GAIN * SIGMA_RESIDUAL * (1 - signal).sqrt()
+        return self.mean + signal * (noisy - self.mean) + gain * self._write(x, wrap)
 
     def _read(self, image: Tensor, wrap: Wrap) -> Tensor:
         stride = self.architecture.stride

@@ -1,6 +1,6 @@
 """Presets are data: one network class and one trainer serve them all."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from keepform.imaging.resampling import Shape
@@ -19,6 +19,7 @@ class Architecture:
     features: int  # Fourier features of the layout
     kernels: tuple[int, ...] = (5, 7, 9, 11)
     fourier: bool = True  # off only for the ablation: the layout then enters linearly
+    skip: bool = False  # add the noisy image to the output, with EDM's scaling (Karras et al., 2022)
 
     @property
     def large(self) -> bool:
@@ -28,14 +29,16 @@ class Architecture:
 
 @dataclass(frozen=True)
 class Preset:
+    """Models store theirs whole. A field's default is what a file that lacks the field means."""
+
     name: str
     architecture: Architecture
     # What the network sees.
-    draft_side: int  # with the detail pass, the side of a square of the draft's area; else the longer side
+    draft_side: int  # the side of a square of the draft's area; for a large network, the longer side
     detail: bool  # rebuild drafts at full resolution, and draft texture energy along with colour to that end
     # Fitting.
     steps: int
-    mask_steps: int  # adapting a fitted model to a mask
+    mask_steps: int  # of the model that renders a mask's layout
     batch: int
     crop: tuple[float, float]  # share of height and width. Tall crops keep the sky up; narrow ones give variety
     square_crops: bool
@@ -43,19 +46,35 @@ class Preset:
     rate: float
     sobel_weight: float
     vgg_weight: float
-    layout_every: int  # one step in this many sees the layout, so that one model serves both modes
+    layout_every: int  # one step in this many sees the layout. With 0 none does, and layouts get a model of their own
     # Sampling.
-    schedule: Literal["high", "cosine"]
+    schedule: Literal["high", "cosine"]  # "high" is geometric over `noise`
     levels: int
     collage_side: int  # the size at which pieces are chosen
     candidates: int  # drafts drawn for each picture, of which the one that the photo can best build is kept
+    noise: tuple[float, float] = (14.0, 0.4)  # the highest and lowest sigma
+    log_loss: bool = False  # the logarithm of each crop's loss, so that every noise level counts alike
 
     def draft_shape(self, photo: Shape, canvas: Shape | None = None) -> Shape:
         """The size at which the network sees the photo, or a canvas on which the photo's content keeps its size."""
-        scale = max(self.draft_side / (side_of(photo) if self.detail else max(photo)), SHORTEST_SIDE / min(photo))
-        stride = self.architecture.stride
+        side = max(photo) if self.architecture.large else side_of(photo)
+        scale, stride = max(self.draft_side / side, SHORTEST_SIDE / min(photo)), self.architecture.stride
         height, width = (max(2, round(side * min(scale, 1) / stride)) * stride for side in canvas or photo)
         return height, width
+
+    @property
+    def slow(self) -> bool:
+        """Whether a fit takes minutes or more, so that it is forecast and must be saved."""
+        return not self.detail
+
+    @property
+    def layouts_only(self) -> bool:
+        return self.layout_every == 1
+
+    def for_layouts(self) -> "Preset":
+        """That of a model which sees the layout at every step. With a skip or the log loss, it would keep its noise."""
+        architecture = replace(self.architecture, skip=False)
+        return replace(self, architecture=architecture, steps=self.mask_steps, layout_every=1, log_loss=False)
 
     @property
     def outpainting_drafts(self) -> int:
@@ -70,43 +89,49 @@ class Preset:
 
 FAST = Preset(
     name="fast",
-    architecture=Architecture(width=48, depth=4, stride=2, mixer=1, features=64),
-    draft_side=52,
+    architecture=Architecture(width=48, depth=4, stride=2, mixer=1, features=64, skip=True),
+    draft_side=60,
     detail=True,
-    steps=400,
-    mask_steps=75,
-    batch=2,
-    crop=(0.88, 0.7),
+    steps=700,
+    mask_steps=0,
+    batch=1,
+    crop=(0.92, 0.6),
     square_crops=False,
     optimiser="muon",
-    rate=1e-2,
+    rate=8e-3,
     sobel_weight=0.0,
     vgg_weight=0.0,
-    layout_every=5,
+    layout_every=0,
     schedule="high",
     levels=8,
     collage_side=56,
     candidates=5,
+    noise=(20.0, 0.2),
+    log_loss=True,
 )
-QUALITY = Preset(
+QUALITY = replace(
+    FAST,
     name="quality",
-    architecture=Architecture(width=64, depth=6, stride=2, mixer=1, features=128),
+    architecture=replace(FAST.architecture, width=64, depth=6),
     draft_side=72,
-    detail=True,
-    steps=1200,
-    mask_steps=240,
-    batch=2,
-    crop=(0.88, 0.7),
-    square_crops=False,
-    optimiser="muon",
-    rate=8e-3,
-    sobel_weight=0.02,
-    vgg_weight=0.005,
-    layout_every=5,
-    schedule="high",
+    steps=2500,
     levels=12,
     collage_side=80,
     candidates=16,
+)
+COMPACT = replace(
+    QUALITY,
+    name="compact",
+    architecture=replace(QUALITY.architecture, features=128),
+    draft_side=128,
+    detail=False,
+    steps=4000,
+    mask_steps=1500,
+    sobel_weight=0.02,
+    vgg_weight=0.005,
+    levels=32,
+    candidates=5,
+    noise=(40.0, 0.03),
 )
 PAPER = Preset(
     name="paper",
@@ -128,4 +153,4 @@ PAPER = Preset(
     collage_side=80,
     candidates=1,
 )
-PRESETS = {preset.name: preset for preset in (FAST, QUALITY, PAPER)}
+PRESETS = {preset.name: preset for preset in (FAST, QUALITY, COMPACT, PAPER)}

@@ -13,10 +13,9 @@ from keepform.structdiff.accel.graphs import Recorder, Replayer
 from keepform.structdiff.losses import Objective
 from keepform.structdiff.network import Network
 from keepform.structdiff.optimiser import Optimiser
-from keepform.structdiff.precision import has_bfloat16
+from keepform.structdiff.precision import fits_in_bfloat16
 from keepform.structdiff.presets import GOLDEN, Preset
 
-HIGHEST_SIGMA, LOWEST_SIGMA = 14.0, 0.4  # training at finer noise breaks objects up; patch synthesis supplies it
 LONGEST_CROP = 2  # times the draft's side: bounds a step's cost on panoramas
 LEAN = 0.4
 RAMP = 30  # steps over which Muon's rate rises
@@ -27,7 +26,7 @@ _seeding = threading.Lock()
 def sigmas_of(preset: Preset, levels: int | None = None) -> Tensor:
     if preset.schedule == "cosine":
         return schedules.cosine(preset.levels)
-    return schedules.geometric(HIGHEST_SIGMA, LOWEST_SIGMA, levels or preset.levels)
+    return schedules.geometric(*preset.noise, levels or preset.levels)
 
 
 def new_network(preset: Preset, channels: int) -> Network:
@@ -41,7 +40,7 @@ class Trainer:
     """Takes one step at a time. A step's randomness depends on its number alone, so a resumed fit is exact.
 
     `image` is C x H x W, colours first. With `start`, that network is adapted to the layout's mask.
-    On CUDA, steps are replayed from graphs, and `mixed` precision is on where the card has it.
+    On CUDA, steps are replayed from graphs, and `mixed` precision is on where it gains.
     """
 
     def __init__(
@@ -51,13 +50,13 @@ class Trainer:
         self.steps, self.done = preset.mask_steps if self.adapting else preset.steps, 0
         self.network = (copy.deepcopy(start) if start else new_network(preset, len(image))).to(image.device)
         self.network.mean.copy_(image.mean((1, 2), keepdim=True))
-        foreground = layout[2:] if self.adapting else torch.ones_like(layout[2:])
+        foreground = layout[2:] if self.adapting or preset.layouts_only else torch.ones_like(layout[2:])
         self.pixels = torch.cat([image, layout, foreground]).flatten(1).T.contiguous()  # a row each
         self.objective = Objective(preset, colours).to(image.device)
         self.optimiser = Optimiser(self.network, preset.optimiser == "muon")
         self.sigmas = sigmas_of(preset, 1000).numpy()
-        self.loss, self.mixed = image.new_zeros(()), has_bfloat16(image.device)
-        self.warm_up = 2 * preset.layout_every  # steps that show each kind at least twice
+        self.loss, self.mixed = image.new_zeros(()), fits_in_bfloat16(image.device, preset.architecture.width)
+        self.warm_up = 2 * max(1, preset.layout_every)  # steps that show each kind at least twice
         self.replayer = Replayer(Recorder(image.device), image.device, self.warm_up) if image.is_cuda else None
         sides = [min(image.shape[1:])] * 2 if preset.square_crops else list(image.shape[1:])
         stride = preset.architecture.stride
@@ -74,7 +73,7 @@ class Trainer:
     def step(self) -> Tensor:
         """Returns the loss."""
         # Adapting is mostly about the layout, so there the shares are the other way round.
-        with_layout = (self.done % self.preset.layout_every == 0) != self.adapting
+        with_layout = bool(every := self.preset.layout_every) and (self.done % every == 0) != self.adapting
         if self.replayer:
             self.replayer.run(with_layout, partial(self.learn, with_layout), self.choices())
         else:
@@ -99,7 +98,7 @@ class Trainer:
         clean, layout, foreground = cropped.contiguous().split([len(self.image), len(self.layout), 1], 1)
         position = self.network.embed(layout) if with_layout else None
         estimate = self.network(clean + sigma.view(-1, 1, 1, 1) * noise, sigma, position, mixed=self.mixed)
-        loss = self.objective(estimate, clean, foreground)
+        loss = self.objective(estimate, clean, foreground, self.mixed)
         self.optimiser.step(loss, rate, with_layout)
         self.loss.copy_(loss.detach())
 

@@ -15,6 +15,8 @@ from keepform.cli.bars import progress_bars, run_and_print
 @click.option("--size", type=options.SIZE, help="Another canvas. The content keeps its size.")
 @click.option("--tile", "tile_both", is_flag=True, help="Repeat seamlessly in both directions.")
 @click.option("--tile-axis", type=click.Choice(["x", "y"]), help="Repeat seamlessly in this direction only.")
+@click.option("--variety", type=float, default=0.5, show_default=True, help="From 0 (rearranged) to 1 (bold shapes).")
+@click.option("--full-size", is_flag=True, help="With compact or paper: build at the photo's resolution.")
 @click.option("--sampler", type=click.Choice(["ancestral", "deterministic"]), default="ancestral", show_default=True)
 @click.option("--text", metavar="WORDS", help="Steer the pictures with words. Takes minutes a picture on a CPU.")
 @click.option("--region", metavar="FILE", help="A mask of where the words apply.")
@@ -39,7 +41,7 @@ def generate(photo: str, count: int, tile_both: bool, tile_axis: str | None, she
         format_for(Path(sheet))
         check_writable([Path(sheet)], values["force"])
     selection, thumbnails, paths = options.pop_selection(values), [], []
-    keys = "size", "seed", "sampler", "text", "text_area", "text_model", "strength"
+    keys = "size", "variety", "full_size", "seed", "sampler", "text", "text_area", "text_model", "strength"
     settings = {key: values.pop(key) for key in keys} | {"tile": tile_axis or tile_both}
     with progress_bars() as progress:
         for result in variations(

@@ -39,7 +39,7 @@ class Settings(BaseModel):
 class Fitting(Settings):
     """Which model of the photo an operation uses."""
 
-    preset: Literal["fast", "quality", "paper"] = "fast"
+    preset: Literal["fast", "quality", "compact", "paper"] = "fast"
     fit_steps: Annotated[int, Field(ge=1, le=10**7)] | None = None
 
 

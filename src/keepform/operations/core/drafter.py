@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ import numpy as np
 import torch
 
 from keepform.devices import pick_device
-from keepform.diffusion.guides import FollowLowFrequencies, KeepRegion
+from keepform.diffusion.guides import FollowLowFrequencies
 from keepform.errors import InputError
 from keepform.files.masks import mask_picture
 from keepform.imaging.resampling import Shape, blurred, shape_of
@@ -29,7 +30,7 @@ class Drafter:
     def __init__(self, scene: "Scene") -> None:
         self._scene, self.device, self._all_threads = scene, pick_device(scene.device), torch.get_num_threads()
         self._base: Model | None = None
-        self._adapted: Model | None = None  # to the last mask
+        self._masked: Model | None = None  # of the last mask
 
     def adopt(self, source: "ModelSource") -> Model:
         """Takes a model that is already fitted, in place of the cached one."""
@@ -50,18 +51,27 @@ class Drafter:
         check_network(self._scene.preset, shape, self.device, training=False)
 
     def model(self, subject: np.ndarray | None = None) -> Model:
-        """The photo's model; with `subject`, that model adapted to the mask."""
-        scene = self._scene
-        arguments = scene.photo, scene.source, scene.preset, self.device, scene.progress
+        """The photo's model. With `subject`, the one that renders its layout, where the preset renders any."""
+        scene, preset = self._scene, self._scene.preset
+        digest = None if subject is None or preset.detail else mask_picture(subject).digest
+        for model in (self._base, self._masked):
+            if model and digest and model.mask_digest == digest:
+                return model
+        if preset.layouts_only:
+            raise InputError(
+                f"{self._base and self._base.path} renders only `move`, `remove` and `reshape` of the mask that it "
+                "was fitted with. Give that mask, or a model fitted without one."
+            )
+        fit = partial(fitted, scene.photo, scene.source, device=self.device, progress=scene.progress)
         with self.threads():
-            self._base = base = self._base or fitted(*arguments)
-            if subject is None:
-                return base
-            digest = mask_picture(subject).digest
-            adapted = base if base.mask_digest == digest else self._adapted
-            if adapted is None or adapted.mask_digest != digest:
-                adapted = self._adapted = fitted(*arguments, (base, subject))
-            return adapted
+            if digest and not preset.layout_every:
+                self._masked = fit(preset.for_layouts(), subject=subject)
+                return self._masked
+            self._base = self._base or fit(preset)
+            if not digest:
+                return self._base
+            self._masked = fit(preset, subject=subject, base=self._base)
+            return self._masked
 
     @contextmanager
     def threads(self, all_cores: bool = False) -> Iterator[None]:
@@ -86,7 +96,7 @@ class Drafter:
     def continuing(self, start: np.ndarray, keep: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """A draft that keeps a share of each pixel of `start` (Eq. 4), and denoises the rest from its blur."""
         model = self.model()
-        guide = KeepRegion(model.tensor(start), (model.tensor(keep[..., None]) + 1) / 2)
+        guide = model.keeping(start, keep)
         sigmas = (every := sigmas_of(model.preset))[every < OUTPAINTING_SIGMA]
         with self.threads():
             return model.draft(

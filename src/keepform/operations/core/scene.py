@@ -1,5 +1,6 @@
 """One photo, with everything that operations on it share. It needs no torch until a model is asked for."""
 
+import math
 import os
 from dataclasses import replace
 from functools import cached_property
@@ -12,11 +13,11 @@ from keepform.operations.core.declaration import Fitting
 from keepform.perception.analysis.models import Models, chosen_models
 from keepform.progress import Progress, silent
 from keepform.structdiff.presets import PRESETS
-from keepform.synthesis.contents import Contents
 from keepform.synthesis.source import Source
 
 if TYPE_CHECKING:
     from keepform.operations.core.drafter import Drafter
+    from keepform.operations.variations.planning import Plan
     from keepform.perception.analysis.analyst import Analyst
     from keepform.structdiff.model import Model
 
@@ -43,9 +44,11 @@ class Scene:
         self.shape: Shape = photo.size[1], photo.size[0]
         self.preset, self.given = PRESETS[fitting.preset], None
         if steps := fitting.fit_steps:
-            self.preset = replace(self.preset, steps=steps, mask_steps=max(1, steps // 5))
+            self.preset = replace(
+                self.preset, steps=steps, mask_steps=math.ceil(steps * self.preset.mask_steps / self.preset.steps)
+            )
         self.models = chosen_models() if analysis is None else analysis
-        self.contents: tuple[object, Contents] = None, Contents()  # of the last canvas, under a key
+        self.plan: tuple[object, Plan | None] = None, None  # of the last variations, under a key
         if device not in (None, "auto", "cpu"):
             self.drafter  # noqa: B018  (refuses a device that does not work)
         if model is not None:

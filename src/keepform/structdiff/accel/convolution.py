@@ -36,9 +36,10 @@ def depthwise(x: Tensor, kernels: Tensor, wrap: Wrap = NO_WRAP) -> Tensor:
     margin = len(kernels) // 2
     if any(wrap):
         x, margin = padded(x, margin, wrap), 0
-    if x.is_cpu and not torch.is_autocast_enabled("cpu"):
-        return _CpuDepthwise.apply(x, kernels, margin)
-    return _by_torch(x, kernels, margin)
+    if not x.is_cpu:
+        return _by_torch(x, kernels, margin)
+    with torch.autocast("cpu", enabled=False):  # these are bound by memory, and slower in bfloat16
+        return _CpuDepthwise.apply(x.float(), kernels.float(), margin)
 
 
 def _by_torch(x: Tensor, kernels: Tensor, margin: int) -> Tensor:

@@ -1,0 +1,58 @@
+"""What all the variations of one call share: which parts of the photo stay rigid, and whether the rest is redrawn."""
+
+from dataclasses import dataclass
+from threading import Lock
+
+import numpy as np
+
+from keepform.files.masks import mask_picture
+from keepform.imaging.lines import longest_lines
+from keepform.imaging.resampling import Shape, Wrap, dilated, resized, resized_mask
+from keepform.operations.core.contents import contents_of
+from keepform.operations.core.scene import Scene
+from keepform.synthesis.contents import Contents
+from keepform.synthesis.source import FLAT, shrunk_to
+from keepform.synthesis.voting.fields import PATCH
+from keepform.synthesis.voting.pyramid import Pyramid
+
+SIDE = 128  # of the masks here
+FIRST_SIDES = 20, 44  # of the first level, from the least variety to the most: a patch then spans a third, or a sixth
+STRAIGHT, MARGIN = 0.15, 0.02  # of the side: the length of a line that must not bend, and the room kept around it
+LEAST_STUFF, LEAST_ROUGH = 0.4, 0.2  # of the photo. With less, there is only a backdrop, or no room for a new shape
+ROUGH = FLAT + 0.07  # in texture energy
+
+_one_at_a_time = Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    contents: Contents
+    rigid: np.ndarray  # of the source: what a shift map carries in large pieces
+    pyramid: Pyramid | None  # for redrawing the rest. Without it, the shift map is the whole picture
+
+
+def plan_for(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap, variety: float) -> Plan:
+    key = None if subject is None else mask_picture(subject).digest, shape, wrap, variety
+    with _one_at_a_time:
+        if scene.plan[0] != key or (plan := scene.plan[1]) is None:
+            contents = contents_of(scene, subject, shape, wrap)
+            rigid, pyramid = _rigid(scene, contents), None
+            if variety and not any(wrap) and min(*shape, *scene.shape) > 3 * PATCH and _has_stuff(scene, rigid):
+                first = float(np.interp(variety, (0, 1), FIRST_SIDES))
+                pyramid = Pyramid(scene.source, shape, contents.surfaces, rigid, first)
+            scene.plan = key, (plan := Plan(contents, rigid, pyramid))
+        return plan
+
+
+def _rigid(scene: Scene, contents: Contents) -> np.ndarray:
+    """Things, and beside them long straight lines, which are then kerbs and tables. Elsewhere they are slopes."""
+    shape = shrunk_to(scene.shape, SIDE)
+    things = np.any([resized_mask(mask, shape, "any") for mask in (contents.things, *contents.groups)], 0)
+    if not things.any():
+        return things
+    return dilated(things | longest_lines(scene.source.lines, shape, STRAIGHT), MARGIN * SIDE)
+
+
+def _has_stuff(scene: Scene, rigid: np.ndarray) -> bool:
+    rough = resized(scene.source.texture[..., 0], (len(rigid), rigid.shape[1])) > ROUGH
+    return not rigid.any() or bool((~rigid).mean() > LEAST_STUFF and (rough & ~rigid).mean() > LEAST_ROUGH)
