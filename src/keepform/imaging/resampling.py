@@ -4,6 +4,7 @@ from typing import Literal
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from keepform.files.picture import Floats
 
@@ -35,6 +36,14 @@ def resized(image: np.ndarray, shape: Shape, enlarge: int = cv2.INTER_LINEAR) ->
         return np.dstack([resized(image[..., :4], shape, enlarge), resized(image[..., 4:], shape, enlarge)])
     method = cv2.INTER_AREA if shape[0] * shape[1] < image.shape[0] * image.shape[1] else enlarge
     return cv2.resize(image, shape[::-1], interpolation=method).reshape(*shape, *image.shape[2:])
+
+
+def lanczos(image: np.ndarray, shape: Shape) -> np.ndarray:
+    """H x W x C in [0, 1], shrunk more sharply than by averaging. OpenCV's Lanczos would alias."""
+    planes = (
+        Image.fromarray(plane).resize(shape[::-1], Image.Resampling.LANCZOS) for plane in np.moveaxis(image, 2, 0)
+    )
+    return np.dstack([np.asarray(plane) for plane in planes]).clip(0, 1)
 
 
 def resized_mask(mask: np.ndarray, shape: Shape, rule: Literal["any", "most", "all"] = "most") -> np.ndarray:

@@ -4,10 +4,11 @@ import numpy as np
 
 from keepform.errors import InputError
 from keepform.files.picture import Picture
-from keepform.imaging.resampling import Shape, resized
+from keepform.imaging.resampling import Shape
 from keepform.operations.core import limits
 from keepform.operations.core.contents import contents_of
 from keepform.operations.core.declaration import Mask, Operation, Recipe, Side
+from keepform.operations.core.direct import extended
 from keepform.operations.core.filling import filled
 from keepform.operations.core.scene import Scene
 from keepform.perception.analysis.labels import FIGURES
@@ -34,6 +35,8 @@ class Outpaint(Recipe):
 def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> Picture:
     shape, (top, left) = (recipe.size[1], recipe.size[0]), _corner(scene, recipe)
     limits.check_canvas(scene.photo, shape, f"--size {shape[1]}x{shape[0]}")
+    if not scene.preset.detail:
+        return extended(scene, shape, (top, left), recipe.seed)
     window, kept = np.s_[top : top + scene.shape[0], left : left + scene.shape[1]], np.zeros(shape, bool)
     kept[window] = True
     opened = ~np.array([kept[[0, -1]].any(1), kept[:, [0, -1]].any(0)])
@@ -42,20 +45,11 @@ def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> 
     canvas, rng = padded.canvas(kept, (top, left)), np.random.default_rng(recipe.seed)
     side = DETAIL * scene.preset.collage_side * side_of(padded.shape) / side_of(scene.shape)
     drafts = extrapolated_drafts(canvas, scene.draft_shape(shape), scene.preset.outpainting_drafts)
-    if _follows_network(scene):
-        scene.drafter.check(scene.draft_shape(shape))
-        keep = resized(kept, scene.draft_shape(shape))
-        drafts = np.array([(draft + scene.drafter.continuing(draft, keep, rng)) / 2 for draft in drafts])
     search = Search(side, [rematch])
     pixels = filled(scene, canvas, outpainting_energy(), search, drafts, rng, 7 * scene.preset.spots)
     picture = scene.photo.with_floats(pixels)
     picture.pixels[window] = scene.photo.pixels
     return picture
-
-
-def _follows_network(scene: Scene) -> bool:
-    """Only the paper's does Eq. 4 on the drafts. A small network's fit would double the time, for no gain."""
-    return scene.preset.architecture.large
 
 
 def _padded(scene: Scene, mask: np.ndarray | None, canvas: Shape, opened: np.ndarray) -> PaddedSource:

@@ -9,9 +9,10 @@ from keepform.errors import InputError
 SEGMENTER = "facebook/sam2.1-hiera-tiny"
 DETECTOR = "facebook/detr-resnet-50"
 ENCODER = "facebook/dinov2-small"
+CLASSIFIER = "timm/resnet18.a1_in1k"
 TEXT_MODEL = "google/siglip-base-patch16-224"
 VGG = "timm/vgg16.tv_in1k"
-ANALYSIS = DETECTOR, ENCODER, SEGMENTER
+ANALYSIS = DETECTOR, ENCODER, SEGMENTER, CLASSIFIER
 DEFAULTS = {"analysis": ANALYSIS, "mask": ANALYSIS, "text": (TEXT_MODEL,), "vgg": (VGG,)}
 
 FILES = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]  # never pickles

@@ -56,7 +56,7 @@ class Segmenter:
     def find(self, word: str) -> np.ndarray:
         """Everything of a label, as `select` gives it."""
         analysis = self._analyst.analysis()
-        needed = {"reader"} if LETTERING in labels_meant_by(word) else DEFAULTS.keys()
+        needed = {"reader"} if LETTERING in labels_meant_by(word) else DEFAULTS.keys() - {"classifier"}
         if needed - analysis.models.keys():
             raise InputError(
                 "--find needs the analysis models. Leave out --no-analysis, or run `keepform cache fetch analysis` "

@@ -18,7 +18,7 @@ from keepform.errors import InputError
 from keepform.files.cache import ModelCache
 from keepform.files.masks import mask_picture
 from keepform.files.picture import Picture
-from keepform.imaging.resampling import resized
+from keepform.imaging.resampling import lanczos, resized
 from keepform.progress import Progress, Step, silent
 from keepform.structdiff import checkpoints, costs, storage
 from keepform.structdiff.layout import layout_of
@@ -39,8 +39,12 @@ def fitted(
     progress: Progress,
     subject: np.ndarray | None = None,
     base: Model | None = None,
+    plate: Callable[[], np.ndarray] | None = None,
 ) -> Model:
-    """The photo's model. With `subject`, one that renders that mask's layout: `base` adapted, or else a new one."""
+    """The photo's model. With `subject`, one that renders that mask's layout: `base` adapted, or else a new one.
+
+    `plate` makes the photo without the subject, from which a new one learns what lies behind it.
+    """
     mask_digest = None if subject is None else mask_picture(subject).digest
     identity = [RECIPE_VERSION, photo.digest, asdict(preset), base and base.digest, mask_digest]
     cache, key = ModelCache(), hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
@@ -53,9 +57,10 @@ def fitted(
                 return replace(model, photo_name=photo.name)
         shape = preset.draft_shape(source.shape)
         costs.check_network(preset, shape, device, training=True)
-        image = as_tensor(source.features(shape) if preset.detail else source.at(shape), device)
+        image = as_tensor(source.features(shape) if preset.detail else lanczos(source.pixels, shape), device)
         layout = torch.from_numpy(layout_of(np.zeros(shape) if subject is None else resized(subject, shape))).to(device)
-        trainer = Trainer(image, layout, photo.colours, preset, base.network if base else None)
+        behind = as_tensor(lanczos(plate(), shape), device) if plate else None
+        trainer = Trainer(image, layout, photo.colours, preset, base.network if base else None, behind)
         model = Model(trainer.network, preset, photo.colours, photo.name, photo.digest, mask_digest)
         saver = _Saver(cache, key, model, progress, fault)
         if checkpoints.resume(trainer, saver.checkpoint) and trainer.done:

@@ -10,8 +10,7 @@ from keepform.structdiff.precision import autocast
 from keepform.structdiff.presets import Preset
 
 VGG_STAGES = 2  # at a draft's size, deeper stages have only a few cells
-LEAST_LOSS = 1e-5
-CROP = (1, 2, 3)  # the axes of one crop
+LEAST_ERROR = 1e-5
 
 
 def sobel(image: Tensor) -> Tensor:
@@ -39,14 +38,15 @@ class Objective(nn.Module):
         self.vgg = VggFeatures(VGG_STAGES) if preset.vgg_weight else None
 
     def forward(self, estimate: Tensor, clean: Tensor, foreground: Tensor, mixed: bool = False) -> Tensor:
-        loss = (estimate - clean).square().mean(CROP)
+        error = (estimate - clean).square().mean((1, 2, 3))
+        loss = ((error + LEAST_ERROR).log() if self.preset.log_loss else error).mean()
         if self.preset.sobel_weight:
             edges = sobel((estimate - clean)[:, : self.colours]) * foreground[..., 1:-1, 1:-1]
-            loss = loss + self.preset.sobel_weight * edges.abs().mean(CROP)
+            loss = loss + self.preset.sobel_weight * edges.abs().mean()
         if self.vgg is not None:
             with autocast(clean.device, mixed):
                 ours, theirs = (self.vgg(_channels_last(x[:, : self.colours])) for x in (estimate, clean))
             for depth, (a, b) in enumerate(zip(ours, theirs, strict=True)):
                 inside = F.avg_pool2d(foreground, 2**depth)
-                loss = loss + self.preset.vgg_weight / len(ours) * ((a - b) * inside).abs().mean(CROP)
-        return ((loss + LEAST_LOSS).log() if self.preset.log_loss else loss).mean()
+                loss = loss + self.preset.vgg_weight / VGG_STAGES * ((a - b) * inside).abs().mean()
+        return loss

@@ -11,7 +11,8 @@ from keepform.structdiff.precision import autocast
 from keepform.structdiff.presets import Architecture
 
 SIGMA_DATA = 0.5  # the usual deviation of a photo's pixels, in [-1, 1]
-SIGMA_RESIDUAL, SKIP_GAIN = 0.25, 2.0  # with a skip: the deviation that sets its share, and the output's gain
+SIGMA_RESIDUALS = 0.1, 0.02  # of brightness and of colour: what an estimate lacks, before the gates have learnt
+GATE_RANGE = 4.0
 TIME_WAVES = 16
 
 
@@ -80,6 +81,19 @@ class Block(nn.Module):
         return x + self.project(F.silu(self.expand(h, wrap)), wrap)
 
 
+def _gated(estimate: Tensor, noisy: Tensor, sigma: Tensor, gates: Tensor) -> Tensor:
+    """EDM's skip (Karras et al., 2022), as a Wiener filter whose share the network sets for each pixel.
+
+    With a fixed share, a small network spends most of its fit learning to cancel the noise in smooth places.
+    """
+    residual = noisy - estimate
+    brightness = residual.mean(1, keepdim=True)
+    for part, gate, usual in zip((brightness, residual - brightness), gates.split(1, 1), SIGMA_RESIDUALS, strict=True):
+        deviation = usual * (GATE_RANGE * F.softsign(gate / GATE_RANGE)).exp()  # bounded, or a gate could stick open
+        estimate = estimate + part / (1 + (sigma.view(-1, 1, 1, 1) / deviation).square())
+    return estimate
+
+
 class Network(nn.Module):
     """Predicts the clean image from N x C x H x W noisy ones, whose sides are multiples of the stride."""
 
@@ -92,7 +106,7 @@ class Network(nn.Module):
         self.register_buffer("mean", torch.zeros(channels, 1, 1))
         self.register_buffer("time_frequencies", 0.175 * torch.arange(1, TIME_WAVES + 1), False)
         self.time = nn.Sequential(nn.Linear(2 * TIME_WAVES, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU())
-        spread = torch.logspace(0, math.log10(30), features)
+        spread = torch.logspace(0, math.log10(architecture.frequency), features)
         self.fourier = nn.Parameter(
             torch.randn(3, features) * torch.stack([spread, spread, torch.full_like(spread, 2)])
         )
@@ -102,7 +116,7 @@ class Network(nn.Module):
         self.stem = Dense(channels * self.window**2, width)
         self.blocks = nn.ModuleList(Block(architecture) for _ in range(architecture.depth))
         self.skips = nn.Parameter(torch.zeros(architecture.depth // 2, width))
-        self.head = Dense(width, channels * self.window**2)
+        self.head = Dense(width, (channels + len(SIGMA_RESIDUALS) * architecture.skip) * self.window**2)
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)
 
@@ -133,11 +147,9 @@ class Network(nn.Module):
                 x = torch.addcmul(x, earlier.pop(), self.skips[len(earlier)])
             with autocast(x.device, mixed):
                 x = block(x, time, position, wrap)
-        if not self.architecture.skip:
-            return self.mean + SIGMA_DATA * self._write(x, wrap)
-        signal = (SIGMA_RESIDUAL**2 / (sigma**2 + SIGMA_RESIDUAL**2)).view(-1, 1, 1, 1)
-        gain = SKIP_GAIN * SIGMA_RESIDUAL * (1 - signal).sqrt()
-        return self.mean + signal * (noisy - self.mean) + gain * self._write(x, wrap)
+        output = self._write(x, wrap)
+        estimate = self.mean + SIGMA_DATA * output[:, : len(self.mean)]
+        return _gated(estimate, noisy, sigma, output[:, len(self.mean) :]) if self.architecture.skip else estimate
 
     def _read(self, image: Tensor, wrap: Wrap) -> Tensor:
         stride = self.architecture.stride

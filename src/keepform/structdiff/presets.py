@@ -19,12 +19,13 @@ class Architecture:
     features: int  # Fourier features of the layout
     kernels: tuple[int, ...] = (5, 7, 9, 11)
     fourier: bool = True  # off only for the ablation: the layout then enters linearly
-    skip: bool = False  # add the noisy image to the output, with EDM's scaling (Karras et al., 2022)
+    frequency: float = 30.0  # the highest deviation of their frequencies at the start
+    skip: bool = False  # let a learnt share of the noisy image into the output
 
     @property
     def large(self) -> bool:
-        """A network that works on every pixel takes all the cores, and hours or days to fit."""
-        return self.stride == 1
+        """The paper's own blocks take all the cores, and hours or days to fit."""
+        return self.mixer > 1
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Preset:
     collage_side: int  # the size at which pieces are chosen
     candidates: int  # drafts drawn for each picture, of which the one that the photo can best build is kept
     noise: tuple[float, float] = (14.0, 0.4)  # the highest and lowest sigma
+    aligned_crops: bool = False  # to the stride, so that each patch is learnt in one phase and not in all
     log_loss: bool = False  # the logarithm of each crop's loss, so that every noise level counts alike
 
     def draft_shape(self, photo: Shape, canvas: Shape | None = None) -> Shape:
@@ -72,9 +74,23 @@ class Preset:
         return self.layout_every == 1
 
     def for_layouts(self) -> "Preset":
-        """That of a model which sees the layout at every step. With a skip or the log loss, it would keep its noise."""
-        architecture = replace(self.architecture, skip=False)
-        return replace(self, architecture=architecture, steps=self.mask_steps, layout_every=1, log_loss=False)
+        """That of a model which sees the layout at every step.
+
+        It has to recall each pixel from that pixel's vector alone, however the object is turned. So it works on every
+        pixel, from small crops, and gets no skip and no fine noise to copy from.
+        """
+        network = replace(self.architecture, depth=2, stride=1, features=256, frequency=80.0, skip=False)
+        noise = self.noise[0], 2.0
+        return replace(
+            self,
+            architecture=network,
+            steps=self.mask_steps,
+            layout_every=1,
+            crop=(0.5, 0.5),
+            noise=noise,
+            levels=4,
+            rate=5e-3,
+        )
 
     @property
     def outpainting_drafts(self) -> int:
@@ -92,13 +108,13 @@ FAST = Preset(
     architecture=Architecture(width=48, depth=4, stride=2, mixer=1, features=64, skip=True),
     draft_side=60,
     detail=True,
-    steps=700,
+    steps=800,
     mask_steps=0,
     batch=1,
-    crop=(0.92, 0.6),
+    crop=(0.92, 0.45),
     square_crops=False,
     optimiser="muon",
-    rate=8e-3,
+    rate=4.5e-3,
     sobel_weight=0.0,
     vgg_weight=0.0,
     layout_every=0,
@@ -107,6 +123,7 @@ FAST = Preset(
     collage_side=56,
     candidates=5,
     noise=(20.0, 0.2),
+    aligned_crops=True,
     log_loss=True,
 )
 QUALITY = replace(
@@ -115,6 +132,7 @@ QUALITY = replace(
     architecture=replace(FAST.architecture, width=64, depth=6),
     draft_side=72,
     steps=2500,
+    rate=3e-3,
     levels=12,
     collage_side=80,
     candidates=16,
@@ -122,16 +140,18 @@ QUALITY = replace(
 COMPACT = replace(
     QUALITY,
     name="compact",
-    architecture=replace(QUALITY.architecture, features=128),
+    architecture=replace(QUALITY.architecture, depth=8, features=128),
     draft_side=128,
     detail=False,
-    steps=4000,
-    mask_steps=1500,
-    sobel_weight=0.02,
-    vgg_weight=0.005,
-    levels=32,
-    candidates=5,
-    noise=(40.0, 0.03),
+    steps=6000,
+    mask_steps=2000,
+    crop=(0.92, 0.7),
+    rate=2.5e-3,
+    sobel_weight=1.0,
+    vgg_weight=0.25,
+    levels=24,
+    candidates=3,
+    noise=(40.0, 0.04),
 )
 PAPER = Preset(
     name="paper",

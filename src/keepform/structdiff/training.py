@@ -10,6 +10,7 @@ from torch import Tensor
 
 from keepform.diffusion import schedules
 from keepform.structdiff.accel.graphs import Recorder, Replayer
+from keepform.structdiff.crops import random_window, rearranged
 from keepform.structdiff.losses import Objective
 from keepform.structdiff.network import Network
 from keepform.structdiff.optimiser import Optimiser
@@ -17,7 +18,6 @@ from keepform.structdiff.precision import fits_in_bfloat16
 from keepform.structdiff.presets import GOLDEN, Preset
 
 LONGEST_CROP = 2  # times the draft's side: bounds a step's cost on panoramas
-LEAN = 0.4
 RAMP = 30  # steps over which Muon's rate rises
 
 _seeding = threading.Lock()
@@ -40,18 +40,29 @@ class Trainer:
     """Takes one step at a time. A step's randomness depends on its number alone, so a resumed fit is exact.
 
     `image` is C x H x W, colours first. With `start`, that network is adapted to the layout's mask.
+    With `plate`, the image without its subject, crops also show the subject in other places.
     On CUDA, steps are replayed from graphs, and `mixed` precision is on where it gains.
     """
 
     def __init__(
-        self, image: Tensor, layout: Tensor, colours: int, preset: Preset, start: Network | None = None
+        self,
+        image: Tensor,
+        layout: Tensor,
+        colours: int,
+        preset: Preset,
+        start: Network | None = None,
+        plate: Tensor | None = None,
     ) -> None:
         self.image, self.layout, self.preset, self.adapting = image, layout, preset, start is not None
         self.steps, self.done = preset.mask_steps if self.adapting else preset.steps, 0
         self.network = (copy.deepcopy(start) if start else new_network(preset, len(image))).to(image.device)
         self.network.mean.copy_(image.mean((1, 2), keepdim=True))
         foreground = layout[2:] if self.adapting or preset.layouts_only else torch.ones_like(layout[2:])
-        self.pixels = torch.cat([image, layout, foreground]).flatten(1).T.contiguous()  # a row each
+        layers = [torch.cat([image, layout, foreground])]
+        self._moved = None if plate is None or not layout[2].any() else layout[2].cpu().numpy() > 0
+        if plate is not None:
+            layers.append(torch.cat([plate, layout[:2], torch.zeros_like(layout[:2])]))
+        self.pixels = torch.cat([layer.flatten(1).T for layer in layers])  # a row each
         self.objective = Objective(preset, colours).to(image.device)
         self.optimiser = Optimiser(self.network, preset.optimiser == "muon")
         self.sigmas = sigmas_of(preset, 1000).numpy()
@@ -84,8 +95,7 @@ class Trainer:
     def choices(self) -> list[Tensor]:
         """All that sets this step apart, made on the host: the crops' pixel numbers, sigmas, noise and the rate."""
         rng, batch = np.random.default_rng([self.adapting, self.done]), self.preset.batch
-        windows = [self._window(rng) for _ in range(batch)]
-        crops = np.stack([rows[:, None] * self.image.shape[2] + columns for rows, columns in windows])
+        crops = np.stack([self._cropped(rng) for _ in range(batch)])
         turns = (self.done * GOLDEN + np.arange(batch) / batch) % 1
         sigma = self.sigmas[(turns * len(self.sigmas)).astype(int)]
         noise = rng.standard_normal((batch, len(self.image), *self.crop), dtype=np.float32)
@@ -102,14 +112,15 @@ class Trainer:
         self.optimiser.step(loss, rate, with_layout)
         self.loss.copy_(loss.detach())
 
-    def _window(self, rng: np.random.Generator) -> list[np.ndarray]:
-        """Crops lean against the edges, whose content uniform crops would so rarely show that drafts lose it."""
-        window = []
-        for side, crop in zip(self.image.shape[1:], self.crop, strict=True):
-            lean = LEAN * min(side - crop, crop)
-            start = round(min(max(rng.uniform(-lean, side - crop + lean), 0), side - crop))
-            window.append(np.arange(start, start + crop))
-        return window
+    def _cropped(self, rng: np.random.Generator) -> np.ndarray:
+        step = self.preset.architecture.stride if self.preset.aligned_crops else 1
+        window = random_window(shape := (self.image.shape[1], self.image.shape[2]), self.crop, step, rng)
+        numbers = (
+            np.arange(shape[0] * shape[1]).reshape(shape)
+            if self._moved is None
+            else rearranged(self._moved, window, rng)
+        )
+        return numbers[window]
 
     def _rate(self) -> float:
         if self.preset.optimiser == "adam":

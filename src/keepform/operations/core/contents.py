@@ -11,7 +11,7 @@ from keepform.objects.remnants import completed
 from keepform.objects.shadows import with_surroundings
 from keepform.operations.core.scene import Scene
 from keepform.perception.analysis.findings import GRID, Thing
-from keepform.perception.analysis.labels import FIGURES, LETTERING, OBJECT
+from keepform.perception.analysis.labels import FIGURES, LANDFORM, LETTERING, OBJECT
 from keepform.synthesis.contents import Contents
 from keepform.synthesis.source import Source, shrunk_to
 
@@ -23,23 +23,32 @@ OPEN = 0.2  # a thing with more of its outline on the photo's frame, such as a b
 STRUCTURE = 0.08, 0.25  # its least share of the photo, and its least saliency, which a woven texture lacks
 ATTACHED = 0.55  # what is this salient and touches a thing goes with it, such as its stand
 MOST_GROUPS = 40
+WHOLE = FIGURES | {OBJECT, LANDFORM}  # even where the frame cuts them
 
 
-def loose_contents(scene: Scene) -> Contents:
+def loose_contents(scene: Scene, landforms: bool = True) -> Contents:
     """With no groups: seams avoid things, and anything may repeat."""
-    analysis = scene.analyst.analysis()
-    return Contents(analysis.saliency, analysis.surfaces, _union(_things(scene), shrunk_to(scene.shape, SIDE)))
+    analysis, things = scene.analyst.analysis(), _things(scene, landforms)
+    return Contents(analysis.saliency, analysis.surfaces, _union(things, shrunk_to(scene.shape, SIDE)))
 
 
 def contents_of(
-    scene: Scene, subject: np.ndarray | None, canvas: Shape, wrap: Wrap = NO_WRAP, shadow_reach: float = 1 / 16
+    scene: Scene,
+    subject: np.ndarray | None,
+    canvas: Shape,
+    wrap: Wrap = NO_WRAP,
+    shadow_reach: float = 1 / 16,
+    landforms: bool = True,
 ) -> Contents:
-    """`subject` is a user's mask, which leads the groups. Shadows join their things, up to this share of the side."""
-    loose, shape = loose_contents(scene), shrunk_to(scene.shape, SIDE)
+    """`subject` is a user's mask, which leads the groups. Shadows join their things, up to this share of the side.
+
+    Without `landforms`, a lone rock or mountain is stuff like any other.
+    """
+    loose, shape = loose_contents(scene, landforms), shrunk_to(scene.shape, SIDE)
     if canvas == scene.shape and not any(wrap):  # only with the photo's own edges can what runs off them stay whole
-        candidates = _things(scene) + _structures(scene)
+        candidates = _things(scene, landforms) + _structures(scene)
     else:
-        candidates = [one for one in _things(scene) if one.label in FIGURES | {OBJECT} or not _is_open(one)]
+        candidates = [one for one in _things(scene, landforms) if one.label in WHOLE or not _is_open(one)]
     saliency, single = resized(loose.saliency, shape), _union(_single(candidates), shape)
     attached = (saliency > ATTACHED) & dilated(single, SIDE / 10)
     single = ndimage.binary_propagation(single, mask=single | attached)
@@ -63,9 +72,10 @@ def contents_of(
     return replace(loose, things=things, groups=tuple(group for group in groups[:MOST_GROUPS] if fits(group, wrap)))
 
 
-def _things(scene: Scene) -> list[Thing]:
+def _things(scene: Scene, landforms: bool) -> list[Thing]:
     analysis = scene.analyst.analysis()
-    return analysis.objects + [one for one in analysis.things if one.label == LETTERING]
+    objects = [one for one in analysis.objects if landforms or one.label != LANDFORM]
+    return objects + [one for one in analysis.things if one.label == LETTERING]
 
 
 def _groups(surrounded: np.ndarray, weight: np.ndarray) -> list[np.ndarray]:

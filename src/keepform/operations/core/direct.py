@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from keepform.files.picture import Picture
+from keepform.imaging.resampling import Shape, blurred, lanczos, scaled, shape_of
 from keepform.objects.warps import EditedObject
 from keepform.operations.core.objects import union
 from keepform.operations.core.scene import Scene
 from keepform.structdiff.layout import edited_layout
+from keepform.synthesis.source import side_of
 
 
 def own_pixels(scene: Scene, drafts: np.ndarray) -> np.ndarray:
@@ -24,4 +26,29 @@ def from_layout(scene: Scene, objects: Sequence[EditedObject], seed: int) -> Pic
     model, shape = scene.drafter.model(union(objects)), scene.draft_shape()
     with scene.drafter.threads():
         drafts = model.draft(shape, np.random.default_rng(seed), layout=edited_layout(objects, shape))
+    return scene.photo.with_floats(own_pixels(scene, drafts))
+
+
+def extended(scene: Scene, canvas: Shape, corner: Shape, seed: int) -> Picture:
+    """Outpainting by Eq. 4. The `canvas`, and the photo's `corner` on it, are in the photo's pixels."""
+    own, shape = scene.draft_shape(), scene.draft_shape(canvas)
+    scene.drafter.check(shape)
+    room = np.subtract(shape, own)
+    before = np.rint(room * corner / np.maximum(np.subtract(canvas, scene.shape), 1)).astype(int)
+    padding, photo = np.c_[before, room - before], lanczos(scene.source.pixels, own)
+    keep = np.pad(np.ones(own, np.float32), padding)
+    # Each row starts from its usual colour, which tells the network how high it lies and nothing more.
+    start = np.pad(np.median(photo, 1, keepdims=True), [padding[0], (0, shape[1] - 1), (0, 0)], "edge")
+    start = blurred(start, 1)
+    start[keep > 0] = photo.reshape(-1, photo.shape[2])
+    return scene.photo.with_floats(
+        own_pixels(scene, scene.drafter.continuing(start, keep, np.random.default_rng(seed)))
+    )
+
+
+def from_sketch(scene: Scene, sketch: np.ndarray, strength: float, seed: int) -> Picture:
+    """Eq. 3, on a canvas of the sketch's proportions. More `strength` keeps finer parts of the sketch."""
+    shape = scene.draft_shape(scaled(shape_of(sketch), side_of(scene.shape) / side_of(shape_of(sketch))))
+    scene.drafter.check(shape)
+    drafts = scene.drafter.following(sketch, shape, np.random.default_rng(seed), count=1, factor=32 - 28 * strength)
     return scene.photo.with_floats(own_pixels(scene, drafts))

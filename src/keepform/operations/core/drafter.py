@@ -13,17 +13,19 @@ from keepform.devices import pick_device
 from keepform.diffusion.guides import FollowLowFrequencies
 from keepform.errors import InputError
 from keepform.files.masks import mask_picture
-from keepform.imaging.resampling import Shape, blurred, shape_of
+from keepform.imaging.resampling import Shape, dilated, resized_mask, shape_of
+from keepform.operations.core.objects import fill
 from keepform.structdiff.costs import check_network
 from keepform.structdiff.fitting import fitted
 from keepform.structdiff.model import Model
 from keepform.structdiff.training import sigmas_of
-from keepform.synthesis.source import Source
+from keepform.synthesis.source import Source, shrunk_to
 
 if TYPE_CHECKING:
     from keepform.operations.core.scene import ModelSource, Scene
 
-OUTPAINTING_SIGMA = 2.5  # from higher noise, a canvas far larger than the training crops drifts to the mean colour
+PLATE_SIDE = 512
+OUTPAINTING_SIGMA = 8.0  # from higher noise, a canvas far larger than the training crops drifts to the mean colour
 
 
 class Drafter:
@@ -64,8 +66,8 @@ class Drafter:
             )
         fit = partial(fitted, scene.photo, scene.source, device=self.device, progress=scene.progress)
         with self.threads():
-            if digest and not preset.layout_every:
-                self._masked = fit(preset.for_layouts(), subject=subject)
+            if subject is not None and digest and not preset.layout_every:
+                self._masked = fit(preset.for_layouts(), subject=subject, plate=partial(self._plate, subject))
                 return self._masked
             self._base = self._base or fit(preset)
             if not digest:
@@ -94,14 +96,18 @@ class Drafter:
             return model.draft(shape, rng, count, guides=[FollowLowFrequencies(image, factor)], start=image)
 
     def continuing(self, start: np.ndarray, keep: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """A draft that keeps a share of each pixel of `start` (Eq. 4), and denoises the rest from its blur."""
+        """One draft that keeps a share of each pixel of `start` (Eq. 4), and denoises the rest from it."""
         model = self.model()
-        guide = model.keeping(start, keep)
         sigmas = (every := sigmas_of(model.preset))[every < OUTPAINTING_SIGMA]
         with self.threads():
-            return model.draft(
-                shape_of(keep), rng, guides=[guide], start=model.tensor(blurred(start, 1.5)), sigmas=sigmas
-            )[0]
+            guides = [model.keeping(start, keep)]
+            return model.draft(shape_of(keep), rng, guides=guides, start=model.tensor(start), sigmas=sigmas)
+
+    def _plate(self, subject: np.ndarray) -> np.ndarray:
+        shape = shrunk_to(self._scene.shape, PLATE_SIDE)
+        pixels, hole = self._scene.source.at(shape).copy(), dilated(resized_mask(subject, shape, "any"), 3)
+        fill(pixels, self._scene.photo.colours, hole, hole, 0)
+        return pixels
 
     def _usual_texture(self, pixels: np.ndarray) -> np.ndarray:
         """The texture energy that the photo has where its colour is nearest."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from keepform.files.masks import mask_picture
 from keepform.imaging.lines import longest_lines
-from keepform.imaging.resampling import Shape, Wrap, dilated, resized, resized_mask
+from keepform.imaging.resampling import Shape, Wrap, dilated, resized, resized_mask, shape_of
 from keepform.operations.core.contents import contents_of
 from keepform.operations.core.scene import Scene
 from keepform.synthesis.contents import Contents
@@ -16,9 +16,9 @@ from keepform.synthesis.voting.fields import PATCH
 from keepform.synthesis.voting.pyramid import Pyramid
 
 SIDE = 128  # of the masks here
-FIRST_SIDES = 20, 44  # of the first level, from the least variety to the most: a patch then spans a third, or a sixth
+FIRST_SIDES = 20, 68  # of the first level, from the least variety to the most: a patch then spans a third, or a tenth
 STRAIGHT, MARGIN = 0.15, 0.02  # of the side: the length of a line that must not bend, and the room kept around it
-LEAST_STUFF, LEAST_ROUGH = 0.4, 0.2  # of the photo. With less, there is only a backdrop, or no room for a new shape
+LEAST_STUFF, LEAST_ROUGH, LARGE_SUBJECT = 0.4, 0.25, 0.1  # shares of the photo
 ROUGH = FLAT + 0.07  # in texture energy
 
 _one_at_a_time = Lock()
@@ -35,13 +35,17 @@ def plan_for(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap,
     key = None if subject is None else mask_picture(subject).digest, shape, wrap, variety
     with _one_at_a_time:
         if scene.plan[0] != key or (plan := scene.plan[1]) is None:
-            contents = contents_of(scene, subject, shape, wrap)
-            rigid, pyramid = _rigid(scene, contents), None
-            if variety and not any(wrap) and min(*shape, *scene.shape) > 3 * PATCH and _has_stuff(scene, rigid):
-                first = float(np.interp(variety, (0, 1), FIRST_SIDES))
-                pyramid = Pyramid(scene.source, shape, contents.surfaces, rigid, first)
-            scene.plan = key, (plan := Plan(contents, rigid, pyramid))
+            scene.plan = key, (plan := _plan(scene, subject, shape, wrap, variety))
         return plan
+
+
+def _plan(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap, variety: float) -> Plan:
+    if variety and not any(wrap) and min(*shape, *scene.shape) > 3 * PATCH:
+        contents = contents_of(scene, subject, shape, landforms=False)
+        if _has_stuff(scene, contents, rigid := _rigid(scene, contents)):
+            first = float(np.interp(variety, (0, 1), FIRST_SIDES))
+            return Plan(contents, rigid, Pyramid(scene.source, shape, contents.surfaces, rigid, first))
+    return Plan(contents_of(scene, subject, shape, wrap), np.ones((1, 1), bool), None)
 
 
 def _rigid(scene: Scene, contents: Contents) -> np.ndarray:
@@ -50,9 +54,12 @@ def _rigid(scene: Scene, contents: Contents) -> np.ndarray:
     things = np.any([resized_mask(mask, shape, "any") for mask in (contents.things, *contents.groups)], 0)
     if not things.any():
         return things
-    return dilated(things | longest_lines(scene.source.lines, shape, STRAIGHT), MARGIN * SIDE)
+    least = 0 if contents.things.mean() > LARGE_SUBJECT else STRAIGHT  # close up, short lines are bricks and planks
+    return dilated(things | longest_lines(scene.source.lines, shape, least), MARGIN * SIDE)
 
 
-def _has_stuff(scene: Scene, rigid: np.ndarray) -> bool:
-    rough = resized(scene.source.texture[..., 0], (len(rigid), rigid.shape[1])) > ROUGH
-    return not rigid.any() or bool((~rigid).mean() > LEAST_STUFF and (rough & ~rigid).mean() > LEAST_ROUGH)
+def _has_stuff(scene: Scene, contents: Contents, rigid: np.ndarray) -> bool:
+    """Behind a large subject, whatever is smooth is a backdrop: a wall, a plate, or a blur."""
+    rough = resized(scene.source.texture[..., 0], shape_of(rigid)) > ROUGH
+    backdrop = contents.things.mean() > LARGE_SUBJECT and (rough & ~rigid).mean() < LEAST_ROUGH
+    return bool((~rigid).mean() > LEAST_STUFF and not backdrop)

@@ -7,7 +7,7 @@ import numpy as np
 
 from keepform.errors import InputError
 from keepform.imaging.resampling import dilated, resized
-from keepform.perception.analysis.labels import CARRIED, FIGURES, LETTERING, OBJECT, labels_meant_by, listing
+from keepform.perception.analysis.labels import CARRIED, FIGURES, LANDFORM, LETTERING, OBJECT, labels_meant_by, listing
 from keepform.perception.candidates import box_of
 
 GRID = (256, 256)  # of SAM's logits. It is stretched over the photo, whatever its shape
@@ -27,7 +27,9 @@ class Thing:
     @property
     def is_backdrop(self) -> bool:
         """Such as a table from above, which a detector names though it is a surface."""
-        return self.label not in FIGURES | {OBJECT} and bool(np.diff(box_of(self.mask), axis=0).prod() > BACKDROP)
+        return self.label not in FIGURES | {OBJECT, LANDFORM} and bool(
+            np.diff(box_of(self.mask), axis=0).prod() > BACKDROP
+        )
 
     @property
     def surrounds(self) -> bool:

@@ -1,6 +1,8 @@
 """Running the models on a photo."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 import cv2
@@ -8,8 +10,9 @@ import numpy as np
 from PIL import Image
 
 from keepform.imaging.resampling import dilated, resized, resized_mask
+from keepform.imaging.windows import bounds
 from keepform.perception.analysis.findings import GRID, Analysis, Thing
-from keepform.perception.analysis.labels import LETTERING, OBJECT
+from keepform.perception.analysis.labels import LANDFORM, LETTERING, OBJECT
 from keepform.perception.analysis.models import DEFAULTS, Models
 from keepform.perception.analysis.saliency import border_contrast, colour_features, salient_regions, surfaces_of
 from keepform.perception.candidates import Candidates, box_of, despeckle
@@ -50,7 +53,8 @@ def look_at(image: Image.Image, models: Models, device: str | None) -> Analysis:
     things += [Thing(OBJECT, -one.logits) for one in things if one.is_backdrop and one.surrounds]  # a plate on a table
     named = np.any([np.zeros(GRID), *(one.mask for one in things if not one.is_backdrop)], 0)
     explained = dilated(resized_mask(named, saliency.shape, "any"), 1)
-    things += _unnamed_things(salient_regions(saliency, explained), sam)
+    unnamed = _unnamed_things(salient_regions(saliency, explained), sam)
+    things += asked("classifier", partial(_with_landforms, unnamed)) or unnamed
     things += asked("reader", _lettering) or []
     return Analysis(tuple(things), saliency, surfaces_of(features), ran)
 
@@ -115,6 +119,15 @@ def _embedded(image: Image.Image, name: str, device: str | None) -> "EmbeddedIma
     from keepform.perception.sam import embedded
 
     return embedded(image, name, device)
+
+
+def _with_landforms(things: list[Thing], image: Image.Image, name: str, device: str | None) -> list[Thing]:
+    from keepform.perception.landforms import landform_chances
+
+    boxes = (np.ravel([(span.start, span.stop) for span in bounds(one.mask)[::-1]], "F") for one in things)
+    crops = [image.resize(GRID).crop(tuple(box.tolist())) for box in boxes]
+    chances = zip(things, landform_chances(crops, name, device), strict=True)
+    return [replace(one, label=LANDFORM) if chance > 0.5 else one for one, chance in chances]
 
 
 def _lettering(image: Image.Image, *_: str | None) -> list[Thing]:

@@ -3,12 +3,18 @@
 import os
 from collections.abc import Mapping
 
-from keepform.perception.hub import DETECTOR, ENCODER, SEGMENTER
+from keepform.perception.hub import CLASSIFIER, DETECTOR, ENCODER, SEGMENTER
 
 Models = Mapping[str, str]
 """A hub id or a folder for each role. A role that is absent does not run."""
 
-DEFAULTS: Models = {"detector": DETECTOR, "encoder": ENCODER, "segmenter": SEGMENTER, "reader": "RapidOCR"}
+DEFAULTS: Models = {
+    "detector": DETECTOR,
+    "encoder": ENCODER,
+    "segmenter": SEGMENTER,
+    "classifier": CLASSIFIER,
+    "reader": "RapidOCR",
+}
 
 
 def chosen_models(

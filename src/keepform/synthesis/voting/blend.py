@@ -12,7 +12,7 @@ from keepform.imaging.resampling import NO_WRAP, distance_to, resized_mask, shap
 from keepform.imaging.threads import in_bands
 from keepform.synthesis.source import side_of
 from keepform.synthesis.voting.fields import pixel_shifts, voted
-from keepform.synthesis.voting.pyramid import Pyramid
+from keepform.synthesis.voting.pyramid import Pyramid, with_mirror
 
 WINDOW = 0.6  # the deviation of the votes' window
 SPREAD = 0.12  # of the side: how far a step in tone is spread
@@ -23,16 +23,17 @@ FADE = 0.03  # of the side: how far from a thing its own tone gives way
 
 def render(pyramid: Pyramid, field: np.ndarray, things: np.ndarray) -> np.ndarray:
     """Floats of the canvas's shape. `things` is a mask of the source, whose colours stay exact."""
-    photo, shifts, side = pyramid.last, pixel_shifts(field), side_of(shape_of(pyramid.last))
+    photo, shifts, side = with_mirror(pyramid.last), pixel_shifts(field), side_of(shape_of(pyramid.last))
     slopes = [np.diff(photo, axis=axis, append=photo.take([-1], axis)) for axis in (0, 1)]
-    inside = resized_mask(things, shape_of(photo))
+    inside = with_mirror(resized_mask(things, shape_of(pyramid.last)))
     picture, down, across, shown = np.split(
         voted(field, np.dstack([photo, *slopes, inside]), WINDOW), photo.shape[2] * np.arange(1, 4), 2
     )
     divergence = np.zeros_like(picture)
     for axis, slope in enumerate((down, across)):
         ours, wanted, total = (np.moveaxis(x, axis, 0) for x in (picture, slope, divergence))
-        gap = (wanted[:-1] - np.diff(ours, axis=0)).clip(-LARGEST_STEP, LARGEST_STEP) * (1 if axis else VERTICAL)
+        gap = wanted[:-1] - np.diff(ours, axis=0)
+        gap *= (1 if axis else VERTICAL) / (1 + np.square(np.square(gap / LARGEST_STEP).mean(2, keepdims=True)))
         total[:-1] += gap
         total[1:] -= gap
     tone = solve_poisson(-divergence, (SPREAD * side) ** -2, NO_WRAP, VERTICAL)
@@ -52,5 +53,6 @@ def _add_detail(
         for cell in range(shifts.shape[1]):
             row, across = y + factor * shifts[y // factor, cell, 0], factor * shifts[y // factor, cell, 1]
             for x in range(cell * factor, (cell + 1) * factor):
+                column = min(x + across, 2 * detail.shape[1] - 1 - x - across)  # or its mirror image's
                 for channel in range(picture.shape[2]):
-                    picture[y, x, channel] += detail[row, x + across, channel]
+                    picture[y, x, channel] += detail[row, column, channel]

@@ -6,10 +6,11 @@ histogram before each search, and patches cost more as they are reused (Kaspar e
 
 from collections.abc import Callable
 
+import cv2
 import numpy as np
 
 from keepform.imaging.histograms import transported
-from keepform.imaging.resampling import Shape, resized, shape_of
+from keepform.imaging.resampling import Shape, blurred, resized, shape_of
 from keepform.synthesis import patchmatch
 from keepform.synthesis.voting.fields import PATCH, grid_of, near_seams, upsampled, voted
 from keepform.synthesis.voting.pyramid import TEXTURE, Level, Pyramid
@@ -20,10 +21,10 @@ Pins = Callable[[Shape, Shape], tuple[np.ndarray, np.ndarray]]
 ROUNDS, FINE_ROUNDS = 3, 1
 COHERENCE, FINE_COHERENCE = 0.15, 0.3
 REUSE = 0.3
-DRAFT = 0.15  # its share in the target at the first level. It falls with the square of the level's side
+DRAFT = 0.4  # its share in the target at the first level. It falls with the square of the level's side
 WINDOW = 1.2  # the deviation of the votes' window
 TRIED_LEVELS = 2  # on which drafts are compared
-HISTOGRAM = 2.0  # its weight in that comparison
+HISTOGRAM, COPY = 2.0, 0.3  # their weights in that comparison
 
 
 class Optimisation:
@@ -31,13 +32,12 @@ class Optimisation:
 
     def __init__(self, pyramid: Pyramid, draft: np.ndarray, pins: Pins | None, rng: np.random.Generator) -> None:
         self.pyramid, self.pins, self.rng, self.index = pyramid, pins, rng, 0
-        self.draft = draft * np.float32([1] * (draft.shape[2] - 1) + [TEXTURE])
+        self.draft = blurred(draft, 0.6) * np.float32([1] * (draft.shape[2] - 1) + [TEXTURE])
         level, channels = self.level, 1 + draft.shape[2]
-        penalty = np.where(level.usable, 1, np.inf).astype(np.float32)
-        self.field = patchmatch.random_field(patchmatch.field_shape(level.heights, PATCH), penalty, rng)
+        self.field = patchmatch.random_field(patchmatch.field_shape(level.heights, PATCH), level.penalty, rng)
         self._pin()
         target = self._matched(np.dstack([level.heights, resized(self.draft, level.shape)]))
-        self._search(target, level.features[..., :channels], penalty, 4)
+        self._search(target, level.features[..., :channels], level.penalty, 4)
         self._optimise()
 
     @property
@@ -58,18 +58,29 @@ class Optimisation:
         return self
 
     def score(self) -> float:
-        """How much the votes disagree, and how far the picture is from the photo's histogram. Lower is better."""
+        """How far the votes are from each other and from the photo's histogram, and how much is a plain copy."""
         features = self.level.features
         picture = voted(self.field, features, WINDOW)
         variance = (voted(self.field, np.square(features), WINDOW) - np.square(picture)).sum(2).clip(0)
         distance = np.square(self._matched(picture) - picture).sum(2).mean()
-        return float(np.square(variance).mean() ** 0.25 + HISTOGRAM * np.sqrt(distance))
+        return float(np.square(variance).mean() ** 0.25 + HISTOGRAM * np.sqrt(distance) + COPY * self._copied())
+
+    def _copied(self) -> float:
+        """The share of the free patches that have about the commonest shift."""
+        shifts = (self.field - grid_of(shape_of(self.field)))[self.free]
+        if not len(shifts):
+            return 0
+        counts = np.zeros(np.ptp(shifts, axis=0) + 1, np.float32)
+        np.add.at(counts, tuple((shifts - shifts.min(0)).T), 1)
+        return float(
+            cv2.boxFilter(counts, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT).max() / len(shifts)
+        )
 
     def _pin(self) -> None:
         self.free = np.ones(shape_of(self.field), bool)
         if self.pins:
             centres = (slice(PATCH // 2, -(PATCH // 2)),) * 2
-            fixed, shifts = (x[centres] for x in self.pins(self.level.shape, shape_of(self.level.features)))
+            fixed, shifts = (x[centres] for x in self.pins(self.level.shape, self.level.photo_shape))
             places = grid_of(shape_of(self.field)) + shifts
             self.free = ~(fixed & ((places >= 0) & (places < self.level.usable.shape)).all(2))
             np.copyto(self.field, places, where=~self.free[..., None])
@@ -77,14 +88,16 @@ class Optimisation:
     def _optimise(self) -> None:
         level, drafted = self.level, np.s_[..., 1 : 1 + self.draft.shape[2]]
         for _ in range(ROUNDS if level.coarse else FINE_ROUNDS):
-            target, penalty = voted(self.field, level.features, WINDOW), np.where(level.usable, 1, np.inf)
+            target, penalty = voted(self.field, level.features, WINDOW), level.penalty
             target[..., 0] = level.heights
             if level.coarse:
                 share = DRAFT * (self.pyramid.levels[0].side / level.side) ** 2
                 target[drafted] += share * (resized(self.draft, level.shape) - target[drafted])
                 target = self._matched(target)
                 uses = patchmatch.uses_of(self.field, self.free, shape_of(penalty))
-                penalty *= 1 + REUSE * uses / max(1, self.free.sum() / level.usable.sum())
+                penalty = penalty * (
+                    1 + REUSE * (uses + uses[:, ::-1]) / max(1, 2 * self.free.sum() / level.usable.sum())
+                )
             self._search(target, level.features, penalty, 2)
 
     def _matched(self, picture: np.ndarray) -> np.ndarray:

@@ -1,4 +1,7 @@
-"""The photo at each level of the optimisation. It depends on no draft, so all the pictures of a call share it."""
+"""The photo at each level of the optimisation. It depends on no draft, so all the pictures of a call share it.
+
+Each level holds the photo with its mirror image on its right: a slope that only rises could never come down again.
+"""
 
 import math
 from dataclasses import dataclass
@@ -17,8 +20,14 @@ RATIO = 1.5  # between levels
 COARSE_SIDE = 110  # up to here the arrangement is still being decided
 LAST_SIDE = 700  # finer detail than this is carried along with no search
 # The weights of features, where a colour channel's range is 1.
-TEXTURE, SURFACES, HEIGHT, HORIZON = 1.0, 0.15, 1.0, 2.0
+TEXTURE, SURFACES, HEIGHT, HORIZON = 1.0, 0.15, 0.6, 1.0
+LINE, LEVEL = 2.0, 0.03  # the weight of a straight, level line, and the most that it slopes
 HORIZON_SIDE = 128
+MIRRORED = 1.5
+
+
+def with_mirror(image: np.ndarray) -> np.ndarray:
+    return np.hstack([image, image[:, ::-1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +38,12 @@ class Level:
     usable: np.ndarray  # of the source's patches
 
     @property
+    def photo_shape(self) -> Shape:
+        return len(self.features), self.features.shape[1] // 2
+
+    @property
     def side(self) -> float:
-        return side_of(shape_of(self.features))
+        return side_of(self.photo_shape)
 
     @property
     def coarse(self) -> bool:
@@ -39,7 +52,14 @@ class Level:
     @cached_property
     def stuff(self) -> np.ndarray:
         """The features of the pixels that may be copied, in a list."""
-        return self.features[np.pad(self.usable, PATCH // 2, "edge")]
+        own = self.photo_shape[1] - PATCH + 1
+        return self.features[:, : self.photo_shape[1]][np.pad(self.usable[:, :own], PATCH // 2, "edge")]
+
+    @cached_property
+    def penalty(self) -> np.ndarray:
+        """Of each patch. Mirrored ones are lit from the wrong side, so they must fit better."""
+        mirrored = np.arange(self.usable.shape[1]) >= self.photo_shape[1]
+        return np.where(self.usable, np.where(mirrored, MIRRORED, 1), np.inf).astype(np.float32)
 
     @cached_property
     def nearest_usable(self) -> np.ndarray:
@@ -87,12 +107,17 @@ class Pyramid:
         planes += [SURFACES * resized(self._surfaces, shape)[..., :3]] * (side_of(shape) <= COARSE_SIDE)
         margin = PATCH // 2
         touched = cv2.dilate(resized_mask(self._rigid, shape).view(np.uint8), np.ones((3, 3), np.uint8))
-        usable = touched[margin:-margin, margin:-margin] == 0
-        return Level(canvas, np.dstack(planes), resized(self._heights, canvas), usable)
+        touched[:, -margin:] = 1  # a patch across the mirror's axis would be symmetric
+        usable = with_mirror(touched)[margin:-margin, margin:-margin] == 0
+        return Level(canvas, with_mirror(np.dstack(planes)), resized(self._heights, canvas), usable)
 
     @cached_property
     def _heights(self) -> np.ndarray:
         """A column that rises from top to bottom, and fastest across a horizon, which therefore stays in its row."""
         small = self.source.at(shrunk_to(self.source.shape, HORIZON_SIDE))[..., : self.source.colours]
         steps = HEIGHT / len(small) + HORIZON * np.abs(horizon_of(gradient_of(small)))
+        (left, top), (right, bottom) = self.source.lines.transpose(1, 2, 0)
+        level = np.abs(bottom - top) < LEVEL * np.abs(right - left)
+        rows = ((top + bottom) / 2 * len(small)).astype(int).clip(0, len(small) - 1)
+        steps[:, 0] += LINE * np.square(np.bincount(rows, level * np.abs(right - left), len(small)).clip(0, 0.5))
         return np.cumsum(steps, 0) / max(1, self.shape[0] / self.source.shape[0]) ** 2
