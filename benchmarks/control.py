@@ -1,9 +1,5 @@
-"""Spatial control on every photo of subjects/: StructDiff's Table III, the fill, new outlines, and time."""
+"""Spatial control on every photo of subjects/: StructDiff's Table III, the fill, and new outlines."""
 
-import os
-import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,24 +17,26 @@ from keepform.imaging.resampling import distance_to
 from keepform.imaging.windows import bounds
 from keepform.objects.remnants import completed
 from keepform.objects.shadows import find_shadows
-from keepform.objects.warps import EditedObject, Warp
 from keepform.operations.core.scene import Scene
 from keepform.perception.segmentation import Segmenter
-from keepform.placement import Placement
-from keepform.structdiff.layout import edited_layout
 
 MEASURES = ("psnr_bg", "ssim_bg", "psnr_fg", "ssim_fg")
 MARGIN = 0.03  # of the width: "away from" an object or its shadow
 
 
-def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
-    started = time.perf_counter()
-    return work(*arguments, **options), time.perf_counter() - started
-
-
 def towards_freer_side(mask: np.ndarray) -> int:
     columns = bounds(mask)[1]
     return mask.shape[1] // 4 * (1 if columns.start < mask.shape[1] - columns.stop else -1)
+
+
+def moves_of(mask: np.ndarray) -> dict[str, dict[str, Any]]:
+    by = towards_freer_side(mask), 0
+    return {
+        "shift": {"by": by},
+        "scale 0.6": {"scale": 0.6},
+        "scale 1.3": {"scale": 1.3},
+        "copy": {"by": by, "copy": True},
+    }
 
 
 def table_three(photo: Picture, result: np.ndarray, mask: np.ndarray, **movement: Any) -> dict[str, float]:
@@ -58,21 +56,10 @@ def measure(
 ) -> None:
     photo = read_picture(path)
     mask, (width, height) = read_mask(mask_of(path), photo.size), photo.size
-    fit, adapt = timed(keepform.fit, photo)[1], timed(keepform.fit, photo, mask=mask)[1]
     scene, dx, results = Scene(photo), towards_freer_side(mask), {}
-    moves: dict[str, dict[str, Any]] = {
-        "shift": {"by": (dx, 0)},
-        "scale 0.6": {"scale": 0.6},
-        "scale 1.3": {"scale": 1.3},
-        "copy": {"by": (dx, 0), "copy": True},
-    }
-    for name, move in moves.items():
+    for name, move in moves_of(mask).items():
         results[name] = keepform.move(photo, mask, **move)
-        warp = Warp(Placement(move.get("by", (0, 0)), move.get("scale", 1)).anchored("base", mask).matrix(mask))
-        layout = edited_layout([EditedObject(mask, [warp], "copy" in move)], shape := scene.draft_shape())
-        raw = scene.drafter.model(mask).draft(shape, np.random.default_rng(0), layout=layout)[0, ..., :3]
-        rows.setdefault(f"{name}, network", []).append(table_three(photo, raw, mask, **move))
-        rows.setdefault(f"{name}, final", []).append(table_three(photo, results[name].pixels, mask, **move))
+        rows.setdefault(name, []).append(table_three(photo, results[name].pixels, mask, **move))
 
     whole = completed(scene.source.pixels, 3, mask)
     old = np.any(
@@ -90,16 +77,13 @@ def measure(
     found = Segmenter(results["reshape"].picture).select(box=(box[1].start, box[0].start, box[1].stop, box[0].stop))
 
     row = {
-        "shift_psnr_fg": rows["shift, final"][-1]["psnr_fg"],
+        "shift_psnr_fg": rows["shift"][-1]["psnr_fg"],
         "added_to_mask": whole.sum() / mask.sum() - 1,
         "identical_away": (results["shift"].pixels == photo.pixels).all(2)[away].mean(),
         "fill_energy": gradient_energy(results["remove"].pixels, mask) / gradient_energy(photo.pixels, ring),
         "fill_energy_by_row": gradient_energy(results["remove"].pixels, mask) / energy_beside(photo.pixels, mask, ring),
         "reshape_iou": (found & outline).sum() / (found | outline).sum(),
-        "adapt_over_fit": adapt / fit,
-        "edit_seconds": timed(keepform.move, photo, mask, by=(dx, 0), seed=1)[1],
     }
-    row["edit_over_sample"] = row["edit_seconds"] / timed(keepform.generate, photo, 1)[1]
     rows.setdefault("checks", []).append(show(path.name, row))
     sheet += [
         image.resize((300, 300 * height // width)) for image in (photo.pil(), *(r.image for r in results.values()))
@@ -115,10 +99,8 @@ def main() -> None:
     options = parser_for(__doc__, "control").parse_args()
     rows: dict[str, list[dict[str, float]]] = {}
     sheet, zoom = [], []
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["KEEPFORM_CACHE"] = cache
-        for path in photos_in(options.data / "subjects"):
-            measure(path, rows, sheet, zoom)
+    for path in photos_in(options.data / "subjects"):
+        measure(path, rows, sheet, zoom)
     for name, group in rows.items():
         show_summary(name, group, ("mean", "min", "max") if name == "checks" else ("mean",))
     save_sheet(options.output / "edits.jpg", sheet, 7)

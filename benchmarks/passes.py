@@ -1,4 +1,4 @@
-"""What each part of the shift-map engine adds to `generate` and `outpaint`: they are run with one part taken out.
+"""What each part of the shift-map engine adds to `generate --variety 0` and `outpaint`, by taking it out.
 
 `incoherence` is the 99th percentile of the distance from a result's 7 x 7 patches to the photo's nearest, at 256 px and
 in levels of 255 (after Simakov et al., 2008). Seams and broken lines raise it. Every second photo of photos/ and
@@ -22,7 +22,6 @@ from keepform.operations.core.running import made
 from keepform.operations.core.scene import Scene
 from keepform.operations.generate import Generate
 from keepform.operations.outpaint import Outpaint
-from keepform.structdiff.model import Model
 from keepform.synthesis import patchmatch
 from keepform.synthesis.shiftmap import weights
 from keepform.synthesis.source import side_of
@@ -30,10 +29,6 @@ from keepform.synthesis.source import side_of
 ENGINE = "keepform.synthesis.shiftmap"
 SAMPLES = 2
 Ablation = Callable[[], AbstractContextManager]
-
-
-def noise(model: Model, shape: tuple[int, int], rng: np.random.Generator, count: int = 1, **_: object) -> np.ndarray:
-    return rng.random((count, *shape, len(model.network.mean)), np.float32)
 
 
 def without(**zeros: float) -> Ablation:
@@ -51,14 +46,12 @@ SHARED: dict[str, Ablation] = {
 ABLATIONS: dict[str, dict[str, Ablation]] = {
     "generate": SHARED
     | {
-        "no network": lambda: patch.object(Model, "draft", noise),
         "no Poisson blending": lambda: patch(f"{ENGINE}.blend.poisson_correction", no_tone),
         "no surfaces": without(surface=0),
         "no lines": without(line=0),
     },
     "outpaint": SHARED
     | {
-        "with the network": lambda: patch("keepform.operations.outpaint._follows_network", lambda _: True),
         "no polish": lambda: patch("keepform.operations.core.filling.polish"),
         "no band correction": lambda: patch(f"{ENGINE}.blend.band_correction", no_tone),
     },
@@ -87,7 +80,7 @@ def main() -> None:
             rows, sheet = [], []
             for path, scene in zip(paths, scenes, strict=True):
                 wider = Outpaint(size=(round(1.6 * scene.shape[1]), round(1.3 * scene.shape[0])))
-                recipes = [wider] if operation == "outpaint" else [Generate(index=k) for k in range(SAMPLES)]
+                recipes = [wider] if operation == "outpaint" else [Generate(index=k, variety=0) for k in range(SAMPLES)]
                 with ablation():
                     results = [made(scene, recipe, {}).pixels for recipe in recipes]
                 row = {"incoherence": np.mean([incoherence(scene.photo.pixels, one) for one in results])}

@@ -13,6 +13,7 @@ from safetensors.torch import load_file, save_file
 import keepform
 from keepform.files.cache import ModelCache
 from keepform.structdiff import fitting
+from keepform.structdiff.presets import PAPER
 
 FIT = [sys.executable, "-m", "keepform", "fit", "toy.png", "--fit-steps", "100", "--device", "cpu"]
 
@@ -40,9 +41,16 @@ def test_a_fit_learns_the_photo_and_is_kept(toy):
     assert steps_taken(toy.pixels, fit_steps=toy.steps)[1] == []
 
 
-def test_a_new_mask_takes_a_fifth_of_the_steps(toy):
+def test_a_mask_costs_the_default_preset_no_fit(toy):
     keepform.fit(toy.pixels, fit_steps=toy.steps)
-    assert max(steps_taken(toy.pixels, mask=toy.shadow, fit_steps=toy.steps)[1]) == toy.steps // 5
+    assert steps_taken(toy.pixels, mask=toy.shadow, fit_steps=toy.steps)[1] == []
+
+
+def test_a_format_1_fit_of_the_paper_preset_keeps_its_place_in_the_cache():
+    architecture = [64, 16, 1, 3, 512, [5, 7, 9, 11], True]
+    rest = [256, False, 50000, 10000, 1, [0.95, 0.95], True, "adam", 0.0002, 0.2, 0.05, 5, "cosine", 50, 80, 1]
+    identity = json.loads(json.dumps(PAPER.identity()), object_hook=lambda part: list(part.values()))
+    assert identity == ["paper", architecture, *rest]
 
 
 def test_an_interrupted_fit_resumes_to_the_same_weights(toy, empty_cache, monkeypatch):

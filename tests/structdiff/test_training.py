@@ -14,12 +14,17 @@ from keepform.structdiff import checkpoints, costs, fitting, storage
 from keepform.structdiff.accel.graphs import Replayer
 from keepform.structdiff.layout import layout_of
 from keepform.structdiff.model import Model, as_tensor
-from keepform.structdiff.presets import FAST, PAPER, QUALITY, Architecture
+from keepform.structdiff.presets import COMPACT, FAST, PAPER, Architecture
 from keepform.structdiff.training import Trainer
 
 NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 STORED = Path(__file__).parent / "stored"
-TINY = replace(FAST, architecture=Architecture(6, 2, 2, 1, 6, (3, 5)), steps=24)
+TINY = replace(
+    PAPER,
+    architecture=Architecture(6, 2, 2, 1, 6, (3, 5)),
+    **{"draft_side": 52, "detail": True, "steps": 24, "batch": 2, "crop": (0.88, 0.7), "square_crops": False},
+    **{"optimiser": "muon", "rate": 1e-2, "sobel_weight": 0, "vgg_weight": 0, "schedule": "high", "levels": 8},
+)
 TINY_PAPER = replace(PAPER, architecture=Architecture(6, 2, 1, 3, 6, (3, 5)), steps=24, rate=2e-3)
 CPU = torch.device("cpu")
 
@@ -123,7 +128,7 @@ def test_a_failed_capture_costs_only_time_and_is_reported(captures, toy, tmp_pat
 
 
 @pytest.mark.parametrize("with_layout", [True, False])
-@pytest.mark.parametrize("preset", [FAST, QUALITY, replace(TINY_PAPER, name="paper")], ids=lambda preset: preset.name)
+@pytest.mark.parametrize("preset", [FAST, COMPACT, replace(TINY_PAPER, name="paper")], ids=lambda preset: preset.name)
 def test_a_step_neither_waits_for_the_device_nor_reads_the_host(preset, with_layout):
     """A meta tensor has no values, so whatever would wait for one raises."""
     trainer = trainer_for(preset, "meta")

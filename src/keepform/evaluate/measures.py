@@ -18,6 +18,7 @@ MEASURES = {
     "whole": Measure("Whole", "higher", "share with structure of at least 0.93"),
     "diversity": Measure("Pixel diversity", "higher", "deviation across pictures, over the photo's own"),
     "lpips": Measure("LPIPS diversity", "higher", "mean perceptual distance between two pictures"),
+    "novelty": Measure("Novelty", "higher", "how unlike any part of the photo its shapes are"),
     "copies": Measure("Copies", "lower", "share that are the photo, shifted or mirrored"),
     "musiq": Measure("MUSIQ", "higher", "quality without a reference, about 0 to 100", 2),
     "dbcnn": Measure("DB-CNN", "higher", "quality without a reference, about 0 to 1"),

@@ -6,7 +6,7 @@ import json
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +46,7 @@ def fitted(
     `plate` makes the photo without the subject, from which a new one learns what lies behind it.
     """
     mask_digest = None if subject is None else mask_picture(subject).digest
-    identity = [RECIPE_VERSION, photo.digest, asdict(preset), base and base.digest, mask_digest]
+    identity = [RECIPE_VERSION, photo.digest, preset.identity(), base and base.digest, mask_digest]
     cache, key = ModelCache(), hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
     with cache.holding(key, lambda: progress(Step(f"Waiting for another fit of {photo.name}", 0, 1))) as fault:
         with contextlib.suppress(InputError):  # absent or damaged

@@ -10,6 +10,7 @@ from keepform.evaluate.metrics import quality
 from keepform.evaluate.metrics.copies import is_copy
 from keepform.evaluate.metrics.diversity import lpips_diversity, pixel_diversity, require_lpips
 from keepform.evaluate.metrics.frechet import frechet_distance
+from keepform.evaluate.metrics.novelty import novelty
 from keepform.evaluate.metrics.pixels import as_tensor, check_small
 from keepform.evaluate.metrics.sifid import INCEPTION, patch_statistics
 from keepform.evaluate.metrics.structure import WHOLE, loaded_encoder
@@ -37,7 +38,8 @@ def variations(
 ) -> Report:
     """Scores a folder or list of pictures, each shrunk to at most 256 px.
 
-    Keys: samples, sifid, structure, whole, diversity, copies; lpips unless turned off; musiq and dbcnn with `iqa`.
+    Keys: samples, sifid, novelty, structure, whole, diversity, copies; lpips unless turned off; musiq and dbcnn with
+    `iqa`.
     """
     place, original = pick_device(device), read_picture(photo)
     if lpips:
@@ -54,6 +56,7 @@ def variations(
         cosine = float(encoder.embed_whole(sample)[0] @ embedding)
         figures: Scores = {
             "sifid": frechet_distance(statistics, patch_statistics(sample, sifid_model, place)),
+            "novelty": novelty(reference, image),
             "structure": cosine,
             "whole": int(cosine >= WHOLE),
             "copies": int(is_copy(source[0].mean(0).numpy(), sample[0].mean(0).numpy())) if aligned else None,

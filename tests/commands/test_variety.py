@@ -1,0 +1,92 @@
+"""Variations whose stuff takes new outlines."""
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import keepform
+from keepform.evaluate.metrics.novelty import novelty
+from keepform.synthesis.source import Source
+from keepform.synthesis.voting import blend, fields
+from keepform.synthesis.voting.optimisation import best_field
+from keepform.synthesis.voting.pyramid import Pyramid
+
+NOTHING = np.zeros((1, 1), bool)
+
+
+def hills(heights, rows):
+    """Grainy green below an outline that is given in shares of the height, and a plain sky above."""
+    grain = np.random.default_rng(0).normal(0, 0.04, (rows, len(heights), 1))
+    land = np.arange(rows)[:, None] > heights * rows
+    return np.where(land[..., None], [0.2, 0.4, 0.15] + grain, [0.6, 0.75, 0.95]).astype(np.float32)
+
+
+def land_in(pixels):
+    return pixels[..., 2] < pixels[..., 2].max() / 2
+
+
+def followed(photo, wanted):
+    source = Source(photo, 3)
+    pyramid = Pyramid(source, source.shape, np.zeros((1, 1, 1), np.float32), NOTHING, 44)
+    draft = Source(wanted, 3).features((48, 72))
+    return blend.render(pyramid, best_field(pyramid, draft[None], None, np.random.default_rng(0)), NOTHING)
+
+
+@pytest.mark.parametrize("rows", [120, 701])
+def test_the_outline_is_the_drafts_and_the_grain_is_the_photos(rows):
+    x = np.linspace(0, 2 * np.pi, rows * 3 // 2)
+    photo, wanted = hills(0.5 + 0.15 * np.cos(x), rows), hills(0.5 - 0.15 * np.sin(x), rows)
+    result = followed(photo, wanted)
+    assert (land_in(photo) != land_in(wanted)).mean() > 0.12
+    assert (land_in(result) != land_in(wanted)).mean() < 0.04
+    ours, theirs = (np.diff(each[-rows // 5 :, :, 1], axis=1).std() for each in (result, photo))
+    assert ours == pytest.approx(theirs, rel=0.1)
+
+
+def test_a_field_that_moves_nothing_renders_the_photo():
+    photo = np.random.default_rng(0).random((801, 1003, 3), np.float32)
+    pyramid = Pyramid(Source(photo, 3), (801, 1003), np.zeros((1, 1, 1), np.float32), NOTHING, 44)
+    field = fields.grid_of(np.subtract(pyramid.last.shape[:2], fields.PATCH - 1))
+    assert pyramid.factor == 2
+    np.testing.assert_allclose(blend.render(pyramid, field, NOTHING), photo, atol=1e-4)
+
+
+def test_votes_are_the_weighted_mean_of_the_shifted_copies():
+    rng = np.random.default_rng(0)
+    source, shifts = rng.random((40, 40, 2), np.float32), rng.integers(5, 15, (2, 2, 2)).repeat(6, 0).repeat(6, 1)
+    field = (shifts + fields.grid_of((12, 12))).astype(np.int32)
+    expected, each = np.zeros((18, 18, 2)), fields.pixel_shifts(field)
+    for shift in shifts[::6, ::6].reshape(-1, 2):
+        weight = cv2.GaussianBlur((each == shift).all(2).astype(float), (5, 5), 1.0)
+        expected += weight[..., None] * source[shift[0] :, shift[1] :][:18, :18]
+    np.testing.assert_allclose(fields.voted(field, source, 1.0), expected, atol=1e-5)
+
+
+def test_novelty_ignores_shifts_and_mirrors_and_sees_new_shapes():
+    def blobs(seed):
+        noise = cv2.GaussianBlur(np.random.default_rng(seed).normal(size=(96, 144)), (0, 0), 3)
+        return np.uint8(255 * (noise > 0))
+
+    photo = Image.fromarray(blobs(0))
+    assert novelty(photo, Image.fromarray(np.roll(blobs(0)[:, ::-1], 9, 1))) < 0.2
+    assert novelty(photo, Image.fromarray(blobs(1))) > 0.8
+
+
+def test_variety_0_is_a_few_large_pieces_and_the_default_is_newer():
+    x = np.linspace(0, 1, 150)
+    photo = hills(0.55 - 0.3 * np.exp(-(((x - 0.4) / 0.12) ** 2)) + 0.04 * np.sin(23 * x), 100).clip(0, 1)
+    image = Image.fromarray(np.uint8(255 * photo))
+    plain, usual = (
+        np.mean([novelty(image, one.image) for one in keepform.generate(image, 4, fit_steps=150, **variety)])
+        for variety in ({"variety": 0}, {})
+    )
+    assert usual > 1.3 * plain
+
+
+def test_a_level_horizon_stays_level():
+    rng, y = np.random.default_rng(0), np.arange(120)[:, None, None]
+    waves = cv2.GaussianBlur(rng.normal(0, 0.5, (120, 180)), (0, 0), 3)[..., None]
+    photo = np.where(y < 50, [0.7, 0.8, 0.95] + waves, [0.1, 0.3, 0.45] + waves).clip(0, 1)
+    for result in keepform.generate(photo, 2, fit_steps=30, variety=1):
+        assert np.ptp((result.pixels[..., 0] > 100).sum(0)) <= 1
