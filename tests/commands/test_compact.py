@@ -27,7 +27,7 @@ def test_one_fit_renders_every_edit_of_a_mask(small):
     assert not red(keepform.remove(photo, mask, progress=steps.append, **LAYOUT)).any()
     wider = mask | np.roll(mask, 4, 1)
     reshaped = keepform.reshape(photo, mask, to=wider, progress=steps.append, **LAYOUT)
-    assert (red(reshaped) != wider).sum() < 0.1 * mask.sum()
+    assert (red(reshaped) != wider).sum() < (mask != wider).sum() / 3
     assert not steps
 
 

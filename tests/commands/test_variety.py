@@ -89,4 +89,4 @@ def test_a_level_horizon_stays_level():
     waves = cv2.GaussianBlur(rng.normal(0, 0.5, (120, 180)), (0, 0), 3)[..., None]
     photo = np.where(y < 50, [0.7, 0.8, 0.95] + waves, [0.1, 0.3, 0.45] + waves).clip(0, 1)
     for result in keepform.generate(photo, 2, fit_steps=30, variety=1):
-        assert np.ptp((result.pixels[..., 0] > 100).sum(0)) <= 1
+        assert np.ptp((np.asarray(result.image)[..., 0] > 100).sum(0)) <= 1
