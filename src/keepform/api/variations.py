@@ -18,6 +18,7 @@ from keepform.api.common import (
     photos_of,
     stem_of,
 )
+from keepform.api.materials import map_paths, read_maps, tiles
 from keepform.api.selection import Box, Point, Selection
 from keepform.errors import InputError
 from keepform.files.atomic import check_writable
@@ -28,6 +29,7 @@ from keepform.files.writing import format_for
 from keepform.imaging.threads import CORES
 from keepform.memory import free_memory, require_memory
 from keepform.operations.core import limits
+from keepform.operations.core.materials import material_of, possible_material
 from keepform.operations.core.running import run
 from keepform.operations.core.scene import Scene
 from keepform.operations.generate import Generate, pipeline_for, text_score
@@ -45,6 +47,8 @@ def generate(
     *,
     size: tuple[int, int] | None = None,
     tile: bool | str = False,
+    maps: Sequence[PictureSource] = (),
+    keep_light: bool = False,
     mask: PictureSource | Selection | None = None,
     points: Sequence[Point] = (),
     box: Box | None = None,
@@ -66,12 +70,15 @@ def generate(
     `points` or a `box` select a subject to keep whole. `text` steers the picture with words: all of it, the mask
     `region` of the canvas, or with `text_area="auto"` the part where the words pull hardest. `segmenter` is the SAM 2
     for points, a box, and the outlines of what the analysis finds.
+
+    A tile of a texture is evenly lit, unless `keep_light`. Its `maps`, such as normals, get the same arrangement, and
+    their results follow each tile in the list.
     """
-    settings: dict[str, Any] = {"size": size, "tile": tile, "seed": seed, "sampler": sampler}
+    settings: dict[str, Any] = {"size": size, "tile": tile, "keep_light": keep_light, "seed": seed, "sampler": sampler}
     settings |= {"text": text, "text_area": text_area, "text_model": text_model, "strength": strength}
     selection = Selection.from_arguments(mask, points, box, invert, grow)
     selection = replace(selection, segmenter=segmenter or selection.segmenter)
-    return list(variations(photo, n, settings, selection, region, options, all_held=True))
+    return list(variations(photo, n, settings, selection, region, options, all_held=True, maps=maps))
 
 
 def variations(
@@ -83,6 +90,7 @@ def variations(
     options: Options,
     all_held: bool,
     sheet: Path | None = None,
+    maps: Sequence[PictureSource] = (),
 ) -> Iterator[Result]:
     """`generate`, a picture at a time. Every photo and output is checked before the first fit."""
     if not isinstance(n, Integral) or not 1 <= n <= MOST_PICTURES:
@@ -96,15 +104,19 @@ def variations(
         raise InputError("--region and --text-area auto both say where the words apply. Give one.")
     output, force = options.get("output"), options.get("force", False)
     single = {"--model": options.get("model"), selection.flag: selection or None, "--region": region}
-    photos = photos_of(photo, output, single)
+    layers = read_maps(maps)
+    photos = photos_of(photo, output, single | {"--map": layers or None})
     plans, held = {}, 0
     for name, source in photos.items():
         scene = open_scene(source, options, selection.segmenter)
-        (pipeline := pipeline_for(scene, recipe)).check()
+        pipeline = pipeline_for(scene, recipe)
+        if not possible_material(scene, recipe, bool(selection), layers):
+            pipeline.check()
         height, width = pipeline.shape
-        held += all_held * n * height * width * scene.photo.pixels[0, 0].nbytes
+        held += all_held * n * height * width * sum(one.pixels[0, 0].nbytes for one in (scene.photo, *layers))
         plans[name] = [] if output is None else _paths(f"{output}/{name}/" if name else output, scene.photo, recipe, n)
-        if sheet and sheet.resolve() in (path.resolve() for path in plans[name]):
+        written = plans[name] + map_paths(plans[name], layers, force)
+        if sheet and sheet.resolve() in (path.resolve() for path in written):
             raise InputError(f"--sheet {sheet} is also the name of a result. Give it another.")
         check_pictures_writable(plans[name], scene.photo, (width, height), force)
     require_memory(held, f"Returning {n * len(photos)} pictures", "Ask for fewer at a time, or use the command line.")
@@ -115,6 +127,9 @@ def variations(
         if region is not None:
             inputs["region"] = mask_picture(read_mask(region, (width, height), scene.photo, flag="--region"))
         inputs |= selection.inputs(scene)
+        if material := material_of(scene, recipe, bool(selection), layers):
+            yield from tiles(scene, recipe, material, n, plans[name], force)
+            continue
         text_score(scene, recipe)
         yield from _render(scene, recipe, inputs, n, plans[name], force)
 

@@ -3,13 +3,21 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-GAP, CAPTION = 6, 20
+GAP, CAPTION, SIDE = 6, 20, 384
+
+
+def repeated(image: Image.Image, copies: tuple[int, int]) -> Image.Image:
+    """Copies across and down, each of at most `SIDE` px. A box filter shrinks a tile's edges as it does the rest."""
+    if max(image.size) > SIDE:
+        image = ImageOps.contain(image, (SIDE, SIDE), Image.Resampling.BOX)
+    return Image.fromarray(np.tile(image, (copies[1], copies[0], 1)))
 
 
 def contact_sheet(
-    images: Sequence[Image.Image], captions: Sequence[str] = (), columns: int | None = None, side: int = 384
+    images: Sequence[Image.Image], captions: Sequence[str] = (), columns: int | None = None, side: int = SIDE
 ) -> Image.Image:
     """A grid of the images, each shrunk to at most `side` px, with a caption under those that have one."""
     cells = [ImageOps.contain(image, (side, side)) if max(image.size) > side else image for image in images]

@@ -14,7 +14,8 @@ from keepform.imaging.histograms import transported
 from keepform.imaging.resampling import Shape
 from keepform.operations.core import limits
 from keepform.operations.core.contents import contents_of
-from keepform.operations.core.declaration import Mask, Operation, Recipe, Side, Strength
+from keepform.operations.core.declaration import Input, Mask, Operation, Recipe, Side, Strength
+from keepform.operations.core.materials import map_role, material_of
 from keepform.operations.core.scene import Scene
 from keepform.perception.hub import TEXT_MODEL
 from keepform.progress import Step
@@ -42,6 +43,8 @@ class Generate(Recipe):
     index: Annotated[int, Field(ge=0)] = 0
     size: tuple[Side, Side] | None = None
     tile: Literal["both", "x", "y"] | None = None
+    keep_light: bool = False
+    layer: Annotated[int, Field(ge=0)] = 0  # of a material: the photo, or one of its maps
     sampler: Literal["ancestral", "deterministic"] = "ancestral"
     text: Annotated[str, Field(pattern=r"\S", max_length=1000)] | None = None
     text_area: Literal["all", "auto"] = "all"
@@ -51,7 +54,8 @@ class Generate(Recipe):
     def flags(self) -> dict[str, Any]:
         """Picture k of a seed is the last of k + 1."""
         axis = None if self.tile == "both" else self.tile
-        return super().flags() | {"index": None, "n": self.index + 1, "tile": self.tile == "both", "tile_axis": axis}
+        flags = super().flags() | {"index": None, "layer": None}
+        return flags | {"n": self.index + 1, "tile": self.tile == "both", "tile_axis": axis}
 
 
 class Pipeline(ABC):
@@ -148,7 +152,10 @@ def generate(
     recipe: Generate,
     mask: np.ndarray | None = None,
     region: np.ndarray | None = None,
+    **maps: Picture,
 ) -> Picture:
+    if material := material_of(scene, recipe, mask is not None, [maps[map_role(k)] for k in range(len(maps))]):
+        return material.tile(recipe.seed, recipe.index, recipe.layer)
     pipeline, rng = pipeline_for(scene, recipe), np.random.default_rng([recipe.seed, recipe.index])
     pipeline.check()
     score = text_score(scene, recipe)
@@ -199,6 +206,7 @@ OPERATION = Operation(
     (
         Mask("mask", required=False),  # the subject to keep whole
         Mask("region", required=False, flag="region", of="canvas"),  # where the text applies
+        Input("map", required=False, flag="map", repeats=True),
     ),
     generate,
 )

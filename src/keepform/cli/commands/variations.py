@@ -15,13 +15,15 @@ from keepform.cli.bars import progress_bars, run_and_print
 @click.option("--size", type=options.SIZE, help="Another canvas. The content keeps its size.")
 @click.option("--tile", "tile_both", is_flag=True, help="Repeat seamlessly in both directions.")
 @click.option("--tile-axis", type=click.Choice(["x", "y"]), help="Repeat seamlessly in this direction only.")
+@click.option("--map", "maps", metavar="FILE", multiple=True, help="A map to tile alike, such as normals. Repeatable.")
+@click.option("--keep-light", is_flag=True, help="Leave a tile's uneven light as it is.")
 @click.option("--sampler", type=click.Choice(["ancestral", "deterministic"]), default="ancestral", show_default=True)
 @click.option("--text", metavar="WORDS", help="Steer the pictures with words. Takes minutes a picture on a CPU.")
 @click.option("--region", metavar="FILE", help="A mask of where the words apply.")
 @click.option("--text-area", type=click.Choice(["all", "auto"]), default="all", help="auto: where they pull hardest.")
 @click.option("--text-model", metavar="ID", help="A CLIP or SigLIP model: hub id or folder.")
 @options.strength("How far the words may take the picture")
-@click.option("--sheet", metavar="FILE", help="Also write a contact sheet.")
+@click.option("--sheet", metavar="FILE", help="Also write a contact sheet, which shows tiles repeated.")
 @options.selecting("a subject to keep whole")
 @options.editing
 def generate(photo: str, count: int, tile_both: bool, tile_axis: str | None, sheet: str | None, **values: Any) -> None:
@@ -32,15 +34,16 @@ def generate(photo: str, count: int, tile_both: bool, tile_axis: str | None, she
     from keepform.api.variations import variations
     from keepform.files.atomic import check_writable
     from keepform.files.picture import Picture
-    from keepform.files.sheets import contact_sheet
+    from keepform.files.sheets import SIDE, contact_sheet, repeated
     from keepform.files.writing import format_for, write_picture
 
     if sheet:
         format_for(Path(sheet))
         check_writable([Path(sheet)], values["force"])
     selection, thumbnails, paths = options.pop_selection(values), [], []
-    keys = "size", "seed", "sampler", "text", "text_area", "text_model", "strength"
+    keys = "size", "keep_light", "seed", "sampler", "text", "text_area", "text_model", "strength"
     settings = {key: values.pop(key) for key in keys} | {"tile": tile_axis or tile_both}
+    maps, copies = values.pop("maps"), {"x": (3, 1), "y": (1, 3), None: (3, 3) if tile_both else (1, 1)}[tile_axis]
     with progress_bars() as progress:
         for result in variations(
             photo,
@@ -51,13 +54,13 @@ def generate(photo: str, count: int, tile_both: bool, tile_axis: str | None, she
             cast(Options, values | {"progress": progress}),
             False,
             Path(sheet) if sheet else None,
+            maps,
         ):
             paths.append(str(result.path))
             if sheet:
-                thumbnails.append(result.picture.rgb())
-                thumbnails[-1].thumbnail((384, 384))
+                thumbnails.append(repeated(result.picture.rgb(), copies))
     if sheet:
-        pixels = np.asarray(contact_sheet(thumbnails, [Path(path).name for path in paths]))
+        pixels = np.asarray(contact_sheet(thumbnails, [Path(path).name for path in paths], side=3 * SIDE))
         write_picture(Picture(pixels), Path(sheet), force=values["force"])
     click.echo("\n".join(paths + ([sheet] if sheet else [])))
 

@@ -72,6 +72,7 @@ class Input:
     role: str
     required: bool = True
     flag: str | None = None  # on the command line. Without one it is an argument, in the order of declaration
+    repeats: bool = False  # further ones have the role with a number: mask2, mask3
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,6 @@ class Mask(Input):
 
     flag: str | None = "mask"
     of: str = "photo"  # the role of the picture whose size it has, or "canvas"
-    repeats: bool = False  # further ones have the role with a number: mask2, mask3
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Signature:
 
     def input(self, role: str) -> Input:
         for each in self.inputs:
-            if role == each.role or (getattr(each, "repeats", False) and re.fullmatch(rf"{each.role}\d+", role)):
+            if role == each.role or (each.repeats and re.fullmatch(rf"{each.role}\d+", role)):
                 return each
         raise self._wrong_inputs()
 

@@ -21,7 +21,7 @@ FEATHER_REACH = 3  # pixels of the shift map's level
 def preview(shift_map: ShiftMap) -> np.ndarray:
     """The picture at the shift map's own size, without bends."""
     shift_map = _with_room_to_feather(shift_map)
-    pieces = list(_pieces(shift_map, {}))
+    pieces = list(pieces_of(shift_map, {}))
     return _composite_small(shift_map, pieces, poisson_correction(shift_map, pieces))
 
 
@@ -29,7 +29,7 @@ def render(shift_map: ShiftMap) -> np.ndarray:
     """Floats of the canvas's shape, with the channels of the source's pixels."""
     canvas, bends = shift_map.canvas, bends_of(shift_map)
     shift_map = _with_room_to_feather(shift_map)
-    pieces = list(_pieces(shift_map, bends))
+    pieces = list(pieces_of(shift_map, bends))
     tone = poisson_correction(shift_map, pieces)
     small = _composite_small(shift_map, pieces, tone)
     smooth = band_correction(shift_map, small)
@@ -53,7 +53,7 @@ def _composite_small(shift_map: ShiftMap, pieces: list[Piece], tone: np.ndarray)
     return picture
 
 
-def _pieces(shift_map: ShiftMap, bends: dict[int, np.ndarray]) -> Iterator[Piece]:
+def pieces_of(shift_map: ShiftMap, bends: dict[int, np.ndarray]) -> Iterator[Piece]:
     reach = FEATHER_REACH + 2
     for label, window, wrap in shift_map.windows(reach):
         box = wrap_padded((shift_map.labels[window] == label).astype(np.float32), reach, wrap)
