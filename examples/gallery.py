@@ -22,6 +22,8 @@ FIGURES = {
     "variations": (["rocket.png"], "generate rocket.png -n 3"),
     "wider": (["gravel.png"], "generate gravel.png -n 1 --size 1536x512"),
     "tile": (["grass.png"], "generate grass.png -n 1 --tile"),
+    "material": (["brick.png"], "generate brick.png -n 1 --tile"),
+    "cutout": (["coffee.png"], "cutout coffee.png --box 70,10,490,395 --background white --size 800x800 --shadow"),
     "move": (["rocket.png"], "move rocket.png --mask rocket-mask.png --by -90,0"),
     "copy": (
         ["rocket.png"],
@@ -44,7 +46,7 @@ def run(command: str) -> None:
 
 
 def draw_inputs() -> None:
-    for name in ("rocket", "coffee", "cat", "gravel", "grass"):
+    for name in ("rocket", "coffee", "cat", "gravel", "grass", "brick"):
         Image.fromarray(getattr(data, name)()).convert("RGB").save(f"{name}.png")
     run("mask rocket.png --box 300,120,345,410 -o rocket-mask.png")
     run("mask coffee.png --box 168,14,412,310 -o cup-mask.png")
@@ -67,7 +69,7 @@ def draw_figure(name: str) -> None:
     inputs, command = FIGURES[name]
     run(f"{command} -o {name}/")
     images = [Image.open(path).convert("RGB") for path in (*inputs, *sorted(Path(name).iterdir()))]
-    if name == "tile":
+    if name in ("tile", "material"):
         images[-1] = Image.fromarray(np.tile(images[-1], (2, 2, 1)))
     cells = [ImageOps.expand(ImageOps.contain(image, (9999, HEIGHT)), (3, 0), "white") for image in images]
     Image.fromarray(np.hstack(cells)).save(ROOT / f"docs/images/{name}.jpg", quality=85)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from keepform.errors import InputError
 
 if TYPE_CHECKING:
+    from keepform.api.cutouts import cutout
     from keepform.api.edits import harmonize, outpaint, paint, place, stylize
     from keepform.api.objects import mask, move, remove, reshape
     from keepform.api.replaying import replay
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from keepform.results import Result
 
 _HOMES = {
+    "api.cutouts": ["cutout"],
     "api.edits": ["harmonize", "outpaint", "paint", "place", "stylize"],
     "api.objects": ["mask", "move", "remove", "reshape"],
     "api.replaying": ["replay"],
@@ -29,6 +31,7 @@ _HOMES = {
 __all__ = [
     "InputError",
     "Result",
+    "cutout",
     "fit",
     "generate",
     "harmonize",

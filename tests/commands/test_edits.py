@@ -183,7 +183,7 @@ def test_a_placed_subject_stands_where_asked_with_a_shadow(toy, toy_files, cli):
         pixels = np.asarray(Image.open("a.png"))
         rows, columns = np.nonzero(red(pixels))
         assert np.allclose([rows.min(), rows.max(), columns.mean()], [61, 148, 199.5], atol=2.5)
-        assert pixels[151:154, 195:205].max() < 160
+        assert 100 < pixels[151:154, 195:205].max() < 180
         assert (pixels[:, :100] == 200).all()
     assert np.array_equal(keepform.replay("a.png"), pixels)
 

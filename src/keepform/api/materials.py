@@ -19,7 +19,7 @@ DEEP = {".png", ".tif", ".tiff"}  # the formats that hold any map exactly
 
 
 def read_maps(maps: Sequence[PictureSource] | Output) -> list[Picture]:
-    return [read_picture(one) for one in ([maps] if isinstance(maps, str | os.PathLike) else maps)]
+    return [read_picture(one, packed=True) for one in ([maps] if isinstance(maps, str | os.PathLike) else maps)]
 
 
 def map_paths(tiles: list[Path], maps: list[Picture], force: bool) -> list[Path]:

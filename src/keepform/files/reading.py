@@ -8,6 +8,7 @@ import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -50,8 +51,11 @@ with suppress(AttributeError, OSError):  # Pillow's libtiff prints its errors it
     ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
 
 
-def read_picture(source: PictureSource, min_side: int = MIN_SIDE) -> Picture:
-    """Reads a path, a PIL image or an array (H x W or H x W x C; uint8, uint16, bool, or floats in [0, 1])."""
+def read_picture(source: PictureSource, min_side: int = MIN_SIDE, packed: bool = False) -> Picture:
+    """Reads a path, a PIL image or an array (H x W or H x W x C; uint8, uint16, bool, or floats in [0, 1]).
+
+    In a `packed` picture, such as a material's map, alpha is one more channel of data, and hides nothing.
+    """
     if isinstance(source, Picture):
         picture = source
     elif isinstance(source, np.ndarray):
@@ -68,7 +72,16 @@ def read_picture(source: PictureSource, min_side: int = MIN_SIDE) -> Picture:
         picture = _from_file(Path(source))
     label = os.fspath(source) if isinstance(source, str | os.PathLike) else picture.name
     _check_size(picture.size, label, min_side)
-    return picture
+    return picture if packed or isinstance(source, Picture | HoldsPicture) else _as_it_shows(picture)
+
+
+def _as_it_shows(picture: Picture) -> Picture:
+    if not picture.has_alpha:
+        return picture
+    if picture.pixels[..., -1].min() == picture.peak:  # an alpha channel that hides nothing
+        return replace(picture, pixels=np.ascontiguousarray(picture.pixels[..., :-1]))
+    # What was erased must not come back, or travel on in a result.
+    return replace(picture, pixels=picture.pixels * (picture.pixels[..., -1:] > 0))
 
 
 def pictures_in(folder: Path) -> list[Path]:
@@ -215,9 +228,5 @@ def _picture(array: np.ndarray, icc: bytes | None, metadata: Metadata, name: str
     elif pixels.dtype != np.uint8:
         deep = pixels.dtype.itemsize == 2 and pixels.dtype.kind == "u"
         pixels = pixels.astype(np.uint16 if deep or pixels.max() > 255 else np.uint8)
-    if pixels.shape[2] in (2, 4) and pixels[..., -1].min() == np.iinfo(pixels.dtype).max:
-        pixels = pixels[..., :-1]  # an alpha channel that hides nothing
-    elif pixels.shape[2] in (2, 4):
-        pixels = pixels * (pixels[..., -1:] > 0)  # what was erased must not come back, or travel on in a result
     fits = _profile_space(icc) == ("RGB" if pixels.shape[2] > 2 else "GRAY")
     return Picture(np.ascontiguousarray(pixels), icc if fits else None, name, metadata)

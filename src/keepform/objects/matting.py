@@ -6,13 +6,18 @@ import cv2
 import numpy as np
 
 from keepform.files.picture import Floats
-from keepform.imaging.resampling import blurred, distance_to, push_pull, resized, resized_mask, shape_of
+from keepform.imaging.resampling import blurred, mean_over, resized, resized_mask, scaled, shape_of
 from keepform.imaging.windows import Window, bounds
+from keepform.objects.colour_models import Mixture, Points, colour_models
+from keepform.objects.outlines import REACH, outline_of
 from keepform.objects.warps import Warp
-from keepform.synthesis.source import shrunk_to, side_of
+from keepform.synthesis.source import side_of
 
 DOUBT = 1 / 170  # of the photo's side: how far a mask's edge may be from the true one
-GUESS_SIDE = 320  # colours on either side of the edge are estimated at this size
+WORKING_DOUBT = 7  # pixels: the outline is found at the scale that makes the doubt this wide
+FUR, INNER = 3.5, 1.2  # times the doubt: how far a matte may reach beyond the outline, and within it
+SPREAD = 20  # how far hairs reach, over the width that they would fill side by side
+COAT, TUFTS = 0.005, 0.4  # fur begins at this grain within the outline, or at this roughness beyond it
 
 
 @dataclass(frozen=True)
@@ -38,45 +43,71 @@ def doubt_of(mask: np.ndarray) -> float:
 
 
 def cut_out(pixels: Floats, mask: np.ndarray) -> Cutout:
-    """Near the edge, each pixel is explained as a mix of the nearby object and the nearby background."""
+    """Near the outline, each pixel is a mix of the nearby object and the nearby background.
+
+    Where their colours are far apart the mix is measured, which finds fur. Elsewhere a smooth edge is drawn.
+    """
     doubt = doubt_of(mask)
-    window = bounds(mask, round(3 * doubt))
-    image, inside = pixels[window], np.ascontiguousarray(mask[window])
-    depth = np.where(inside, distance_to(~inside) - 0.5, 0.5 - distance_to(inside))
-    band = np.nonzero(np.abs(depth) <= doubt)
-    layer = np.dstack([image, np.ones_like(depth)])
-    layer[~inside] = 0
-    if not len(band[0]):
-        return Cutout(layer, window)
-    depth_, colour = depth[band][:, None], image[band]
-    solid = depth > min(doubt, depth.max() / 2)
-    (front, front_noise), (back, back_noise) = (_nearby(image, sure, band) for sure in (solid, depth < -doubt))
+    window = bounds(mask, round((REACH + FUR + 2) * doubt))
+    image, shape, scale = pixels[window], shape_of(mask[window]), min(1, WORKING_DOUBT / doubt)
+    layer, small = np.dstack([image, np.ones(shape, np.float32)]), resized(image, scaled(shape, scale))
+    if (given := resized_mask(mask[window], shape_of(small))).all() or not given.any():
+        return Cutout(layer * mask[window][..., None], window)
+    outline = outline_of(small, given, doubt * scale)
+    mixture = Mixture(*colour_models(small, outline, doubt * scale))
+    depth = resized(outline, shape) / np.float32(scale)
+    band = (depth > -FUR * doubt) & (depth < INNER * doubt)
+    layer[depth <= 0] = 0
 
-    # Where the two differ by more than their own noise the colours decide, and elsewhere the mask does.
-    contrast = np.square(front - back).sum(1, keepdims=True)
-    noise = 6 * (front_noise + back_noise) + 2e-3
-    drawn = np.clip(0.5 + depth_ / max(1, doubt / 3), 0, 1)
-    measured = ((colour - back) * (front - back)).sum(1, keepdims=True) / (contrast + 1e-6)
-    trust = contrast / (contrast + noise)
-    matte = drawn + trust * (np.clip(1.15 * measured - 0.05, 0, 1) - drawn)
-    # The mask is surer the further from its edge; and inside it, a shaded rim must not turn see-through.
-    matte = np.clip(matte, np.clip((6 - 4 * trust**4) * depth_ / doubt, 0, 1), np.clip(2 + 2 * depth_ / doubt, 0, 1))
-    layer[..., -1][band] = matte[:, 0]
-    matte = np.where(matte < 1, blurred(layer[..., -1], 0.7)[band][:, None], 1)
+    points, colour, depth = Points(band), image[band], depth[band]
+    share, trust = mixture.share(colour, depth, points)
+    fur, blur = points.read(_softness(mixture, small, outline, doubt * scale)).T / scale
+    edge = np.clip(blur, max(1.6, doubt / 5), 2 * doubt)
+    outwards = np.minimum(edge / 2 + SPREAD * fur, FUR * doubt)
+    drawn = np.clip(0.5 + depth / (edge + 2 * fur), 0, 1)
+    # Within the outline a shaded rim must not turn see-through, and beyond it specks must not appear.
+    least, most = np.clip(depth / np.minimum(outwards, INNER * doubt), 0, 1), np.clip(1 + depth / outwards, 0, 1)
+    matte = drawn + np.where(depth < -edge, trust**2, trust) * (np.clip(share, least, most) - drawn)
 
-    # Take the old background's share out of mixed pixels, or it would follow the object as a halo.
-    own = front + matte * (colour - matte * front - (1 - matte) * back) / (matte**2 + 0.5 * (1 - matte) ** 2)
-    layer[band] = np.hstack([own.clip(0, 1) * matte, matte])
+    # Take the old background's share out of mixed pixels, or it would follow the object as a halo. A rim that is
+    # nothing like the inside is no mix: it has a colour of its own, as a tin's has beside its label.
+    rim = points.read(mean_over(small, outline > 1.5, 1.5))
+    likeness, sure = mixture.share(rim, np.abs(depth) + 2, points)
+    mixed = np.maximum(np.clip(4 * likeness - 1.6, 0, 1) * sure, np.clip(-depth / edge - 1, 0, 1))
+    front, back = rim + mixed[:, None] * (points.read(mixture.front) - rim), points.read(mixture.back)
+    mixed *= np.clip(1 - depth / np.minimum(2 * edge + outwards, INNER * doubt), 0, 1)
+    own = np.minimum(matte, 1.08 * (1 - mixed * (1 - share)))[:, None]
+    pure = front + own * (colour - own * front - (1 - own) * back) / (own**2 + 3 * (1 - own) ** 2)
+    layer[band] = np.column_stack([pure.clip(0, 1) * matte[:, None], matte])
     return Cutout(layer, window)
 
 
-def _nearby(image: np.ndarray, sure: np.ndarray, at: tuple[np.ndarray, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and variance of the `sure` pixels near each listed one."""
-    shape = shrunk_to(shape_of(image), GUESS_SIDE)
-    small, known = resized(image, shape), resized_mask(sure, shape)
-    if not known.any():
-        known = resized_mask(sure, shape, "any")
-    mean = push_pull(small, known)
-    variance = push_pull(np.square(mean - blurred(mean, 2)).sum(2, keepdims=True), known)
-    rows, columns = (index * cells // size for index, cells, size in zip(at, shape, sure.shape, strict=True))
-    return cv2.blur(mean, (3, 3)).reshape(mean.shape)[rows, columns], blurred(variance, 2)[rows, columns]
+def _softness(mixture: Mixture, image: np.ndarray, depth: np.ndarray, doubt: float) -> np.ndarray:
+    """H x W x 2, for each stretch of the outline: how many pixels' worth of hair lie beyond it, and its blur."""
+    line, coat = np.abs(depth) < 1, (depth > 3) & (depth < 3 + 1.5 * doubt)
+    beyond, spilt = (depth < -1) & (depth > -(FUR + 2) * doubt), np.zeros_like(depth)
+    share, trust = mixture.share(image[beyond], depth[beyond], Points(beyond))
+    spilt[beyond] = share * trust**2
+    # Hairs are rough along the outline. Blur and glow, which spill too, are not.
+    (down, across), (below, beside) = (
+        [cv2.Sobel(each, -1, *axis) / 8 for axis in ((0, 1), (1, 0))] for each in (blurred(depth, 2), spilt)
+    )
+    rough = 10 * np.abs(beside * down - below * across) * (depth < -2.2)
+    grey, length = image.mean(2), np.maximum(blurred(line, doubt) / 2, 1e-6)
+    grain = blurred(np.abs(blurred(grey, 0.6) - blurred(grey, 1.4)) / (grey + 0.1), 1)
+
+    def typical(values: np.ndarray, where: np.ndarray) -> np.ndarray:
+        """A geometric mean, since fur runs all along, and a stray mark does not."""
+        return np.exp(mean_over(np.log(values)[..., None] + 9, where, 5 * doubt)[..., 0] - 9)
+
+    def per_length(values: np.ndarray) -> np.ndarray:
+        """Less what a cluttered background gives by itself, further out."""
+        near, far = beyond & (depth > -FUR * doubt), beyond & (depth <= -FUR * doubt)
+        chance = mean_over(values[..., None], far, 3 * doubt)[..., 0]
+        return typical(np.maximum(blurred(near * (values - 1.5 * chance), doubt), 0) / length + 0.01, line)
+
+    width, rough = per_length(spilt), per_length(rough)
+    furry = np.clip(np.maximum(typical(grain + 1e-4, coat) / COAT, rough / TUFTS) - 1, 0, 1)
+    fur = furry * np.maximum(np.minimum(width, 2 * rough) + rough - 0.05, 0)
+    # About the width of a ramp whose foot would spill the rest.
+    return np.dstack([fur, 9 * np.sqrt(np.clip(width - 0.03 - fur, 0, 0.5))])

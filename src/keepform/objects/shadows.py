@@ -1,4 +1,4 @@
-"""An object's shadow as a loss of light: measured, lifted off the ground, cast again elsewhere, or made up."""
+"""An object's shadow as a loss of light: measured, lifted off the ground, and cast again elsewhere."""
 
 from dataclasses import dataclass
 
@@ -171,24 +171,3 @@ def with_surroundings(source: Source, mask: np.ndarray, shadow_reach: float = 1 
         shaded |= shadow.covered(source.shape)
     away = distance_to(resized_mask(mask, shape, "any"))
     return dilated(resized_mask(shaded, shape, "any"), 2) & (away < SIDE * shadow_reach) | (away <= 4)
-
-
-def contact_shadow(matte: np.ndarray, window: Window, lean: float) -> Shadow:
-    """For an object that brings none: dark where it meets the ground, and a soft pool that leans by -1 to 1."""
-    small = resized(matte, shrunk_to(shape_of(matte), SIDE))
-    rows, columns = bounds(small >= small.max() / 2)
-    height, width = rows.stop - rows.start, columns.stop - columns.start
-    margin = max(height, width) // 2 + 2
-    small = np.pad(small, margin)
-    above = (rows.stop + margin - np.arange(len(small), dtype=np.float32))[:, None]
-    feet = small * np.clip(1.5 - above / (0.12 * min(height, 1.5 * width) + 1), 0, 1)
-    tight = blurred(np.roll(feet, max(1, round(0.018 * width)), 0), 0.6 + 0.012 * width)
-    spread = ndimage.gaussian_filter(feet, (0.05 * width + 1, 0.12 * width + 1))
-    pool = ndimage.shift(spread, (0.04 * width, 0.18 * width * lean), order=1) / max(spread.max(), 1e-6)
-    shade = 1 - (1 - 0.8 * np.minimum(1.6 * tight, 1)) * (1 - 0.6 * np.minimum(1.5 * pool, 1))
-    reach = [
-        round(margin * (span.stop - span.start) / (cells - 2 * margin))
-        for span, cells in zip(window, shade.shape, strict=True)
-    ]
-    down, across = (slice(span.start - extra, span.stop + extra) for span, extra in zip(window, reach, strict=True))
-    return Shadow(-np.log1p(-np.maximum(shade - 0.004, 0), dtype=np.float32)[..., None], (down, across))

@@ -10,8 +10,8 @@ from keepform.errors import InputError
 from keepform.files.picture import FloatView, Picture
 from keepform.imaging.resampling import blurred, resized, shape_of
 from keepform.imaging.windows import bounds
+from keepform.objects.contact_shadows import contact_shadow
 from keepform.objects.matting import Cutout, cut_out
-from keepform.objects.shadows import contact_shadow
 from keepform.objects.warps import Warp
 from keepform.operations.core import limits
 from keepform.operations.core.declaration import Input, Mask, Operation, Recipe, Strength
@@ -20,6 +20,7 @@ from keepform.synthesis.source import shrunk_to
 
 STANDS_AT = (0.5, 0.85)  # by default, as shares of the width and height
 FILLS = 0.45  # by default, of the photo's height or width
+PLAIN_STEP, PLAIN_SHARE = 0.014, 0.8
 
 
 class Place(Recipe):
@@ -33,6 +34,8 @@ def place(scene: Scene, recipe: Place, subject: Picture, mask: np.ndarray) -> Pi
     """`strength` is how far the subject's light and colour go towards the scene's."""
     limits.check_canvas(subject, shape_of(mask), subject.name)
     limits.check_canvas(scene.photo, scene.shape, scene.photo.name)
+    if _is_plain(scene.photo):  # it tells of no light, and a product must keep its colour
+        recipe = recipe.model_copy(update={"strength": 0})
     warp, colours = _warp(scene, recipe, mask), scene.photo.colours
     pixels = replace(subject, pixels=subject.pixels[..., : subject.colours]).like(scene.photo).floats()
     if subject.has_alpha:  # a cut-out brings its own matte, and no background to judge its light by
@@ -55,11 +58,19 @@ def place(scene: Scene, recipe: Place, subject: Picture, mask: np.ndarray) -> Pi
 
     picture = FloatView(scene.photo.pixels.copy())
     if recipe.shadow:
-        contact_shadow(layer[..., -1], cutout.window, lean).cast(picture, colours, warp)
+        contact_shadow(layer[..., -1], cutout.window, lean, scene.photo).paste(picture, warp)
     Cutout(layer, cutout.window).paste(picture, warp)
     return replace(
         replace(scene.photo, pixels=picture.pixels), metadata=scene.photo.metadata.crediting(subject.metadata)
     )
+
+
+def _is_plain(photo: Picture) -> bool:
+    """Whether nearly all of it is transparent, one colour or a smooth sweep. Single pixels show a surface's grain."""
+    height, width = shape_of(photo.pixels)
+    samples = FloatView(photo.pixels)[:: height // 96 + 1, :: width // 96 + 1]
+    steps = np.maximum(np.abs(np.diff(samples, axis=0))[:, 1:], np.abs(np.diff(samples, axis=1))[1:]).max(2)
+    return bool((steps < PLAIN_STEP).mean() > PLAIN_SHARE)
 
 
 def _warp(scene: Scene, recipe: Place, mask: np.ndarray) -> Warp:

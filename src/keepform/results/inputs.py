@@ -24,12 +24,13 @@ class Inputs:
     def __init__(self, photo: PictureSource | None, others: Sequence[PictureSource], progress: Progress) -> None:
         given = [source for source in (photo, *others) if source is not None]
         self.search = Search([Path(str(source)) for source in given if _is_folder(source)], progress)
-        self._offered = [read_picture(source) for source in given if not _is_folder(source)]
+        self._given = [source for source in given if not _is_folder(source)]
+        self._offered = [read_picture(source) for source in self._given]
         self._photo = None if photo is None or _is_folder(photo) else self._offered[0]
         # A wrong candidate is decoded once for a whole folder of results: only its key or digest is kept.
         self._read = functools.lru_cache(PICTURES_KEPT)(readable)
         self._key = functools.cache(lambda path: (picture := self._read(path)) and key_of(picture))
-        self._digest = functools.cache(lambda path: (picture := self._read(path)) and picture.digest)
+        self._digest = functools.cache(lambda path, packed: (picture := self._read(path, packed)) and picture.digest)
         self._used: dict[Path, None] = {}
 
     def of(self, stored: Stored) -> tuple[Private, dict[str, Picture]]:
@@ -76,7 +77,8 @@ class Inputs:
         raise _missing(described, sealed.role, None)
 
     def _find(self, role: str, reference: Reference, result: Path) -> Picture:
-        for offered in self._offered:
+        packed = role.startswith("map")  # a material's
+        for offered in (read_picture(source, packed=True) for source in self._given) if packed else self._offered:
             if offered.digest == reference.sha256:
                 return offered
         described = f"{result} was made from the {_noun(role)} {reference.name}"
@@ -85,7 +87,7 @@ class Inputs:
         named = self.search.named(reference.name, result)
         renamed: Iterator[Path] = self.search.sized(reference.size, result) if reference.size else iter(())
         for path in itertools.chain(named, renamed):
-            if self._digest(path) == reference.sha256 and (picture := self._read(path)):
+            if self._digest(path, packed) == reference.sha256 and (picture := self._read(path, packed)):
                 return picture
         raise _missing(described, role, str(named[0]) if named else None)
 

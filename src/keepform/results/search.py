@@ -64,11 +64,11 @@ class Search:
         return self._header(path).sides in (None, sorted(size))
 
 
-def readable(path: Path) -> Picture | None:
+def readable(path: Path, packed: bool = False) -> Picture | None:
     """What is wrong with a neighbour is no concern of this replay."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return read_picture(path)
+            return read_picture(path, packed=packed)
     except InputError:
         return None
 

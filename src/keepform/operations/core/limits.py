@@ -25,5 +25,9 @@ def check_canvas(photo: Picture, shape: Shape, request: str, copies: int = 1) ->
     """`copies` counts the pictures of that size that are in memory at once."""
     if side_of(shape) > LARGEST_GROWTH * side_of(photo.size):
         raise InputError(f"{request} is over {LARGEST_GROWTH**2} times the area of {photo.name}. Ask for less.")
+    check_memory(photo, shape, request, copies)
+
+
+def check_memory(photo: Picture, shape: Shape, request: str, copies: int) -> None:
     values = photo.pixels.size + copies * shape[0] * shape[1] * photo.pixels.shape[2]
     require_memory(OVERHEAD + values * BYTES_A_VALUE, request, "Ask for a smaller size.")

@@ -56,7 +56,7 @@ def possible_material(scene: Scene, recipe: "Generate", masked: bool, maps: Sequ
 def material_of(scene: Scene, recipe: "Generate", masked: bool, maps: Sequence[Picture]) -> "Material | None":
     """None for anything but a tile of a texture. A scene's things have to stay whole, and its light is no fault."""
     material = possible_material(scene, recipe, masked, maps)
-    if material is None or maps or recipe.keep_light or material.lattice or not scene.models:
+    if material is None or maps or recipe.keep_light or material.lattice:
         return material
     things = scene.analyst.analysis().objects
     counts = Counter(one.label for one in things)

@@ -177,7 +177,7 @@ def _aligned(lattice: Lattice, nodes: np.ndarray, cells: np.ndarray) -> Lattice:
     weighted = terms.T * (np.square(alike.clip(0)) / max(np.square(alike).mean(), 1e-9))
     bend = np.linalg.solve(weighted @ terms + np.diag(STIFFNESS), weighted @ (lattice.places(nodes + steps) - straight))
     # A mean of few cells explains some of any texture, and more once they are aligned.
-    unexplained = np.square(errors).sum() / (np.square(flat).sum() + 1e-9) * len(cells) / (len(cells) - 2)
+    unexplained = (np.square(errors).sum() + 1) / (np.square(flat).sum() + 1) * len(cells) / (len(cells) - 2)
     energies, directions = np.linalg.eigh(tensor)
     stripes = directions[:, 1] if energies[0] < STRIPED * energies[1] else None
     return Lattice(lattice.basis, bend, float(1 - unexplained), stripes)

@@ -1,0 +1,55 @@
+"""`cutout`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Unpack
+
+import numpy as np
+
+from keepform.api.common import Options, check_pictures_writable, destination, open_scene, run_edit, stem_of
+from keepform.api.selection import Box, Point, Selection
+from keepform.errors import InputError
+from keepform.files.masks import mask_picture
+from keepform.files.picture import Picture
+from keepform.files.reading import PictureSource
+from keepform.operations.cutout import Cutout
+from keepform.results import Result
+
+
+def cutout(
+    photo: PictureSource,
+    mask: PictureSource | Selection | None = None,
+    *,
+    points: Sequence[Point] = (),
+    box: Box | None = None,
+    invert: bool | None = None,
+    grow: float = 0,
+    find: str | None = None,
+    background: str | None = None,
+    size: tuple[int, int] | None = None,
+    margin: float | None = None,
+    shadow: bool = False,
+    exact_mask: bool = False,
+    **options: Unpack[Options],
+) -> Result:
+    """Cuts out the selected object; with nothing selected, what a cut-out shows, or else the main subject.
+
+    It stays in place, on transparency. A `background` colour, a `size` or a `margin` centre it instead, on a canvas
+    of `size` (1600 x 1600) with `margin` (0.075) of the shorter side left free. `shadow` adds a soft one. Thin parts
+    that the mask missed are included, unless `exact_mask`.
+    """
+    recipe = Cutout.checked(background=background, size=size, margin=margin, shadow=shadow, complete=not exact_mask)
+    scene, selection = open_scene(photo, options), Selection.from_arguments(mask, points, box, invert, grow, find)
+    picture = scene.photo
+    like = Picture(np.zeros((1, 1, 3 if background else 4), np.uint8))
+    if (output := options.get("output")) is not None:  # before a selection fetches and runs the segmenter
+        path = destination(output, f"{stem_of(picture)}-cutout.png")
+        check_pictures_writable([path], like, recipe.frame or picture.size, options.get("force", False))
+    if picture.has_alpha and not (alpha := picture.pixels[..., -1] > picture.peak / 2).any():
+        raise InputError(f"{picture.name} is transparent all over. Give a photo.")
+    if not selection and picture.has_alpha and alpha.mean() < 0.99:
+        if not selection.modifier:
+            return run_edit(scene, recipe, {}, options, like)
+        selection = replace(selection, mask=alpha)
+    selected = selection.of(picture, scene.device, scene.models, scene.progress)
+    return run_edit(scene, recipe, {"mask": mask_picture(selected)}, options, like)

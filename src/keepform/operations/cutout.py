@@ -1,0 +1,127 @@
+"""An object alone: on transparency where it stood, or centred on a plain colour for a catalogue."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+from PIL import Image, ImageColor
+from pydantic import Field, field_validator
+
+from keepform.files.picture import FloatView, Picture, convert_profile
+from keepform.imaging.windows import absolute, bounds
+from keepform.objects import matting
+from keepform.objects.contact_shadows import contact_shadow
+from keepform.objects.remnants import completed
+from keepform.objects.warps import Warp
+from keepform.operations.core import limits
+from keepform.operations.core.declaration import Mask, Operation, Recipe, Side
+from keepform.operations.core.scene import Scene
+from keepform.perception.candidates import despeckle
+from keepform.progress import Step
+
+SIZE, MARGIN = (1600, 1600), 0.075  # fixed, so that the shots of a folder match. Shops ask for 85% of the frame
+FADE = 0.05  # of the shorter side
+CUT = 0.02  # of a side of the photo: an object that covers this much of one runs off it
+
+
+class Cutout(Recipe):
+    background: Annotated[str, Field(max_length=60)] | None = None
+    size: tuple[Side, Side] | None = None
+    margin: Annotated[float, Field(ge=0, le=0.45)] | None = None
+    shadow: bool = False
+    complete: bool = True
+
+    @field_validator("background")
+    @classmethod
+    def _is_a_colour(cls, name: str | None) -> str | None:
+        try:
+            colour = (0, 0, 0) if name is None else ImageColor.getrgb(name)
+        except ValueError:
+            colour = (0, 0, 0, 0)
+        if len(colour) != 3 or max(colour) > 255:
+            raise ValueError(
+                f"--background {name!r} is not an opaque colour. Give one like white or '#f4f1ea', "
+                "or leave it out for transparency"
+            )
+        return name
+
+    @property
+    def frame(self) -> tuple[int, int] | None:
+        """The size of the canvas on which the object is centred, or None if it stays where it is."""
+        return self.size or (SIZE if self.background or self.margin is not None else None)
+
+    def flags(self) -> dict[str, object]:
+        return super().flags() | {"shadow": self.shadow, "no_shadow": None}
+
+
+def cutout(scene: Scene, recipe: Cutout, mask: np.ndarray | None = None) -> Picture:
+    """Without a mask, the photo is a cut-out already."""
+    photo, (width, height) = scene.photo, recipe.frame or scene.photo.size
+    limits.check_memory(photo, (height, width), f"--size {width}x{height}" if recipe.size else photo.name, copies=3)
+    canvas = _canvas(photo, recipe.background, (height, width))
+    cut = _in_channels_of(canvas, photo, _lifted(photo, mask, recipe.complete))
+    matte, warp = cut.layer[..., -1], Warp(np.eye(2, 3))
+    if recipe.frame:
+        box = absolute(bounds(matte >= matte.max() / 4), cut.window)
+        warp = _centred(box, np.array(recipe.frame), MARGIN if recipe.margin is None else recipe.margin)
+        if mask is not None and max(edge.mean() for edge in (mask[0], mask[-1], mask[:, 0], mask[:, -1])) > CUT:
+            scene.progress(Step(f"The object runs off the edge of {photo.name}, so its cut end shows."))
+    picture = FloatView(canvas.pixels)
+    if recipe.shadow:
+        blank = picture[:1, :1]
+        contact_shadow(matte, cut.window, 0, canvas).paste(picture, warp)
+        _fade_to_edges(picture, blank)
+    cut.paste(picture, warp)
+    return canvas
+
+
+def _lifted(photo: Picture, mask: np.ndarray | None, complete: bool) -> matting.Cutout:
+    pixels = FloatView(photo.pixels)
+    if mask is not None:
+        return matting.cut_out(pixels, _tidied(completed(pixels, photo.colours, mask)) if complete else mask)
+    window = bounds(photo.pixels[..., -1] > 0 if photo.has_alpha else np.ones(pixels.shape[:2], bool))
+    return matting.Cutout(np.pad(pixels[window], ((0, 0), (0, 0), (0, 1)), constant_values=1), window)
+
+
+def _tidied(mask: np.ndarray) -> np.ndarray:
+    """Without specks and pinholes."""
+    window, tidy = bounds(mask, 1), np.zeros_like(mask)
+    tidy[window] = despeckle(np.where(mask[window], np.float32(99), np.float32(-99))) > 0
+    return tidy if tidy.any() else mask
+
+
+def _in_channels_of(canvas: Picture, photo: Picture, cut: matting.Cutout) -> matting.Cutout:
+    """A photo's own alpha, which the layer holds multiplied by the matte, takes the matte's place."""
+    colours = [*range(photo.colours)] * (canvas.colours // photo.colours)
+    return replace(cut, layer=cut.layer[..., colours + [photo.colours] * (1 + canvas.has_alpha)])
+
+
+def _canvas(photo: Picture, background: str | None, shape: tuple[int, int]) -> Picture:
+    """At the photo's depth and in its profile. A grey photo on a colour becomes RGB."""
+    if background is None:
+        return replace(photo, pixels=np.zeros((*shape, photo.colours + 1), photo.pixels.dtype))
+    colour = np.array(ImageColor.getrgb(background))
+    if photo.colours == 1:
+        colour, photo = (colour, replace(photo, icc=None)) if np.ptp(colour) else (colour[:1], photo)
+    elif colour.min() < 255:  # shops check for pure white, which some profiles would round down
+        colour = np.asarray(convert_profile(Image.new("RGB", (1, 1), background), None, photo.icc), int)[0, 0]
+    return replace(photo, pixels=np.full((*shape, len(colour)), colour * (photo.peak // 255), photo.pixels.dtype))
+
+
+def _fade_to_edges(picture: FloatView, blank: np.ndarray) -> None:
+    """A shadow that the frame cut would draw that frame on a page of the same colour."""
+    width = max(1, round(FADE * min(picture.shape[:2])))
+    kept = np.sin(np.linspace(0, np.pi / 2, width, endpoint=False, dtype=np.float32))[:, None, None]
+    for pixels in (picture.pixels, picture.pixels.swapaxes(0, 1)):
+        for side in (FloatView(pixels), FloatView(pixels[::-1])):
+            side[:width] = blank + kept * (side[:width] - blank)
+
+
+def _centred(box: tuple[slice, slice], frame: np.ndarray, margin: float) -> Warp:
+    """`margin` is a share of the frame's shorter side."""
+    first, last = np.array([[span.start, span.stop] for span in box[::-1]]).T
+    scale = float(((frame - 2 * margin * frame.min()) / (last - first)).min())
+    return Warp(np.column_stack([scale * np.eye(2), (frame - 1 - scale * (first + last - 1)) / 2]))
+
+
+OPERATION = Operation(Cutout, (Mask("mask", required=False),), cutout)

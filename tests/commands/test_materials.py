@@ -1,0 +1,169 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+from scipy import ndimage
+from skimage import data
+
+import keepform
+from keepform.files.reading import read_picture
+from keepform.operations.core.materials import material_of
+from keepform.operations.core.scene import Scene
+from keepform.operations.generate import Generate
+from keepform.perception.analysis.models import chosen_models
+from keepform.synthesis.materials.lattice import find_lattice
+from keepform.synthesis.materials.normals import carried_normals
+from tests.commands.test_subject_places import analysed_as
+
+Y, X = np.mgrid[:160, :180].astype(float)
+GRAVEL = data.gravel()[:256:2, :256:2]
+
+
+def studs(x=X, y=Y, across=(23.4, 0), down=(11.7, 19.3)):
+    """Heights from 0 to 1 of round studs on a lattice, each 6 px in radius."""
+    basis = np.transpose([across, down])
+    cells = np.dstack([x, y]) @ np.linalg.inv(basis).T
+    return np.clip(6.5 - np.linalg.norm((cells - np.rint(cells)) @ basis.T, axis=2), 0, 1)
+
+
+def photo_of(heights):
+    return np.uint8(70 + 110 * heights + np.random.default_rng(0).normal(0, 4, heights.shape))
+
+
+def normals_of(heights, green=1):
+    down, across = np.gradient(ndimage.gaussian_filter(heights, 1.2))
+    vectors = np.dstack([-4 * across, 4 * green * down, np.ones_like(down)])
+    return (vectors / np.linalg.norm(vectors, axis=2, keepdims=True) + 1) / 2
+
+
+def stud_areas(tile):
+    """Of the studs in 2 x 2 copies, but for those that the outer frame cuts."""
+    parts, _ = ndimage.label(np.tile(tile, (2, 2)) > 125)
+    cut = np.unique(np.concatenate([parts[[0, -1]].ravel(), parts[:, [0, -1]].ravel(), [0]]))
+    return np.delete(np.bincount(parts.ravel()), cut)
+
+
+@pytest.mark.parametrize("size", [None, (301, 215)])
+def test_studs_in_perspective_stay_whole_and_on_their_lattice(size):
+    depth = 1 + 0.0009 * (Y - 80)
+    photo = photo_of(studs((X - 90) / depth, (Y - 80) / depth))
+    tile = keepform.generate(photo, 1, tile=True, size=size)[0].pixels
+    areas = stud_areas(tile)
+    assert np.allclose(areas, np.pi * 6**2, rtol=0.2)
+    assert len(areas) > 0.75 * 4 * tile.size / (23.4 * 19.3)
+    if size:
+        assert tile.shape == size[::-1]
+    else:  # whole periods, and an even number of the staggered rows
+        periods = np.divide(tile.shape, (2 * 19.3, 23.4))
+        assert np.abs(periods - np.rint(periods)).max() < 0.1
+
+
+@settings(max_examples=6)
+@given(st.floats(15, 28), st.floats(15, 28), st.floats(-0.3, 0.3), st.floats(0, 3))
+def test_any_lattice_is_found_with_its_cells_area(width, height, shear, angle):
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    heights = studs(across=turn @ (width, 0), down=turn @ (shear * width, height))
+    lattice = find_lattice(np.float32(photo_of(heights) / 255)[..., None])
+    first, across, down = lattice.places(np.array([[0.0, 0], [1, 0], [0, 1]]))
+    assert abs(np.linalg.det([across - first, down - first])) * X.size == pytest.approx(width * height, rel=0.03)
+
+
+def test_gravel_and_a_flat_colour_have_no_lattice():
+    assert find_lattice(np.float32(GRAVEL / 255)[..., None]) is None
+    assert find_lattice(np.full((40, 40, 3), 0.5, np.float32)) is None
+
+
+def test_courses_run_on_where_their_joints_are_irregular():
+    rng, course = np.random.default_rng(0), (Y // 13.3).astype(int)
+    joints = rng.random((course.max() + 1, 180)) < 0.02
+    photo = photo_of(np.maximum(np.clip(2 - np.abs(Y % 13.3 - 2), 0, 1), joints[course, X.astype(int)]))
+    tile = keepform.generate(photo, 1, tile=True, size=(260, 200))[0].pixels
+    beds = np.flatnonzero(tile.mean(1) > 150)
+    assert len(beds) >= 15
+    assert tile[beds].min() > 110
+
+
+def test_maps_share_the_arrangement_at_their_own_depth_and_replay(tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(GRAVEL).convert("RGB").save("stone.png")
+    cv2.imwrite("normal.png", np.uint16(np.rint(65535 * normals_of(GRAVEL / 255)))[..., ::-1])
+    Image.fromarray(np.dstack([255 - GRAVEL, GRAVEL, GRAVEL, 0 * GRAVEL])).save("packed.png")
+    flags = "-n 1 --tile --size 200x150 --map normal.png --map packed.png --sheet s.png"
+    run = cli("generate", "stone.png", *flags.split())
+    paths = [f"out/stone-seed0-0{name}.png" for name in ("", "-normal", "-packed")]
+    assert run.out.split() == [*paths, "s.png"]
+    colour, normal, packed = (read_picture(path, packed=True).pixels for path in paths)
+    assert (normal.dtype, normal.shape, packed.dtype, packed.shape) == (
+        np.uint16,
+        (150, 200, 3),
+        np.uint8,
+        (150, 200, 4),
+    )
+    assert np.corrcoef(colour[..., 0].ravel(), packed[..., 0].ravel())[0, 1] < -0.95
+    assert np.abs(packed[..., :2].sum(2) - 255.0).max() <= 1
+    assert np.abs(np.linalg.norm(normal / 32767.5 - 1, axis=2) - 1).max() < 1e-3
+    expected = normals_of(np.tile(colour[..., 0], (3, 3)) / 255)[150:300, 200:400]
+    assert min(np.corrcoef(normal[..., k].ravel(), expected[..., k].ravel())[0, 1] for k in (0, 1)) > 0.9
+    assert np.array_equal(np.asarray(Image.open("s.png"))[6:456, 6:606], np.tile(colour, (3, 3, 1)))
+    assert np.array_equal(keepform.replay(paths[1]).pixels, normal)
+
+
+def test_a_data_map_is_never_levelled():
+    steps = np.uint8(np.where(np.arange(128) < 64, 40, 200) + 0 * GRAVEL)
+    tile = keepform.generate(GRAVEL, 1, tile=True, maps=[steps])[1].pixels
+    assert (tile.min(), tile.max()) == (40, 200)
+    assert np.isin(tile, (40, 200)).mean() > 0.8
+
+
+@pytest.mark.parametrize("green", [1, -1])
+def test_normals_turn_with_their_picture_in_either_convention(green):
+    heights = GRAVEL / 255
+    turned = carried_normals(np.float32(normals_of(heights, green)), lambda x: np.rot90(x, -1).copy(), np.pi / 2)
+    assert np.abs(turned - normals_of(np.rot90(heights, -1), green)).max() < 1e-4
+
+
+def test_uneven_light_is_evened_out_unless_it_is_kept():
+    photo = np.uint8(photo_of(studs()) * (0.45 + X / 200))
+    even, kept = (keepform.generate(photo, 1, tile=True, keep_light=keep)[0].pixels for keep in (False, True))
+    source, even, kept = (ndimage.gaussian_filter(np.float32(x), 16, mode="wrap").std() for x in (photo, even, kept))
+    assert even < 0.1 * source
+    assert kept > 4 * even
+
+
+@pytest.mark.filterwarnings("ignore:Without")
+@pytest.mark.parametrize(("label", "is_material"), [("dog", False), ("apple", True)])
+def test_a_photo_with_a_figure_is_no_material(label, is_material, toy, monkeypatch):
+    analysed_as(monkeypatch, (label, np.hypot(Y[:120, :160] - 70, X[:120, :160] - 50) < 8))
+    scene = Scene(read_picture(toy.pixels + len(label)), analysis=chosen_models(True))
+    assert bool(material_of(scene, Generate(tile="both"), False, [])) == is_material
+
+
+@pytest.mark.parametrize("shape", [(16, 16), (16, 300), (70, 33, 4)])
+@pytest.mark.parametrize("axes", [True, "y"])
+def test_small_odd_and_transparent_photos_tile(shape, axes):
+    photo = np.random.default_rng(0).integers(90, 160, shape, np.uint8)
+    tile, copy = (one.pixels for one in keepform.generate(photo, 1, tile=axes, maps=[photo]))
+    assert tile.shape == copy.shape == shape
+    assert 90 <= copy.min() < copy.max() < 160
+
+
+@pytest.mark.parametrize(
+    ("flags", "problem"),
+    [
+        ("--map toy.png", "--map is for tiles. Add --tile."),
+        ("--keep-light", "--keep-light is for tiles"),
+        ("--tile --map small.png", "--map small.png is 40x30, and toy.png is 160x120"),
+        ("--tile --map lost.png", "lost.png"),
+        ("--tile --map toy.png --mask mask.png", "Leave out --mask"),
+        ("--tile --map toy.png -n 1 -o -", "each --map makes another"),
+        ("--tile --map mask.png -n 1 -o taken.png", "taken-mask.png"),
+    ],
+)
+def test_bad_requests_are_refused_before_anything_is_written(flags, problem, toy_files, cli):
+    for name in ("small.png", "taken-mask.png"):
+        Image.new("L", (40, 30)).save(name)
+    run = cli("generate", "toy.png", *flags.split())
+    assert (run.status, problem in run.err) == (2, True), run.err
+    assert len(list(toy_files.iterdir())) == 4
