@@ -68,6 +68,7 @@ def cut_out(pixels: Floats, mask: np.ndarray) -> Cutout:
     # Within the outline a shaded rim must not turn see-through, and beyond it specks must not appear.
     least, most = np.clip(depth / np.minimum(outwards, INNER * doubt), 0, 1), np.clip(1 + depth / outwards, 0, 1)
     matte = drawn + np.where(depth < -edge, trust**2, trust) * (np.clip(share, least, most) - drawn)
+    matte = np.minimum(matte * np.where(depth > 0.5, 1.1, 1), 1)  # what is nearly solid keeps its exact colour
 
     # Take the old background's share out of mixed pixels, or it would follow the object as a halo. A rim that is
     # nothing like the inside is no mix: it has a colour of its own, as a tin's has beside its label.
@@ -76,7 +77,7 @@ def cut_out(pixels: Floats, mask: np.ndarray) -> Cutout:
     mixed = np.maximum(np.clip(4 * likeness - 1.6, 0, 1) * sure, np.clip(-depth / edge - 1, 0, 1))
     front, back = rim + mixed[:, None] * (points.read(mixture.front) - rim), points.read(mixture.back)
     mixed *= np.clip(1 - depth / np.minimum(2 * edge + outwards, INNER * doubt), 0, 1)
-    own = np.minimum(matte, 1.08 * (1 - mixed * (1 - share)))[:, None]
+    own = np.minimum(matte, 1.15 * (1 - mixed * (1 - share)))[:, None]
     pure = front + own * (colour - own * front - (1 - own) * back) / (own**2 + 3 * (1 - own) ** 2)
     layer[band] = np.column_stack([pure.clip(0, 1) * matte[:, None], matte])
     return Cutout(layer, window)

@@ -31,6 +31,8 @@ class Straightening:
         places = np.dstack(np.meshgrid(columns.astype(np.float32), rows.astype(np.float32)))
         if self.offsets is not None:
             places += sampled(self.offsets, rows, columns)
+            for _ in range(2):  # towards whole pixels, by at most 0.3: between them, interpolation dulls the grain
+                places -= np.sin(2 * np.pi * places) / (2 * np.pi)
         method = cv2.INTER_NEAREST if self.offsets is None else cv2.INTER_LANCZOS4
         planes = (photo[..., at : at + 4] for at in range(0, photo.shape[2], 4))
         return np.dstack([cv2.remap(plane, places, None, method, borderMode=cv2.BORDER_REFLECT) for plane in planes])
