@@ -29,7 +29,7 @@ class Points:
             cv2.remap(planes[..., at : at + 4], places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
             for at in range(0, planes.shape[2], 4)
         ]
-        return np.dstack(values).reshape(-1, *field.shape[2:])[: self._count]
+        return (np.dstack(values) if len(values) > 1 else values[0]).reshape(-1, *field.shape[2:])[: self._count]
 
 
 @dataclass(frozen=True)
