@@ -1,6 +1,6 @@
 """`cutout` beside SAM's hard mask and pymatting: errors on drawn composites, then sheets of the photos in subjects/.
 
-The composites' alpha and colours are known. Even cases were used for tuning, and odd ones were held out.
+The composites' alpha and colours are known. The first half were used for tuning, and the rest were held out.
 """
 
 import io
@@ -17,7 +17,7 @@ from skimage import data
 import keepform
 from keepform.imaging.resampling import blurred, distance_to, resized
 
-SIDE, FINE, CASES = 1024, 3, 16  # shapes are drawn `FINE` times as large, and shrunk
+SIDE, FINE, CASES = 1024, 3, 32  # shapes are drawn `FINE` times as large, and shrunk
 KINDS = ["jug", "fur", "box", "plush"]
 BACKDROPS = {"white": "white", "black": "black", "green": "#00b140"}
 
@@ -98,8 +98,8 @@ def composites(output: Path, methods: list) -> None:
         for method in methods:
             row |= {f"{method.__name__} {key}": x for key, x in errors(method(photo, mask), alpha, colour).items()}
         rows.append(show(f"{case} {KINDS[case // 2 % 4]}", row))
-    show_summary("tuning", rows[::2])
-    show_summary("held out", rows[1::2])
+    show_summary("tuning", rows[: CASES // 2])
+    show_summary("held out", rows[CASES // 2 :])
 
 
 def subjects(folder: Path, output: Path) -> None:

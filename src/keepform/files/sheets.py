@@ -13,7 +13,7 @@ def repeated(image: Image.Image, copies: tuple[int, int]) -> Image.Image:
     """Copies across and down, each of at most `SIDE` px. A box filter shrinks a tile's edges as it does the rest."""
     if max(image.size) > SIDE:
         image = ImageOps.contain(image, (SIDE, SIDE), Image.Resampling.BOX)
-    return Image.fromarray(np.tile(image, (copies[1], copies[0], 1)))
+    return Image.fromarray(np.tile(np.asarray(image), (copies[1], copies[0], 1)))
 
 
 def contact_sheet(

@@ -2,22 +2,21 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from keepform.files.picture import Floats
-from keepform.imaging.resampling import blurred, mean_over, resized, resized_mask, scaled, shape_of
+from keepform.imaging.resampling import mean_over, resized, resized_mask, scaled, shape_of
 from keepform.imaging.windows import Window, bounds
 from keepform.objects.colour_models import Mixture, Points, colour_models
+from keepform.objects.fur import FUR, enclosed_fur, softness
 from keepform.objects.outlines import REACH, outline_of
 from keepform.objects.warps import Warp
 from keepform.synthesis.source import side_of
 
 DOUBT = 1 / 170  # of the photo's side: how far a mask's edge may be from the true one
 WORKING_DOUBT = 7  # pixels: the outline is found at the scale that makes the doubt this wide
-FUR, INNER = 3.5, 1.2  # times the doubt: how far a matte may reach beyond the outline, and within it
+INNER = 1.2  # times the doubt: how far a matte may reach within the outline
 SPREAD = 20  # how far hairs reach, over the width that they would fill side by side
-COAT, TUFTS = 0.005, 0.4  # fur begins at this grain within the outline, or at this roughness beyond it
 
 
 @dataclass(frozen=True)
@@ -55,13 +54,15 @@ def cut_out(pixels: Floats, mask: np.ndarray) -> Cutout:
         return Cutout(layer * mask[window][..., None], window)
     outline = outline_of(small, given, doubt * scale)
     mixture = Mixture(*colour_models(small, outline, doubt * scale))
+    if (inset := enclosed_fur(mixture, small, outline, doubt * scale))[np.abs(outline) < 1].max(initial=0) > 1:
+        mixture = Mixture(*colour_models(small, outline := outline - inset, doubt * scale))
     depth = resized(outline, shape) / np.float32(scale)
     band = (depth > -FUR * doubt) & (depth < INNER * doubt)
     layer[depth <= 0] = 0
 
     points, colour, depth = Points(band), image[band], depth[band]
     share, trust = mixture.share(colour, depth, points)
-    fur, blur = points.read(_softness(mixture, small, outline, doubt * scale)).T / scale
+    fur, blur = points.read(softness(mixture, small, outline, doubt * scale)).T / scale
     edge = np.clip(blur, max(1.6, doubt / 5), 2 * doubt)
     outwards = np.minimum(edge / 2 + SPREAD * fur, FUR * doubt)
     drawn = np.clip(0.5 + depth / (edge + 2 * fur), 0, 1)
@@ -81,34 +82,3 @@ def cut_out(pixels: Floats, mask: np.ndarray) -> Cutout:
     pure = front + own * (colour - own * front - (1 - own) * back) / (own**2 + 3 * (1 - own) ** 2)
     layer[band] = np.column_stack([pure.clip(0, 1) * matte[:, None], matte])
     return Cutout(layer, window)
-
-
-def _softness(mixture: Mixture, image: np.ndarray, depth: np.ndarray, doubt: float) -> np.ndarray:
-    """H x W x 2, for each stretch of the outline: how many pixels' worth of hair lie beyond it, and its blur."""
-    line, coat = np.abs(depth) < 1, (depth > 3) & (depth < 3 + 1.5 * doubt)
-    beyond, spilt = (depth < -1) & (depth > -(FUR + 2) * doubt), np.zeros_like(depth)
-    share, trust = mixture.share(image[beyond], depth[beyond], Points(beyond))
-    spilt[beyond] = share * trust**2
-    # Hairs are rough along the outline. Blur and glow, which spill too, are not.
-    (down, across), (below, beside) = (
-        [cv2.Sobel(each, -1, *axis) / 8 for axis in ((0, 1), (1, 0))] for each in (blurred(depth, 2), spilt)
-    )
-    rough = 10 * np.abs(beside * down - below * across) * (depth < -2.2)
-    grey, length = image.mean(2), np.maximum(blurred(line, doubt) / 2, 1e-6)
-    grain = blurred(np.abs(blurred(grey, 0.6) - blurred(grey, 1.4)) / (grey + 0.1), 1)
-
-    def typical(values: np.ndarray, where: np.ndarray) -> np.ndarray:
-        """A geometric mean, since fur runs all along, and a stray mark does not."""
-        return np.exp(mean_over(np.log(values)[..., None] + 9, where, 5 * doubt)[..., 0] - 9)
-
-    def per_length(values: np.ndarray) -> np.ndarray:
-        """Less what a cluttered background gives by itself, further out."""
-        near, far = beyond & (depth > -FUR * doubt), beyond & (depth <= -FUR * doubt)
-        chance = mean_over(values[..., None], far, 3 * doubt)[..., 0]
-        return typical(np.maximum(blurred(near * (values - 1.5 * chance), doubt), 0) / length + 0.01, line)
-
-    width, rough = per_length(spilt), per_length(rough)
-    furry = np.clip(np.maximum(typical(grain + 1e-4, coat) / COAT, rough / TUFTS) - 1, 0, 1)
-    fur = furry * np.maximum(np.minimum(width, 2 * rough) + rough - 0.05, 0)
-    # About the width of a ramp whose foot would spill the rest.
-    return np.dstack([fur, 9 * np.sqrt(np.clip(width - 0.03 - fur, 0, 0.5))])

@@ -25,9 +25,8 @@ def signed_distance(inside: np.ndarray) -> np.ndarray:
 def outline_of(image: np.ndarray, mask: np.ndarray, doubt: float) -> np.ndarray:
     """The signed distance from an outline that lies within about `doubt` pixels of the mask's."""
     image = blurred(image, 0.6)
-    slope = np.sqrt(
-        sum(np.square(cv2.Sobel(image, -1, *axis) / 8).reshape(image.shape) for axis in ((0, 1), (1, 0))).sum(2)
-    )
+    down, across = (cv2.Sobel(image, -1, *axis).reshape(image.shape) / 8 for axis in ((0, 1), (1, 0)))
+    slope = np.sqrt((down**2 + across**2).sum(2))
     contrast = blurred(np.minimum(slope, 0.04), doubt) + FAINT
     inside = _graph_cut(image, given := signed_distance(mask), contrast, doubt)
     return _smoothed(signed_distance(inside) if inside.any() else given, given, slope / contrast, doubt)

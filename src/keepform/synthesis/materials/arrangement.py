@@ -73,7 +73,8 @@ class _Quilt:
         shift_map, shape = self.shift_map, np.array(self.shift_map.level.shape)
         corner = centre - size // 2
         corner = np.where(shift_map.canvas.wrap, corner % shape, corner.clip(0, shape - size))
-        pixels = ((np.indices(size).reshape(2, -1).T + corner) % shape).astype(np.int32)
+        within = np.indices(tuple(size)).reshape(2, -1).T
+        pixels = ((within + corner) % shape).astype(np.int32)
         filled, before = shift_map.labels[*pixels.T] != EMPTY, self._origins(pixels)
         weight = filled.reshape(size).astype(np.float32)
         if ring:
@@ -85,9 +86,8 @@ class _Quilt:
         # The feather reads past a patch's edge, where the photo has nothing, and often a border.
         costs += ((origins < FEATHER_REACH) | (origins + size + FEATHER_REACH > self._uses.shape)).any(1)
         # A shift that is already here would match best, and only rebuild the photo.
-        for in_use in np.unique(((before - np.indices(size).reshape(2, -1).T)[filled])[::7] @ (1 << 16, 1) + (1 << 15)):
-            known = np.divmod(in_use, 1 << 16) - np.array([0, 1 << 15])
-            costs += 10 * (np.abs(origins - known).max(1) <= 3)
+        for in_use in np.unique((before - within)[filled][::7], axis=0):
+            costs += 10 * (np.abs(origins - in_use).max(1) <= 3)
         best = np.argmin(costs + JITTER * self.rng.standard_normal(len(costs)) * (1 if filled.any() else 1e3))
         start = np.where(shift_map.canvas.wrap, (corner - (shape - size + 1) // 2) % shape, 0)
         wraps = corner < start
@@ -133,7 +133,7 @@ class _Quilt:
             origins = np.rint((here + shifts) * level.scale).astype(int)
             if (fits := ((origins >= 0) & (origins <= room)).all(1)).any():
                 return origins[fits], shifts[fits]
-        origins = np.indices(room + 1).reshape(2, -1).T
+        origins = np.indices(tuple(room + 1)).reshape(2, -1).T
         return origins, np.rint(origins / level.scale - here)
 
     def _errors(self, shown: np.ndarray, weight: np.ndarray) -> np.ndarray:
