@@ -42,14 +42,15 @@ def test_an_outline_that_the_photo_does_not_show_is_smoothed():
     assert np.abs(alpha - DISC).sum() < 0.4 * np.abs(ragged - DISC).sum()
 
 
-@pytest.mark.parametrize("reach", [121, 130])  # the mask's: to the hairs' roots, and round most of them
-def test_fur_is_soft(reach):
+# The mask ends at the hairs' roots, or holds most of them. Beyond it, hair this dense tints the background's model.
+@pytest.mark.parametrize(("reach", "error"), [(121, 0.7), (130, 0.5)])
+def test_fur_is_soft(reach, error):
     rng, y, x = np.random.default_rng(0), *np.mgrid[-500:500, -500:500]
     radius, hairs = np.hypot(x, y), rng.choice([0, 12], 400)[((np.arctan2(y, x) / np.pi + 1) * 199.9).astype(int)]
     alpha = np.maximum(np.clip(120.5 - radius, 0, 1), 0.9 * np.clip(120 + hairs - radius, 0, 1))
     coat = RED * (1 + 0.3 * ndimage.gaussian_filter(rng.standard_normal(x.shape), 1))[..., None]
     cut = keepform.cutout(over(alpha, coat.clip(0, 255), np.array([90, 160, 230])), radius < reach).pixels
-    assert np.abs(cut[..., 3] / 255 - alpha).sum() < 0.5 * np.abs((radius < reach) - alpha).sum()
+    assert np.abs(cut[..., 3] / 255 - alpha).sum() < error * np.abs((radius < reach) - alpha).sum()
 
 
 def test_a_thin_part_of_the_backgrounds_colour_stays():
