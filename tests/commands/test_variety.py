@@ -19,7 +19,7 @@ def hills(heights, rows):
     """Grainy green below an outline that is given in shares of the height, and a plain sky above."""
     grain = np.random.default_rng(0).normal(0, 0.04, (rows, len(heights), 1))
     land = np.arange(rows)[:, None] > heights * rows
-    return np.where(land[..., None], [0.2, 0.4, 0.15] + grain, [0.6, 0.75, 0.95]).astype(np.float32)
+    return np.where(land[..., None], grain + np.array([0.2, 0.4, 0.15]), [0.6, 0.75, 0.95]).astype(np.float32)
 
 
 def land_in(pixels):
@@ -87,6 +87,6 @@ def test_variety_0_is_a_few_large_pieces_and_the_default_is_newer():
 def test_a_level_horizon_stays_level():
     rng, y = np.random.default_rng(0), np.arange(120)[:, None, None]
     waves = cv2.GaussianBlur(rng.normal(0, 0.5, (120, 180)), (0, 0), 3)[..., None]
-    photo = np.where(y < 50, [0.7, 0.8, 0.95] + waves, [0.1, 0.3, 0.45] + waves).clip(0, 1)
-    for result in keepform.generate(photo, 2, fit_steps=30, variety=1):
+    photo = np.where(y < 50, [0.7, 0.8, 0.95], [0.1, 0.3, 0.45]) + waves
+    for result in keepform.generate(photo.clip(0, 1), 2, fit_steps=30, variety=1):
         assert np.ptp((np.asarray(result.image)[..., 0] > 100).sum(0)) <= 1

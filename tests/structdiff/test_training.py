@@ -159,7 +159,7 @@ def test_mixed_precision_follows_float32(preset):
 
 @NEEDS_CUDA
 @pytest.mark.parametrize(("mixed", "tolerance"), [(False, 0.02), (True, 0.1)])
-@pytest.mark.parametrize("preset", [FAST, QUALITY, PAPER], ids=lambda preset: preset.name)
+@pytest.mark.parametrize("preset", [FAST, COMPACT, PAPER], ids=lambda preset: preset.name)
 def test_cuda_graphs_follow_eager_float32(preset, mixed, tolerance):
     plain, graphed = (trainer_for(replace(preset, steps=40), "cuda") for _ in range(2))
     if mixed and not graphed.mixed:

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from keepform.files.picture import Picture
-from keepform.imaging.resampling import Shape, blurred, lanczos, scaled, shape_of
+from keepform.imaging.resampling import Shape, blurred, distance_to, lanczos, scaled, shape_of
 from keepform.objects.warps import EditedObject
 from keepform.operations.core.objects import union
 from keepform.operations.core.scene import Scene
 from keepform.structdiff.layout import edited_layout
 from keepform.synthesis.source import side_of
+
+FADE = 12  # of the network's pixels
 
 
 def own_pixels(scene: Scene, drafts: np.ndarray) -> np.ndarray:
@@ -37,9 +39,11 @@ def extended(scene: Scene, canvas: Shape, corner: Shape, seed: int) -> Picture:
     before = np.rint(room * corner / np.maximum(np.subtract(canvas, scene.shape), 1)).astype(int)
     padding, photo = np.c_[before, room - before], lanczos(scene.source.pixels, own)
     keep = np.pad(np.ones(own, np.float32), padding)
-    # Each row starts from its usual colour, which tells the network how high it lies and nothing more.
-    start = np.pad(np.median(photo, 1, keepdims=True), [padding[0], (0, shape[1] - 1), (0, 0)], "edge")
-    start = blurred(start, 1)
+    # The photo's edges fade into each row's usual colour, which tells the network how high it lies and nothing more.
+    usual, edges = (
+        np.pad(x, [*padding, (0, 0)], "edge") for x in (0 * photo + np.median(photo, 1, keepdims=True), photo)
+    )
+    start = blurred(usual + np.exp(-distance_to(keep > 0) / FADE)[..., None] * (edges - usual), 1)
     start[keep > 0] = photo.reshape(-1, photo.shape[2])
     return scene.photo.with_floats(
         own_pixels(scene, scene.drafter.continuing(start, keep, np.random.default_rng(seed)))

@@ -16,7 +16,7 @@ from keepform.synthesis.voting.pyramid import Pyramid, with_mirror
 
 WINDOW = 0.6  # the deviation of the votes' window
 SPREAD = 0.12  # of the side: how far a step in tone is spread
-LARGEST_STEP = 0.1  # a pixel. More is an outline, which must not bleed
+LARGEST_STEP = 0.07  # a pixel. More is an outline, which must not bleed
 VERTICAL = 0.1  # how much less it is spread up and down: skies, water and distances lie in level bands
 FADE = 0.03  # of the side: how far from a thing its own tone gives way
 

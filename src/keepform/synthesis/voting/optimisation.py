@@ -20,7 +20,7 @@ Pins = Callable[[Shape, Shape], tuple[np.ndarray, np.ndarray]]
 
 ROUNDS, FINE_ROUNDS = 3, 1
 COHERENCE, FINE_COHERENCE = 0.15, 0.3
-REUSE = 0.3
+REUSE = 1.0
 DRAFT = 0.4  # its share in the target at the first level. It falls with the square of the level's side
 WINDOW = 1.2  # the deviation of the votes' window
 TRIED_LEVELS = 2  # on which drafts are compared

@@ -20,7 +20,7 @@ RATIO = 1.5  # between levels
 COARSE_SIDE = 110  # up to here the arrangement is still being decided
 LAST_SIDE = 700  # finer detail than this is carried along with no search
 # The weights of features, where a colour channel's range is 1.
-TEXTURE, SURFACES, HEIGHT, HORIZON = 1.0, 0.15, 0.6, 1.0
+TEXTURE, SURFACES, HEIGHT, HORIZON = 1.0, 0.25, 0.6, 1.0
 LINE, LEVEL = 2.0, 0.03  # the weight of a straight, level line, and the most that it slopes
 HORIZON_SIDE = 128
 MIRRORED = 1.5
