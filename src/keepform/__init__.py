@@ -7,7 +7,7 @@ imported on first use, so that the command line starts without waiting for torch
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from keepform.errors import InputError
+from keepform.errors import FolderError, InputError
 
 if TYPE_CHECKING:
     from keepform.api.edits import harmonize, outpaint, paint, place, stylize
@@ -27,6 +27,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "FolderError",
     "InputError",
     "Result",
     "fit",

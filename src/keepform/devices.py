@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import torch
 import torch.nn.functional as F
 
-from keepform.errors import InputError
+from keepform.errors import UsageError
 
 LOCAL_RANKS = ("LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK")  # as torchrun or accelerate, and mpirun, set it
 
@@ -25,7 +25,7 @@ def pick_device(name: str | None = None) -> torch.device:
         if kind == "cpu" or (fault := _fault(device)) is None:
             return device
         problem = f"PyTorch cannot run on it ({fault})"
-    raise InputError(f"--device {name}: {problem}. Use one of: auto, {', '.join(map(str, _working()))}.")
+    raise UsageError(f"--device {name}: {problem}. Use one of: auto, {', '.join(map(str, _working()))}.")
 
 
 def _working() -> Iterator[torch.device]:

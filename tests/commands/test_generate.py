@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -132,18 +131,6 @@ def test_bad_recipes_are_refused(toy, three, tmp_path, change, problem):
     three[0].image.save(tmp_path / "a.png", pnginfo=info)
     with pytest.raises(keepform.InputError, match=problem):
         keepform.replay(tmp_path / "a.png", photo=toy.pixels)
-
-
-def test_a_folder_is_checked_whole_before_any_work(toy, toy_files, cli):
-    Path("in").mkdir()
-    for name in ("a.png", "a.jpg", "b.png"):
-        shutil.copy("toy.png", f"in/{name}")
-    Path("in/z.jpg").write_text("broken")
-    refused = cli("generate", "in", "-n", 1, "--fit-steps", toy.steps)
-    assert (refused.status, "z.jpg" in refused.err, Path("out").exists()) == (2, True, False)
-    Path("in/z.jpg").unlink()
-    assert cli("generate", "in", "-n", 1, "--fit-steps", toy.steps).status == 0
-    assert sorted(path.parent.name for path in Path("out").glob("*/*.png")) == ["a.jpg", "a.png", "b"]
 
 
 def test_nothing_is_overwritten_without_force(toy, toy_files, cli):

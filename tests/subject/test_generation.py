@@ -16,6 +16,7 @@ from keepform.errors import InputError
 from keepform.files.reading import read_picture
 from keepform.perception.edges import canny
 from keepform.subject import SubjectPipeline, edge_maps, replay
+from keepform.subject import pipeline as pipelines
 from keepform.subject.backbones.flux2 import Klein
 from keepform.subject.framing import frame_photo, frame_target, shrunk
 from keepform.subject.ranking import Likeness, lettering_kept
@@ -254,3 +255,13 @@ def test_stored_recipes_replay_into_the_present_format(tiny, format):
     )
     assert again.png() == fresh.result().png()
     assert (again.record.format, b"photo.png" in again.png()) == (2, False)
+
+
+def test_a_folder_loads_the_backbone_once_and_a_rerun_loads_nothing(tiny, photo_file, cli, monkeypatch):
+    opened, open_backbone = [], pipelines.open_backbone
+    monkeypatch.setattr(pipelines, "open_backbone", lambda name: opened.append(name) or open_backbone(name))
+    folder = photo_file.parent
+    Image.open(photo_file).rotate(180).save(folder / "turned.png")
+    flags = "--backbone", tiny("klein"), "--steps", 1, "--device", "cpu", "-o", folder / "out"
+    runs = [cli("subject", "generate", folder, prompt, *flags) for prompt in ("on a rock", "on a rock", "on sand")]
+    assert ([run.status for run in runs], len(opened), len(list((folder / "out").iterdir()))) == ([0, 0, 2], 1, 4)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Unpack
 
 from keepform.api.common import Options, open_edit, recipe_for, run_edit
+from keepform.api.folders import over_folders
 from keepform.api.selection import Box, Point, Selection
 from keepform.errors import InputError
 from keepform.files.masks import mask_picture
@@ -12,6 +13,7 @@ from keepform.files.reading import PictureSource, read_picture
 from keepform.results import Result
 
 
+@over_folders("photo")
 def outpaint(
     photo: PictureSource,
     size: tuple[int, int],
@@ -34,6 +36,7 @@ def outpaint(
     return run_edit(scene, recipe_for("outpaint", size=size, at=at, seed=seed), selection.inputs(scene), options)
 
 
+@over_folders("sketch", "photo")
 def paint(
     photo: PictureSource, sketch: PictureSource, *, strength: float = 0.6, seed: int = 0, **options: Unpack[Options]
 ) -> Result:
@@ -45,6 +48,7 @@ def paint(
     return run_edit(scene, recipe, {"sketch": read_picture(sketch)}, options)
 
 
+@over_folders("composite", "photo")
 def harmonize(
     photo: PictureSource,
     composite: PictureSource,
@@ -70,6 +74,7 @@ def harmonize(
     return run_edit(scene, recipe, inputs, options, like=pasted)
 
 
+@over_folders("content", "photo")
 def stylize(
     photo: PictureSource, content: PictureSource, *, strength: float = 0.6, seed: int = 0, **options: Unpack[Options]
 ) -> Result:
@@ -79,6 +84,7 @@ def stylize(
     return run_edit(scene, recipe, {"content": picture}, options, like=picture)
 
 
+@over_folders("subject", "photo")
 def place(
     photo: PictureSource,
     subject: PictureSource,

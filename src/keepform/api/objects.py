@@ -7,9 +7,11 @@ from typing import Any, Unpack
 import cv2
 import numpy as np
 
-from keepform.api.common import Options, Output, check_pictures_writable, destination, open_edit, run_edit
+from keepform.api.common import Options, open_edit, run_edit
+from keepform.api.folders import over_folders
+from keepform.api.outputs import Output, Slot, check_pictures_writable, destination, holds, is_finished, resumes
 from keepform.api.selection import Box, Point, Selection
-from keepform.errors import InputError
+from keepform.errors import InputError, UsageError
 from keepform.files.masks import marked, mask_picture, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
@@ -25,6 +27,7 @@ from keepform.progress import Progress, silent
 from keepform.results import Result
 
 
+@over_folders("photo")
 def mask(
     photo: PictureSource,
     points: Sequence[Point] = (),
@@ -43,26 +46,28 @@ def mask(
     output: Output | None = None,
     force: bool = False,
     device: str | None = None,
-) -> np.ndarray:
+) -> Any:
     """Selects an object by points on it, points off it or a box; with none of them, the main subject.
 
     `find` selects everything of a label instead, such as "person". `mask` starts from a mask, to see how it is read,
     or to invert or grow it.
-    Returns booleans, H x W. With `output`, also writes the mask and an overlay to check it by.
+    Returns booleans, H x W. With `output`, also writes the mask and an overlay to check it by. For a folder, it then
+    returns the paths of those instead.
     """
     picture = read_picture(photo)
     paths = [] if output is None else mask_paths(output, picture.name)
-    check_pictures_writable(paths, Picture(picture.pixels[..., :1]), None, force)
+    check_pictures_writable(paths, Picture(picture.pixels[..., :1]), None, force or resumes(output, force))
     selection = Selection(mask, points, exclude, box, segmenter, invert, grow, find)
     selected = selection.of(picture, device, chosen_models(analysis, detector, encoder), progress)
     if paths:
-        write_picture(marked(mask_picture(selected)), paths[0], generated=False, force=force)
-        write_picture(_overlay(picture, selected), paths[1], generated=False, force=force)
-    return selected
+        for path, shown in zip(paths, (marked(mask_picture(selected)), _overlay(picture, selected)), strict=True):
+            if not is_finished(path, output, force, holds(shown.digest)):
+                write_picture(shown, path, generated=False, force=force)
+    return paths if isinstance(output, Slot) else selected
 
 
 def mask_paths(output: Output, photo_name: str) -> list[Path]:
-    path = destination(output, f"{Path(photo_name).stem}-mask.png")
+    path = destination(output, photo_name, "-mask.png")
     return [path, path.with_stem(f"{path.stem}-overlay")]
 
 
@@ -75,6 +80,7 @@ def _overlay(photo: Picture, selected: np.ndarray) -> Picture:
     return Picture(cv2.drawContours(pixels, outlines, -1, (255, 0, 200), max(1, max(photo.size) // 600)))
 
 
+@over_folders("photo")
 def move(
     photo: PictureSource,
     mask: PictureSource | Selection | Sequence[PictureSource | Selection] | None = None,
@@ -103,7 +109,7 @@ def move(
     """
     scene = open_edit(photo, "move", options)
     if np.shape(by)[-1:] != (2,):
-        raise InputError(f"--by {by} is not DX,DY. Give two numbers, or a list of such pairs.")
+        raise UsageError(f"--by {by} is not DX,DY. Give two numbers, or a list of such pairs.")
     masks: list[Any] = list(mask) if isinstance(mask, list | tuple) else [mask]
     columns: dict[str, list[Any]] = {
         "--by": np.reshape(by, (-1, 2)).tolist(),
@@ -113,11 +119,11 @@ def move(
     count = max(map(len, columns.values()))
     for flag, values in columns.items():
         if len(values) not in (1, count):
-            raise InputError(f"{flag} is given {len(values)} times for {count} moves. Give it once, or once for each.")
+            raise UsageError(f"{flag} is given {len(values)} times for {count} moves. Give it once, or once for each.")
     rows = zip(*(values * (count // len(values)) for values in list(columns.values())[:4]), strict=True)
     places = [Placement((float(x), float(y)), *rest) for (x, y), *rest in rows]
     if all(place == Placement() for place in places):
-        raise InputError("Nothing would move. Give --by, --scale, --rotate or --flip.")
+        raise UsageError("Nothing would move. Give --by, --scale, --rotate or --flip.")
     groups = [places] if len(masks) == 1 else [[place] for place in places]
     objects = [Moved.checked(to=group, stay=copy) for group in groups]
     recipe = Move.checked(objects=objects, shadow=shadow is not False, complete=not exact_mask, seed=seed)
@@ -129,6 +135,7 @@ def move(
     return run_edit(scene, recipe.model_copy(update={"objects": tuple(objects)}), inputs, options)
 
 
+@over_folders("photo")
 def remove(
     photo: PictureSource,
     mask: PictureSource | Selection | None = None,
@@ -161,7 +168,7 @@ def remove(
 
 def _check_clear(photo: Picture, selection: Selection, shadow: PictureSource | bool) -> None:
     if other := selection.flag if selection else selection.modifier if isinstance(shadow, bool) else "--shadow":
-        raise InputError(f"--clear already selects the transparent parts. Leave out {other}, or --clear.")
+        raise UsageError(f"--clear already selects the transparent parts. Leave out {other}, or --clear.")
     if not photo.has_alpha or photo.pixels[..., -1].min() == photo.peak:
         raise InputError(
             f"--clear fills transparent parts, and {photo.name} has none. Save it with its transparency, as a PNG, "
@@ -171,6 +178,7 @@ def _check_clear(photo: Picture, selection: Selection, shadow: PictureSource | b
         raise InputError(f"{photo.name} is transparent all over, so --clear has nothing to fill from. Give a photo.")
 
 
+@over_folders("photo")
 def reshape(
     photo: PictureSource,
     mask: PictureSource | Selection | None = None,

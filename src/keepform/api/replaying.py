@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from keepform.api.common import Output, check_pictures_writable, destination, photos_of
+from keepform.api.folders import each_photo
+from keepform.api.outputs import Output, check_pictures_writable, destination, holds, is_finished, is_folder
 from keepform.errors import InputError
 from keepform.files.cache import ModelCache
 from keepform.files.picture import Picture
@@ -20,7 +21,9 @@ from keepform.results import Result
 from keepform.results.inputs import Inputs
 from keepform.results.reading import Stored, has_record, read_record
 from keepform.results.record import Private
+from keepform.results.result import Written
 from keepform.results.search import Search
+from keepform.shards import Shard
 
 
 def replay(
@@ -47,25 +50,9 @@ def replay(
     `backbone` and `adapters` are for results of `keepform.subject`. A chain of edits from the studio starts again from
     its original photo.
     """
-    images = {name: Path(str(path)) for name, path in photos_of(image, output, {}).items()}
-    sources, plans = Inputs(photo, inputs, progress), []
-    for path in images.values():
-        if "" not in images and not has_record(path):
-            progress(Step(f"Skipping {path}, which carries no recipe."))
-            continue
-        stored, before = read_record(path), read_picture(path)
-        target = None if output is None else destination(output, f"{path.stem}-replay.png")
-        check_pictures_writable([target] if target else [], before, None, force)
-        # Found again below, so that a folder's photos are not all held at once.
-        if chain := sources.chain(stored):
-            private = [sources.of_link(path, link, chain[1])[0].unsealed for link in chain[0]][-1]
-        else:
-            private, _ = sources.of(stored)
-        plans.append((stored, target, private.result or before.digest))
-    if not plans:
-        raise InputError(f"No picture in {image} carries a keepform recipe. Only PNG results do.")
+    sources = Inputs(photo, inputs, progress)
 
-    def again(stored: Stored, private: Private, found: dict[str, Picture]) -> Result:
+    def again(stored: Stored, private: Private, found: dict[str, Picture], progress: Progress) -> Result:
         settings = stored.record.settings | private.settings
         if text_model and "text_model" in settings:
             settings["text_model"] = text_model
@@ -79,25 +66,42 @@ def replay(
         made = subject.replay(settings, found, backbone=backbone, adapters=adapters, device=device, progress=progress)
         return recorded(made, settings, found)
 
-    results = []
-    for stored, target, digest in plans:
+    def replayed(image: Path, output: Output | None, progress: Progress) -> Result:
+        stored, before = read_record(image), read_picture(image)
+        target = None if output is None else destination(output, image.name, "-replay.png")
+        if target and is_finished(target, output, force, holds(before.digest)):
+            return Written(target)
+        check_pictures_writable([target] if target else [], before, None, force)
         if chain := sources.chain(stored):
             links, picture = chain
+            for link in links:  # any missing input is named before the first edit runs
+                private = sources.of_link(image, link, picture)[0].unsealed
             for link in links:
-                edit, found = sources.of_link(stored.path, link, picture)
-                picture = (result := again(edit, link.private, found)).picture
+                edit, found = sources.of_link(image, link, picture)
+                picture = (result := again(edit, link.private, found, progress)).picture
             result = replace(result, record=result.record.model_copy(update={"chain": stored.record.chain}))
         else:
-            result = again(stored, *sources.of(stored))
-        if result.picture.digest != digest:
-            remark = (
-                f"The replay of {stored.path} differs from it, as it can on a GPU, or on another machine or release."
-            )
+            private, found = sources.of(stored)
+            result = again(stored, private, found, progress)
+        if result.picture.digest != (private.result or before.digest):
+            remark = f"The replay of {image} differs from it, as it can on a GPU, or on another machine or release."
             if progress is silent:
-                warnings.warn(remark, stacklevel=2)
+                warnings.warn(remark, stacklevel=3)
             progress(Step(remark))
-        results.append(result.save(target, force) if target else result)
-    return results[0] if "" in images else results
+        return result.save(target, force) if target else result
+
+    def if_recorded(image: Path, output: Output | None, progress: Progress) -> list[Result]:
+        if has_record(image):
+            return [replayed(image, output, progress)]
+        progress(Step(f"Skipping {image}, which carries no recipe."))
+        return []
+
+    if not is_folder(image):
+        return replayed(Path(image), output, progress)
+    results = each_photo("replay", if_recorded, {"image": image, "output": output, "progress": progress}, ["image"])
+    if not results and Shard.current().count == 1:
+        raise InputError(f"No picture in {image} carries a keepform recipe. Only PNG results do.")
+    return results
 
 
 def _replay_edit(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from keepform.errors import InputError
+from keepform.errors import InputError, UsageError
 from keepform.files.masks import check_grow, grow_mask, mask_picture, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource
@@ -31,9 +31,9 @@ class Selection:
 
     def __post_init__(self) -> None:
         if self.find is not None and (replace(self, find=None) or len(self.exclude)):
-            raise InputError("--find already selects. Leave out --mask, --point, --exclude and --box, or --find.")
+            raise UsageError("--find already selects. Leave out --mask, --point, --exclude and --box, or --find.")
         if self.mask is not None and (len(self.points) or len(self.exclude) or self.box is not None):
-            raise InputError("--mask already selects the object. Leave out --point, --exclude and --box, or the mask.")
+            raise UsageError("--mask already selects the object. Leave out --point, --exclude and --box, or the mask.")
         check_grow(self.grow)
 
     @classmethod
@@ -58,7 +58,7 @@ class Selection:
         once["find"] = find, mask.find
         for name, (beside, within) in once.items():
             if beside is not None and within is not None:
-                raise InputError(f"{name} is given both in the Selection and beside it. Give it once.")
+                raise UsageError(f"{name} is given both in the Selection and beside it. Give it once.")
         return replace(
             mask,
             points=(*mask.points, *points),
@@ -100,7 +100,7 @@ class Selection:
 
     def inputs(self, scene: Scene, required: bool = False) -> dict[str, Picture]:
         if required and not self:
-            raise InputError("Say which object: give --mask, --point or --box.")
+            raise UsageError("Say which object: give --mask, --point or --box.")
         if self.modifier and not self:
-            raise InputError(f"{self.modifier} changes a selection. Give one with --mask, --point or --box.")
+            raise UsageError(f"{self.modifier} changes a selection. Give one with --mask, --point or --box.")
         return {"mask": mask_picture(self.of(scene.photo, scene.device, scene.models, scene.progress))} if self else {}

@@ -8,15 +8,17 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Unpack
 
-from keepform.api.common import (
-    Options,
+from keepform.api.common import Options, finished, open_scene
+from keepform.api.folders import each_photo, over_folders
+from keepform.api.outputs import (
     Output,
+    Slot,
     check_pictures_writable,
     destination,
+    is_finished,
+    is_folder,
     names_a_file,
-    open_scene,
-    photos_of,
-    stem_of,
+    resumes,
 )
 from keepform.api.selection import Box, Point, Selection
 from keepform.errors import InputError
@@ -33,6 +35,7 @@ from keepform.operations.core.scene import Scene
 from keepform.operations.generate import Generate, pipeline_for, text_score
 from keepform.progress import Step
 from keepform.results import Result
+from keepform.results.result import Written
 from keepform.structdiff.model import Model
 
 MOST_PICTURES = 10_000
@@ -84,7 +87,7 @@ def variations(
     all_held: bool,
     sheet: Path | None = None,
 ) -> Iterator[Result]:
-    """`generate`, a picture at a time. Every photo and output is checked before the first fit."""
+    """`generate`, a picture at a time. Every output is checked before the fit."""
     if not isinstance(n, Integral) or not 1 <= n <= MOST_PICTURES:
         raise InputError(f"-n {n} is out of range. Ask for 1 to {MOST_PICTURES} pictures.")
     recipe = Generate.checked(
@@ -94,45 +97,53 @@ def variations(
         raise InputError("--region and --text-area say where words apply. Give the words with --text.")
     if region is not None and recipe.text_area != "all":
         raise InputError("--region and --text-area auto both say where the words apply. Give one.")
+    if is_folder(photo):
+
+        def one(photo: Path, mask: Selection, region: PictureSource | None, **own: Unpack[Options]) -> Iterator[Result]:
+            return variations(photo, n, settings, mask, region, own, all_held and not own.get("output"), sheet)
+
+        yield from each_photo("generate", one, {"photo": photo, "mask": selection, "region": region, **options})
+        return
     output, force = options.get("output"), options.get("force", False)
-    single = {"--model": options.get("model"), selection.flag: selection or None, "--region": region}
-    photos = photos_of(photo, output, single)
-    plans, held = {}, 0
-    for name, source in photos.items():
-        scene = open_scene(source, options, selection.segmenter)
-        (pipeline := pipeline_for(scene, recipe)).check()
-        height, width = pipeline.shape
-        held += all_held * n * height * width * scene.photo.pixels[0, 0].nbytes
-        plans[name] = [] if output is None else _paths(f"{output}/{name}/" if name else output, scene.photo, recipe, n)
-        if sheet and sheet.resolve() in (path.resolve() for path in plans[name]):
-            raise InputError(f"--sheet {sheet} is also the name of a result. Give it another.")
-        check_pictures_writable(plans[name], scene.photo, (width, height), force)
-    require_memory(held, f"Returning {n * len(photos)} pictures", "Ask for fewer at a time, or use the command line.")
-    for name, source in photos.items():
-        scene = open_scene(source, options, selection.segmenter) if name else scene
-        height, width = pipeline_for(scene, recipe).shape
-        inputs = {}
-        if region is not None:
-            inputs["region"] = mask_picture(read_mask(region, (width, height), scene.photo, flag="--region"))
-        inputs |= selection.inputs(scene)
-        text_score(scene, recipe)
-        yield from _render(scene, recipe, inputs, n, plans[name], force)
+    scene = open_scene(photo, options, selection.segmenter)
+    (pipeline := pipeline_for(scene, recipe)).check()
+    height, width = pipeline.shape
+    paths = [] if output is None else _paths(output, scene.photo, recipe, n)
+    if sheet and sheet.resolve() in (path.resolve() for path in paths):
+        raise InputError(f"--sheet {sheet} is also the name of a result. Give it another.")
+    check_pictures_writable(paths, scene.photo, (width, height), force or resumes(output, force))
+    held = all_held * n * height * width * scene.photo.pixels[0, 0].nbytes
+    require_memory(held, f"Returning {n} pictures", "Ask for fewer at a time, or use the command line.")
+    inputs = {}
+    if region is not None:
+        inputs["region"] = mask_picture(read_mask(region, (width, height), scene.photo, flag="--region"))
+    inputs |= selection.inputs(scene)
+    recipes = [recipe.model_copy(update={"index": index}) for index in range(n)]
+    done = {path for path, each in zip(paths, recipes, strict=False) if finished(path, scene, each, inputs, options)}
+    if len(done) == n:
+        yield from map(Written, paths)
+        return
+    text_score(scene, recipe)
+    yield from _render(scene, recipe, inputs, n, paths, force, done)
 
 
 def _paths(output: Output, photo: Picture, recipe: Generate, n: int) -> list[Path]:
     if not names_a_file(output):
-        return [Path(output) / f"{stem_of(photo)}-seed{recipe.seed}-{index}.png" for index in range(n)]
+        folder = Path(output, output.name) if isinstance(output, Slot) else Path(output)
+        return [folder / f"{Path(photo.name).stem}-seed{recipe.seed}-{index}.png" for index in range(n)]
     path = Path(output)
     format_for(path)
     return [path] if n == 1 else [path.with_stem(f"{path.stem}-{index}") for index in range(n)]
 
 
 def _render(
-    scene: Scene, recipe: Generate, inputs: dict[str, Picture], n: int, paths: list[Path], force: bool
+    scene: Scene, recipe: Generate, inputs: dict[str, Picture], n: int, paths: list[Path], force: bool, done: set[Path]
 ) -> Iterator[Result]:
     """Makes several pictures at once, as far as cores and memory allow, and yields them in order."""
 
     def make(index: int) -> Result:
+        if paths and paths[index] in done:
+            return Written(paths[index])
         result = run(scene, recipe.model_copy(update={"index": index}), inputs)
         return result.save(paths[index], force) if paths else result
 
@@ -156,6 +167,7 @@ def _render(
             yield result
 
 
+@over_folders("photo")
 def fit(
     photo: PictureSource,
     *,
@@ -165,25 +177,26 @@ def fit(
     invert: bool | None = None,
     grow: float = 0,
     **options: Unpack[Options],
-) -> Model | list[Model]:
+) -> Model:
     """Fits a photo's model into the cache ahead of use, and adapts it to a subject if one is selected.
 
     `output` also saves it as a file, to pass as `model` later. A folder of photos gives a list.
     """
     selection = Selection.from_arguments(mask, points, box, invert, grow)
     output, force = options.get("output"), options.get("force", False)
-    photos = photos_of(photo, output, {"--model": options.get("model"), selection.flag: selection or None})
-    paths, models = {}, []
-    for name, source in photos.items():
-        scene = open_scene(source, options)
-        if output is not None:
-            paths[name] = destination(output, f"{name or stem_of(scene.photo)}.safetensors")
-            if paths[name].suffix != ".safetensors":
-                raise InputError(f"-o {output}: a model's name ends in .safetensors, and a folder's in a slash.")
-    check_writable(paths.values(), force)
-    for name, source in photos.items():
-        scene = open_scene(source, options) if name else scene
-        selected = selection.inputs(scene).get("mask")
-        model = scene.drafter.model(None if selected is None else selected.pixels[..., 0] > 0)
-        models.append(model.save(paths[name], force) if paths else model)
-    return models[0] if "" in photos else models
+    scene = open_scene(photo, options)
+    path = None if output is None else destination(output, scene.photo.name, ".safetensors")
+    if path and path.suffix != ".safetensors":
+        raise InputError(f"-o {output}: a model's name ends in .safetensors, and a folder's in a slash.")
+    check_writable([path] if path else [], force or resumes(output, force))
+    selected = selection.inputs(scene).get("mask")
+    wanted = scene.photo.digest, selected and selected.digest, scene.preset
+
+    def is_wanted(path: Path) -> bool:
+        saved = Model.load(path, scene.drafter.device)
+        return (saved.photo_digest, saved.mask_digest, saved.preset) == wanted
+
+    if path and is_finished(path, output, force, is_wanted):
+        return Model.load(path, scene.drafter.device)
+    model = scene.drafter.model(None if selected is None else selected.pixels[..., 0] > 0)
+    return model.save(path, force) if path else model

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from keepform.errors import FolderError
+
 if TYPE_CHECKING:
     from keepform.progress import Progress, Step
 
@@ -44,8 +46,21 @@ def progress_bars() -> Iterator["Progress"]:
 
 def run_and_print(function: Callable[..., Any], *arguments: Any, **values: Any) -> None:
     """Calls a public function under progress bars, and prints the path of each result."""
-    with progress_bars() as progress:
-        results = function(*arguments, progress=progress, **values)
-    for result in results if isinstance(results, list) else [results]:
-        if result.path:  # a fit that could not be saved has said so
-            click.echo(result.path)
+    with printing_paths() as results, progress_bars() as progress:
+        returned = function(*arguments, progress=progress, **values)
+        results.extend(returned if isinstance(returned, list) else [returned])
+
+
+@contextmanager
+def printing_paths() -> Iterator[list[Any]]:
+    """Prints the paths or results that are added, or if some of a folder's photos fail, those of the others."""
+    results: list[Any] = []
+    try:
+        yield results
+    except FolderError as error:
+        results = error.results
+        raise
+    finally:
+        for result in results:
+            if path := getattr(result, "path", result):  # a fit that could not be saved has said so
+                click.echo(path)

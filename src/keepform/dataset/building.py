@@ -10,6 +10,7 @@ from pathlib import Path
 from threading import Event
 
 from keepform.dataset.digests import digest
+from keepform.dataset.joining import finish
 from keepform.dataset.lettering import CONFIDENCE, LetteringCheck
 from keepform.dataset.local import LocalModel
 from keepform.dataset.makers import ImageMaker, Size, ViewMaker
@@ -18,11 +19,11 @@ from keepform.dataset.outputs import Outputs, PathLike, Summary
 from keepform.dataset.pairing import Pairing
 from keepform.dataset.prompts import LANGUAGES, VIEW_PROMPTS, lettered_prompt, read_prompts
 from keepform.dataset.review import PAGE_ROWS
-from keepform.dataset.shards import Shard
 from keepform.dataset.store import PictureStore
 from keepform.dataset.subjects import Subject, from_pairs, from_photos, from_prompts
 from keepform.errors import InputError
 from keepform.progress import Progress, Step, silent
+from keepform.shards import Shard
 
 COUNT, VIEWS, CAPTION = 16, 2, "A photo of this item."
 PATIENCE = 5  # subjects lost in a row before the build stops
@@ -94,7 +95,7 @@ def build_pairs(
     job = digest(settings, [(subject.prompt, subject.photo and subject.photo.name) for subject in subjects])
     with closing(_paired(pairing, shard.share(subjects), workers)) as results:
         watched = _watched(results, shard.size(len(subjects)), progress)
-        summary = shard.finish(watched, job, outputs, page_rows, force)
+        summary = finish(shard, watched, job, outputs, page_rows, force)
     return replace(summary, made=store.made, reused=store.reused)
 
 

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from keepform.dataset.digests import digest, file_digest
+from keepform.dataset.joining import finish
 from keepform.dataset.lettering import CONFIDENCE, LetteringCheck
 from keepform.dataset.outcomes import Outcome
 from keepform.dataset.outputs import Outputs, PathLike, Summary
 from keepform.dataset.review import PAGE_ROWS
-from keepform.dataset.shards import Shard
 from keepform.files.pairs import check_pairs, iter_pairs
 from keepform.progress import Progress, Step, silent
+from keepform.shards import Shard
 
 
 def filter_pairs(
@@ -36,4 +37,4 @@ def filter_pairs(
             yield [Outcome(pair.source, pair.target, pair.prompt, check.pair(pair.source, pair.target), pair.notes)]
             progress(Step("Reading text", done, shard.size(total)))
 
-    return shard.finish(judged(), digest(file_digest(Path(pairs)), confidence), outputs, page_rows, force)
+    return finish(shard, judged(), digest(file_digest(Path(pairs)), confidence), outputs, page_rows, force)

@@ -11,9 +11,9 @@ from weakref import WeakValueDictionary
 from PIL import Image
 
 from keepform.dataset.makers import Size
-from keepform.dataset.shards import Shard
 from keepform.errors import InputError, require_extra
 from keepform.progress import Progress, silent
+from keepform.shards import Shard
 
 if TYPE_CHECKING:
     from keepform.dataset.renderers import Renderer

@@ -38,3 +38,8 @@ def writing_rows(path: Path, force: bool = False) -> Iterator[Callable[[Mapping[
         partial.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file,
     ):
         yield lambda row: file.write(json.dumps(row, ensure_ascii=False) + "\n")
+
+
+def rows_in(path: Path) -> Iterator[dict[str, Any]]:
+    """Streams what `writing_rows` wrote."""
+    return (json.loads(text) for _, text in numbered_lines(path))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from keepform.errors import InputError
+from keepform.errors import UsageError
 
 SEGMENTER = "facebook/sam2.1-hiera-tiny"
 DETECTOR = "facebook/detr-resnet-50"
@@ -17,7 +17,7 @@ DEFAULTS = {"analysis": ANALYSIS, "mask": ANALYSIS, "text": (TEXT_MODEL,), "vgg"
 FILES = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]  # never pickles
 
 
-class Unavailable(InputError):
+class Unavailable(UsageError):
     """A model that is not on disk, and cannot be fetched."""
 
 

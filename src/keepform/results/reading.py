@@ -20,6 +20,8 @@ from keepform.results.sealing import unseal
 
 Content = TypeVar("Content")
 
+PNG_END = b"IEND\xaeB`\x82"
+
 
 @dataclass(frozen=True)
 class Stored:
@@ -54,6 +56,13 @@ class Stored:
 
 def has_record(path: Path) -> bool:
     return _text(path) is not None
+
+
+def is_whole(path: Path) -> bool:
+    """Whether a PNG has its last chunk, without decoding it."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - len(PNG_END)))
+        return file.read() == PNG_END
 
 
 def read_record(path: Path) -> Stored:

@@ -9,7 +9,9 @@ import numpy as np
 from PIL import Image
 
 from keepform.files.picture import Picture
+from keepform.files.reading import read_picture
 from keepform.files.writing import png_bytes, write_picture
+from keepform.results.reading import read_record
 from keepform.results.record import Record
 
 
@@ -18,6 +20,7 @@ class Result:
     picture: Picture
     record: Record
     path: Path | None = None  # where it was written, if `output` was given
+    report: tuple[str, ...] = ()  # sentences on what was done, where the operation had a choice
 
     @property
     def image(self) -> Image.Image:
@@ -45,3 +48,26 @@ class Result:
 
     def _repr_png_(self) -> bytes:
         return self.png()
+
+
+class Written(Result):
+    """A result that is read from its PNG whenever it is used, so that a folder's results take no memory."""
+
+    path: Path
+
+    def __init__(self, path: Path, report: tuple[str, ...] = ()) -> None:
+        vars(self).update(path=path, report=report)
+
+    @property
+    def picture(self) -> Picture:
+        return read_picture(self.path)
+
+    @property
+    def record(self) -> Record:
+        return read_record(self.path).record
+
+    def save(self, path: str | os.PathLike[str], force: bool = False) -> Result:
+        return Result(self.picture, self.record, report=self.report).save(path, force)
+
+    def __repr__(self) -> str:
+        return f"<Result in {self.path}>"

@@ -1,12 +1,11 @@
 """`mask`, `move`, `remove` and `reshape`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from keepform.cli import options
-from keepform.cli.bars import progress_bars, run_and_print
+from keepform.cli.bars import printing_paths, progress_bars, run_and_print
 from keepform.errors import InputError
 
 shadow = options.together(
@@ -31,9 +30,9 @@ def mask(photo: str, **values: Any) -> None:
     """Select an object in PHOTO; with no point or box, its main subject. Writes a mask and an overlay."""
     from keepform.api import objects
 
-    with progress_bars() as progress:
-        objects.mask(photo, progress=progress, **values)
-    click.echo("\n".join(map(str, objects.mask_paths(values["output"], Path(photo).name))))
+    with printing_paths() as paths, progress_bars() as progress:
+        returned = objects.mask(photo, progress=progress, **values)
+        paths.extend(returned if isinstance(returned, list) else objects.mask_paths(values["output"], photo))
 
 
 @options.picture_command

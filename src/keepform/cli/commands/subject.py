@@ -1,6 +1,5 @@
 """keepform subject generate | train"""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -56,28 +55,10 @@ def generate(photo: str, prompt: str, output: str | None, force: bool, **choices
     \b
     keepform subject generate can.jpg "this can on a mossy rock" -o rock.png
     """
-    from keepform import subject
-    from keepform.cli.bars import progress_bars
-    from keepform.files.atomic import check_writable
-    from keepform.files.writing import format_for
-    from keepform.subject.results import result_paths
+    from keepform.api.subjects import write_subjects
+    from keepform.cli.bars import run_and_print
 
-    path = Path(output or ".")
-    if not path.suffix or path.is_dir() or str(output).endswith(("/", "\\")):
-        kind = "-edges" if choices["edges_only"] else "-rendered" if choices["edges"] else ""
-        path /= f"{Path(photo).stem}-subject-{choices['seed']}{kind}.png"
-    format_for(path)
-    check_writable(result_paths(path, choices["edges_only"], choices["edges"] is not None).values(), force)
-    with progress_bars() as progress:
-        result = subject.generate(photo, prompt, progress=progress, **choices)
-    click.echo(result.way, err=True)
-    if result.scores:
-        scores = ", ".join(f"{seed}: {score:.3f}" for seed, score in result.scores.items())
-        click.echo(f"Kept seed {result.settings['seed']}. Likeness by seed: {scores}.", err=True)
-    for line in result.report:
-        click.echo(line, err=True)
-    for written in result.save(path, force):
-        click.echo(written)
+    run_and_print(write_subjects, photo, prompt, output or ".", force, **choices)
 
 
 def _weights(context: click.Context, parameter: click.Parameter, value: str | None) -> list[float] | None:

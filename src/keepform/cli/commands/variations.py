@@ -1,12 +1,14 @@
 """`generate`, `fit` and `replay`."""
 
+import os
 from pathlib import Path
 from typing import Any, cast
 
 import click
 
 from keepform.cli import options
-from keepform.cli.bars import progress_bars, run_and_print
+from keepform.cli.bars import printing_paths, progress_bars, run_and_print
+from keepform.errors import InputError
 
 
 @options.picture_command
@@ -34,14 +36,17 @@ def generate(photo: str, count: int, tile_both: bool, tile_axis: str | None, she
     from keepform.files.picture import Picture
     from keepform.files.sheets import contact_sheet
     from keepform.files.writing import format_for, write_picture
+    from keepform.shards import Shard
 
     if sheet:
+        if os.path.isdir(photo) and Shard.current().count > 1:
+            raise InputError("--sheet needs every picture in one process. Add it to a rerun without the launcher.")
         format_for(Path(sheet))
         check_writable([Path(sheet)], values["force"])
-    selection, thumbnails, paths = options.pop_selection(values), [], []
+    selection, thumbnails = options.pop_selection(values), []
     keys = "size", "seed", "sampler", "text", "text_area", "text_model", "strength"
     settings = {key: values.pop(key) for key in keys} | {"tile": tile_axis or tile_both}
-    with progress_bars() as progress:
+    with printing_paths() as paths, progress_bars() as progress:
         for result in variations(
             photo,
             count,
@@ -59,7 +64,7 @@ def generate(photo: str, count: int, tile_both: bool, tile_axis: str | None, she
     if sheet:
         pixels = np.asarray(contact_sheet(thumbnails, [Path(path).name for path in paths]))
         write_picture(Picture(pixels), Path(sheet), force=values["force"])
-    click.echo("\n".join(paths + ([sheet] if sheet else [])))
+        click.echo(sheet)
 
 
 @options.command

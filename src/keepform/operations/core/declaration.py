@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 import keepform.operations
-from keepform.errors import InputError
+from keepform.errors import InputError, UsageError
 from keepform.files.picture import Picture
 from keepform.files.reading import MAX_PIXELS, MIN_SIDE
 from keepform.operations.core.validation import plain_message
@@ -33,7 +33,7 @@ class Settings(BaseModel):
         try:
             return cls(**{name: value for name, value in values.items() if value is not None})
         except ValidationError as error:
-            raise InputError(plain_message(error.errors()[0], cls, values)) from error
+            raise UsageError(plain_message(error.errors()[0], cls, values)) from error
 
 
 class Fitting(Settings):

@@ -26,7 +26,7 @@ from keepform.files.cache import ModelCache
 from keepform.files.picture import Picture
 from keepform.perception.analysis.findings import GRID, Analysis, Thing
 from keepform.perception.analysis.looking import look_at
-from keepform.perception.analysis.models import Models
+from keepform.perception.analysis.models import MODELS_KEPT, Models
 from keepform.perception.quiet import quiet_process
 from keepform.progress import Progress, Step, silent
 
@@ -80,8 +80,9 @@ class Analyst:
         self.analysis()
 
     def _gains_aside(self) -> bool:
-        """Not with the libraries loaded here already, nor if the answer could not be handed over."""
-        if not self.models or self._analysis or "transformers" in sys.modules or os.path.isfile(self._path):
+        """Not if the libraries are loaded here or more photos follow, nor if the answer cannot be handed over."""
+        here = "transformers" in sys.modules or MODELS_KEPT.get()
+        if here or not self.models or self._analysis or os.path.isfile(self._path):
             return False
         try:
             check_writable([self._path], force=True)
