@@ -12,6 +12,7 @@ from keepform.errors import FolderError, InputError
 if TYPE_CHECKING:
     from keepform.api.edits import harmonize, outpaint, paint, place, stylize
     from keepform.api.objects import mask, move, remove, reshape
+    from keepform.api.reframing import reframe
     from keepform.api.replaying import replay
     from keepform.api.restoring import restore
     from keepform.api.variations import fit, generate
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.edits": ["harmonize", "outpaint", "paint", "place", "stylize"],
     "api.objects": ["mask", "move", "remove", "reshape"],
+    "api.reframing": ["reframe"],
     "api.replaying": ["replay"],
     "api.restoring": ["restore"],
     "api.variations": ["fit", "generate"],
@@ -38,6 +40,7 @@ __all__ = [
     "outpaint",
     "paint",
     "place",
+    "reframe",
     "remove",
     "replay",
     "reshape",

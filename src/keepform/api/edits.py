@@ -6,8 +6,9 @@ from typing import Unpack
 
 from keepform.api.common import Options, open_edit, recipe_for, run_edit
 from keepform.api.folders import over_folders
+from keepform.api.reframing import AspectLike, aspect_of
 from keepform.api.selection import Box, Point, Selection
-from keepform.errors import InputError
+from keepform.errors import InputError, UsageError
 from keepform.files.masks import mask_picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.results import Result
@@ -16,8 +17,9 @@ from keepform.results import Result
 @over_folders("photo")
 def outpaint(
     photo: PictureSource,
-    size: tuple[int, int],
+    size: tuple[int, int] | None = None,
     *,
+    aspect: AspectLike | None = None,
     at: tuple[int, int] | None = None,
     mask: PictureSource | Selection | None = None,
     points: Sequence[Point] = (),
@@ -29,11 +31,20 @@ def outpaint(
 ) -> Result:
     """Continues the photo over a canvas of `size`, with its top-left corner `at` (default: centred).
 
-    People, animals and products are not repeated, nor is what `mask`, `points` or `box` select.
+    `aspect`, such as "16:9", gives the least canvas of that shape instead, and a subject that the photo cuts then stays
+    at its edge. People, animals and products are not repeated, nor is what `mask`, `points` or `box` select.
     """
     selection = Selection.from_arguments(mask, points, box, invert, grow)
     scene = open_edit(photo, "outpaint", options, selection.segmenter)
-    return run_edit(scene, recipe_for("outpaint", size=size, at=at, seed=seed), selection.inputs(scene), options)
+    if (size is None) == (aspect is None):
+        raise UsageError("Say which canvas: give one of --size and --aspect.")
+    if aspect is None:
+        return run_edit(scene, recipe_for("outpaint", size=size, at=at, seed=seed), selection.inputs(scene), options)
+    from keepform.operations.outpaint import canvas_for
+
+    shape, inputs = aspect_of(aspect), selection.inputs(scene)
+    size, corner = canvas_for(scene, shape, inputs["mask"].pixels[..., 0] > 0 if inputs else None)
+    return run_edit(scene, recipe_for("outpaint", size=size, at=at or corner, seed=seed), inputs, options)
 
 
 @over_folders("sketch", "photo")

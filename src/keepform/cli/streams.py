@@ -92,6 +92,8 @@ def _check_readers(ctx: click.Context, readers: list[click.Parameter]) -> None:
 def _check_sending(ctx: click.Context) -> None:
     if (count := ctx.params.get("count", 1)) > 1:
         raise InputError(f"-o - sends one picture to standard output, not {count}. Add -n 1, or give a folder.")
+    if ctx.command.name == "reframe" and (count := len(ctx.params["aspect"] + ctx.params["size"])) > 1:
+        raise InputError(f"-o - sends one picture to standard output, not {count}. Give one shape, or a folder.")
     if os.path.isdir(source := ctx.params.get("image") or ctx.params["photo"]) and source != DASH:
         raise InputError(f"-o - sends one picture to standard output, and {source} is a folder. Give -o a folder.")
     if sys.stdout is None or sys.stdout.isatty():

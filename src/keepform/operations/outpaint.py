@@ -4,11 +4,12 @@ import numpy as np
 
 from keepform.errors import InputError
 from keepform.files.picture import Picture
-from keepform.imaging.resampling import Shape, resized
+from keepform.imaging.resampling import Shape, resized, shape_of
 from keepform.operations.core import limits
 from keepform.operations.core.contents import contents_of
-from keepform.operations.core.declaration import Mask, Operation, Recipe, Side
+from keepform.operations.core.declaration import Aspect, Mask, Operation, Recipe, Side
 from keepform.operations.core.filling import filled
+from keepform.operations.core.protection import protected_things
 from keepform.operations.core.scene import Scene
 from keepform.perception.analysis.labels import FIGURES
 from keepform.progress import Step
@@ -32,14 +33,21 @@ class Outpaint(Recipe):
 
 
 def outpaint(scene: Scene, recipe: Outpaint, mask: np.ndarray | None = None) -> Picture:
-    shape, (top, left) = (recipe.size[1], recipe.size[0]), _corner(scene, recipe)
+    shape, corner = (recipe.size[1], recipe.size[0]), _corner(scene, recipe)
     limits.check_canvas(scene.photo, shape, f"--size {shape[1]}x{shape[0]}")
-    window, kept = np.s_[top : top + scene.shape[0], left : left + scene.shape[1]], np.zeros(shape, bool)
-    kept[window] = True
-    opened = ~np.array([kept[[0, -1]].any(1), kept[:, [0, -1]].any(0)])
+    if mask is not None and mask.mean() > 0.9:
+        raise InputError("The mask covers nearly all of the photo, which leaves nothing to continue. Is it inverted?")
+    widths = np.column_stack([corner, np.subtract(shape, scene.shape) - corner])
+    _tell_of_cut_figures(scene, widths > 0)
+    return extended(scene, widths, recipe.seed, mask)
+
+
+def extended(scene: Scene, widths: np.ndarray, seed: int, mask: np.ndarray | None) -> Picture:
+    """The photo with more rows and columns, `widths` as for `np.pad`."""
+    kept, (top, left), opened = np.pad(np.ones(scene.shape, bool), widths), widths[:, 0].tolist(), widths > 0
+    shape, window = shape_of(kept), np.s_[top : top + scene.shape[0], left : left + scene.shape[1]]
     padded = _padded(scene, mask, shape, opened)
-    _tell_of_cut_figures(scene, opened)
-    canvas, rng = padded.canvas(kept, (top, left)), np.random.default_rng(recipe.seed)
+    canvas, rng = padded.canvas(kept, (top, left)), np.random.default_rng(seed)
     side = DETAIL * scene.preset.collage_side * side_of(padded.shape) / side_of(scene.shape)
     drafts = extrapolated_drafts(canvas, scene.draft_shape(shape), scene.preset.outpainting_drafts)
     if _follows_network(scene):
@@ -60,11 +68,24 @@ def _follows_network(scene: Scene) -> bool:
 
 def _padded(scene: Scene, mask: np.ndarray | None, canvas: Shape, opened: np.ndarray) -> PaddedSource:
     """Things and their shadows are never copied or reflected."""
-    if mask is not None and mask.mean() > 0.9:
-        raise InputError("The mask covers nearly all of the photo, which leaves nothing to continue. Is it inverted?")
     contents = contents_of(scene, mask, canvas, shadow_reach=np.inf)
     reserved = np.any(contents.groups, 0) if contents.groups else np.zeros((1, 1), bool)
     return PaddedSource(scene.source, contents, reserved, opened)
+
+
+def canvas_for(scene: Scene, aspect: Aspect, mask: np.ndarray | None) -> tuple[tuple[int, int], tuple[int, int]]:
+    """The least size of this aspect that holds the photo, and a corner that leaves a cut subject at the canvas's edge."""
+    (width, height), ratio = scene.photo.size, aspect[0] / aspect[1]
+    size = max(width, round(height * ratio)), max(height, round(width / ratio))
+    if size == (width, height):
+        raise InputError(
+            f"{scene.photo.name} is already {aspect[0]:g}:{aspect[1]:g}. Give another --aspect, or --size."
+        )
+    limits.check_canvas(scene.photo, size[::-1], f"--aspect {aspect[0]:g}:{aspect[1]:g}")
+    things = (one for _, one in protected_things(scene.analyst.analysis(), mask) if one.closes)
+    cut = sum((one.runs_off * one.mask.mean() for one in things), np.zeros((2, 2)))
+    top, left = (1 + np.sign(cut[:, 1] - cut[:, 0])) * np.subtract(size[::-1], scene.shape) // 2
+    return size, (int(left), int(top))
 
 
 def _tell_of_cut_figures(scene: Scene, opened: np.ndarray) -> None:

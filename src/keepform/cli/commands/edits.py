@@ -10,7 +10,8 @@ from keepform.cli.bars import run_and_print
 
 @options.picture_command
 @options.photo
-@click.option("--size", type=options.SIZE, required=True, help="The new canvas.")
+@click.option("--size", type=options.SIZE, help="The new canvas.")
+@click.option("--aspect", metavar="W:H", help="Instead, the least canvas of this shape, such as 16:9.")
 @click.option("--at", type=options.Numbers("X,Y", "200,0", int), help="The photo's top-left corner. Default: centred.")
 @options.together(options.selecting("a subject not to repeat"), options.editing)
 def outpaint(photo: str, **values: Any) -> None:

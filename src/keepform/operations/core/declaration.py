@@ -17,9 +17,12 @@ import keepform.operations
 from keepform.errors import InputError, UsageError
 from keepform.files.picture import Picture
 from keepform.files.reading import MAX_PIXELS, MIN_SIDE
+from keepform.operations.core.limits import LONGEST_ASPECT
 from keepform.operations.core.validation import plain_message
 
 Side = Annotated[int, Field(ge=MIN_SIDE)]
+Term = Annotated[float, Field(gt=0)]
+Aspect = tuple[Term, Term]  # width to height
 Strength = Annotated[float, Field(ge=0, le=1)]
 OPPOSITES = {"shadow": "no_shadow", "complete": "exact_mask"}  # settings that a flag turns off
 
@@ -51,6 +54,13 @@ class Recipe(Settings):
         if (size := getattr(self, "size", None)) and size[0] * size[1] > MAX_PIXELS:
             limit = f"the limit of {MAX_PIXELS // 10**6} megapixels"
             raise ValueError(f"--size {size[0]}x{size[1]} is past {limit}. Give a smaller one.")
+        return self
+
+    @model_validator(mode="after")
+    def _aspect_is_within_limit(self) -> Self:
+        if (aspect := getattr(self, "aspect", None)) and max(aspect) > LONGEST_ASPECT * min(aspect):
+            limit = f"the limit of {LONGEST_ASPECT} to 1"
+            raise ValueError(f"--aspect {aspect[0]:g}:{aspect[1]:g} is past {limit}. Give a squarer one.")
         return self
 
     @property

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 FLAGS = {"tile": "--tile-axis", "objects": "--mask", "to": "--by", "stay": "--copy", "complete": "--exact-mask"}
-PAIRS = {"size": ("x", "WxH", "1600x900"), "at": (",", "X,Y", "420,310")}
+PAIRS = {"size": ("x", "WxH", "1600x900"), "at": (",", "X,Y", "420,310"), "aspect": (":", "W:H", "16:9")}
 KINDS = {"int": "a whole number", "float": "a number", "finite": "a finite number", "bool": "True or False"}
 KINDS |= {"string": "text", "tuple": "a list"}
 SHOWN = 40  # characters of a value
@@ -30,7 +30,7 @@ def plain_message(problem: Mapping[str, Any], model: type[BaseModel], values: Ma
         return f"{given} is out of range. Use {_range(model, name)}."
     if name in PAIRS:
         _, form, example = PAIRS[name]
-        whole = "whole " * kind.startswith("int")
+        whole = "whole " * kind.startswith("int") + "positive " * (kind == "greater_than")
         return f"{given} is not {form}. Give two {whole}numbers, like {example}."
     return {
         "literal_error": f"{given} is unknown. Use {limits.get('expected')}.".replace("'", ""),
