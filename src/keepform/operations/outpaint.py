@@ -74,7 +74,7 @@ def _padded(scene: Scene, mask: np.ndarray | None, canvas: Shape, opened: np.nda
 
 
 def canvas_for(scene: Scene, aspect: Aspect, mask: np.ndarray | None) -> tuple[tuple[int, int], tuple[int, int]]:
-    """The least size of this aspect that holds the photo, and a corner that leaves a cut subject at the canvas's edge."""
+    """The least size of this aspect that holds the photo, and a corner that leaves a cut subject at its edge."""
     (width, height), ratio = scene.photo.size, aspect[0] / aspect[1]
     size = max(width, round(height * ratio)), max(height, round(width / ratio))
     if size == (width, height):

@@ -1,4 +1,4 @@
-"""The photo in a frame of another shape: cropped, with its background scaled, or extended, as loses and invents least."""
+"""The photo in a frame of another shape, by whichever operators lose and invent least."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -20,7 +20,7 @@ from keepform.progress import Step
 from keepform.synthesis.retargeting.maps import Maps
 from keepform.synthesis.retargeting.planning import Plan, plan_for
 
-BACKDROP_SIDE, BACKDROP_BLUR = 96, 5  # pixels
+BACKDROP_SIDE, BACKDROP_BLUR = 96, 8  # pixels
 
 
 class Reframe(Recipe):
@@ -103,10 +103,12 @@ def _report(scene: Scene, recipe: Reframe, plan: Plan, picture: Picture, left_ou
     report = f"{scene.photo.name} at {recipe.shape}{f' is {width}x{height}' * (not recipe.size)}: "
     report += f"{'; '.join(done) or 'unchanged'}."
     if plan.padded:
-        report += " No crop keeps the subject whole, and its edges do not continue well."
+        report += (
+            f" No crop keeps the subject whole{' and leaves room' * bool(recipe.space)}, and outpainting would show."
+        )
     if left_out:
         report += f" Left out: {listing(left_out)}."
-    return report + f" The {recipe.space} is still busy: the photo has little that is calm there." * plan.cluttered
+    return report
 
 
 def _operators(plan: Plan) -> Iterator[str]:

@@ -6,18 +6,21 @@ from functools import cached_property, partial
 import numpy as np
 
 from keepform.imaging.resampling import dilated
+from keepform.imaging.windows import bounds
 from keepform.synthesis.retargeting.frames import ROOM, Frames, Space
 from keepform.synthesis.retargeting.maps import BAND, OUTLINE, Maps, Protected, sums_within
 
-LOSS = 0.5  # of all the photo's importance
-CLEARANCE, CROWDING = 9, 0.5  # cells that a thing wants round it, and the share of its cut cost that they are worth
+LOSS = 0.3, 1.0  # of the share of the photo's importance, and of its square
+BORDER = 0.09  # of a new border, as far as the peaks of importance along it are above average
+CLEARANCE, CROWDING = 12, 0.3  # cells that a thing wants on each side, and their worth, in its cost of dropping
 SLIVER = 0.05  # of a thing: less than this, in or out, is only partly a cut
-IMBALANCE = 2.0
+IMBALANCE = 3.0
 # Each operator costs something to use at all, so that a crop wins where it will do, and then by its share of the frame.
-SCALING, OUTPAINTING, PADDING = (0.03, 0.3), (0.1, 0.35), (0.65, 0.45)
-DISTORTION, RISK = 0.8, 1.2
+SCALING, OUTPAINTING, PADDING = (0.04, 0.2), (0.1, 0.28), (1.0, 0.5)
+DISTORTION, RISK = 0.5, 1.2
 SCALES = 0.55, 2.2  # the least and the most for any row of background
-BUSY, COVERED = 0.9, 12.0  # of detail, and of things, in the room for a headline
+TOO_BUSY = 0.55, 8.0  # for a headline, and the cost of what is past that
+COVERED = 12.0  # of things in its room
 
 
 class Costs:
@@ -28,7 +31,18 @@ class Costs:
         self.first, self.last = maps.cells(frames.start), maps.cells(frames.stop)
 
     def lost_importance(self) -> np.ndarray:
-        return LOSS * (1 - self._kept)
+        return (1 - self._kept) * (LOSS[0] + LOSS[1] * (1 - self._kept))
+
+    def cutting_borders(self) -> np.ndarray:
+        """A crop should end where little is going on, which spares things that no model has named."""
+        density, total = (self.maps.importance * self.maps.importance.size) ** 4, np.zeros(len(self._kept))
+        for axis, side in np.ndindex(2, 2):
+            first, last = self.first.copy(), self.last.copy()
+            at, cells = (self.first, self.last)[side][axis], self.maps.grid[axis]
+            first[axis], last[axis] = (at - 1).clip(0), (at + 1).clip(0, cells)
+            mean = sums_within(density, first, last) / np.maximum((last - first).prod(0), 1)
+            total += BORDER * (mean.clip(1) ** 0.25 - 1) * (at > 0) * (at < cells)
+        return total
 
     def harm_to_things(self) -> np.ndarray:
         corners, back = _distinct(np.vstack([self.first, self.last]))
@@ -39,9 +53,7 @@ class Costs:
         total, frames, importance = np.zeros(len(self._kept)), self.frames, self.maps.importance
         for axis, cells in enumerate(np.indices(self.maps.grid) + 0.5):
             centre = sums_within(importance * cells, self.first, self.last) / np.maximum(self._kept, 1e-9)
-            pixels = centre * frames.photo[axis] / self.maps.grid[axis] - frames.start[axis]
-            ease = self._compliance(axis, centre.astype(np.intp)) / self._compliance(axis, self.last[axis])
-            place = (pixels + frames.stretch[axis] * ease) / frames.size[axis]
+            place = self._place(axis, centre)
             low, high = sorted([0.5, (importance * cells).sum() / self.maps.grid[axis]])
             total += IMBALANCE * np.square(place - place.clip(low, high))
         return total
@@ -64,31 +76,39 @@ class Costs:
             share = self.frames.extension[axis, side] / self.frames.size[axis]
             risks, back = self._across(axis, partial(self.maps.edge_risk, axis, side))
             risk = np.where(share > 0, risks[back], 0)
-            total = total + OUTPAINTING[1] * share + RISK * risk * np.sqrt(share)  # a broken edge shows at once
+            # A broken edge shows at once, and a long extension repeats itself.
+            total = total + RISK * risk * np.sqrt(share) + OUTPAINTING[1] * share * (1 + 2 * share)
         return total
 
-    def padding(self) -> np.ndarray:
+    def padding(self, space: Space | None) -> np.ndarray:
         """The last resort: the photo stands on a blurred copy of itself."""
-        shown = (1 - self.frames.extension.sum(1) / self.frames.size).prod(0)
-        return np.where((shown < 1) & ~self.frames.stretch.any(0), PADDING[0] + PADDING[1] * (1 - shown), np.inf)
+        shares = self.frames.extension / self.frames.size[:, None]
+        shown, slivers = (1 - shares.sum(1)).prod(0), ((shares > 0) & (shares < ROOM / 3)).sum((0, 1))
+        lopsided = sum(np.abs(shares[axis, 0] - shares[axis, 1]) for axis in (0, 1) if not space or axis != space[0])
+        cost = PADDING[0] + PADDING[1] * (1 - shown + slivers / 4 + 3 * lopsided)
+        return np.where((shown < 1) & ~self.frames.stretch.any(0), cost, np.inf)
 
     def clutter(self, space: Space, padded: bool) -> np.ndarray:
         """In the room for a headline. Outpainting is as busy as the edge that it continues, and padding is calm."""
         (axis, side), frames, maps = space, self.frames, self.maps
-        room, inward, border = ROOM * frames.size[axis], (1, -1)[side], (frames.start, frames.stop)[side].astype(float)
-        border[axis] += inward * room
-        own = 1 - (frames.extension[axis, side] / room).clip(0, 1)
+        inward, cells = (1, -1)[side], maps.grid[axis]
+        own = 1 - (frames.extension[axis, side] / (ROOM * frames.size[axis])).clip(0, 1)
+        low, border = self.first[axis], self.last[axis]
+        while (low < border).any():  # bisects for the cell at the room's inner border
+            middle = (low + border) // 2
+            short = self._place(axis, middle) < (ROOM, 1 - ROOM)[side]
+            low, border = np.where(short, np.minimum(middle + 1, border), low), np.where(short, border, middle)
 
         def mean(plane: np.ndarray, least_depth: int) -> np.ndarray:
             corners = [self.first.copy(), self.last.copy()]
             outer = corners[side][axis]
-            depth = np.maximum(inward * (maps.cells(border)[axis] - outer), least_depth)
-            corners[1 - side][axis] = (outer + inward * depth).clip(0, maps.grid[axis])
+            depth = np.maximum(inward * (border - outer), least_depth)
+            corners[1 - side][axis] = (outer + inward * depth).clip(0, cells)
             return sums_within(plane, *corners) / np.maximum((corners[1] - corners[0]).prod(0), 1)
 
         things = np.max([np.zeros(maps.grid), *(one.mask * min(one.cut, 1) for one in maps.things)], 0)
-        busy = own * mean(maps.detail, 0) if padded else mean(maps.detail, BAND // 2)
-        return BUSY * busy + COVERED * own * mean(things, 0)
+        busy = own * mean(maps.busyness, 0) if padded else mean(maps.busyness, BAND // 2)
+        return busy + TOO_BUSY[1] * (busy - TOO_BUSY[0]).clip(0) + COVERED * own * mean(things, 0)
 
     @cached_property
     def _kept(self) -> np.ndarray:
@@ -99,6 +119,15 @@ class Costs:
         """By axis: running sums for each distinct span across it, and which of those each frame has."""
         tables = (self._across(axis, partial(self.maps.compliance, axis)) for axis in (0, 1))
         return [(np.pad(table.cumsum(1), ((0, 0), (1, 0))), back) for table, back in tables]
+
+    def _place(self, axis: int, cells: np.ndarray) -> np.ndarray:
+        """Where one row (or column) of the grid for each frame lies in it, from 0 to 1."""
+        frames, ease = (
+            self.frames,
+            self._compliance(axis, cells.astype(np.intp)) / self._compliance(axis, self.last[axis]),
+        )
+        pixels = cells * frames.photo[axis] / self.maps.grid[axis] - frames.start[axis]
+        return (pixels + frames.stretch[axis] * ease) / frames.size[axis]
 
     def _compliance(self, axis: int, until: np.ndarray) -> np.ndarray:
         """Summed from each frame's first cell."""
@@ -119,10 +148,13 @@ def _harm(thing: Protected, first: np.ndarray, last: np.ndarray) -> np.ndarray:
     shown = shown_share(outlined, first, last)
     # With the window open on the sides where the photo cuts the thing, what is left is a new cut.
     opened = first * ~thing.runs_off[:, :1], np.where(thing.runs_off[:, 1:], np.array(outlined.shape)[:, None], last)
-    whole, clear = (shown_share(mask, *opened) for mask in (outlined, dilated(thing.mask, CLEARANCE)))
+    whole = shown_share(outlined, *opened)
     cut = np.minimum(np.minimum(1 - whole, shown) / (1e-9 if thing.strict else SLIVER), 1)
     trimmed = np.minimum(thing.trim * np.square(3 * (whole - shown)), thing.cut * np.minimum(shown / SLIVER, 1))
-    crowded = CROWDING * min(thing.drop, 1) * np.sqrt(1 - clear) * shown
+    box = np.array([[span.start, span.stop] for span in bounds(thing.mask)])[..., None]
+    had = np.stack([box[:, 0], np.array(outlined.shape)[:, None] - box[:, 1]]).clip(0, CLEARANCE)
+    lack = ((had - np.stack([box[:, 0] - first, last - box[:, 1]]).clip(0)) / CLEARANCE).clip(0)
+    crowded = CROWDING * min(thing.drop, 1) * np.square(lack).sum((0, 1)) * shown
     return thing.cut * cut + trimmed + crowded + thing.drop * np.where(cut > 0, 1 - shown, (1 - shown) ** 3)
 
 

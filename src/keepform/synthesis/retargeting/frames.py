@@ -59,12 +59,14 @@ def frames_of(photo: Shape, aspect: float, space: Space | None) -> Frames:
 
 
 def _spans(photo: int, frame: int, squeezes: bool, room: int | None) -> np.ndarray:
-    """K x 2: starts and stops along one axis. The background keeps its scale on the axis that has the `room`."""
+    """K x 2: starts and stops along one axis. `room` is the side for a headline, if it is on this axis."""
     if frame > photo:
-        lengths = photo + (frame - photo) * (SHARES if room is None else np.ones(1))
+        lengths = photo + (frame - photo) * SHARES
     else:
-        lengths = np.minimum(frame * (1 + np.array([0, *SQUEEZES * (squeezes and room is None)])), photo)
+        lengths = np.minimum(frame * (1 + np.array([0, *SQUEEZES * squeezes])), photo)
     spans = []
+    if room is not None and frame <= photo:
+        lengths = np.append(lengths, frame * (1 - ROOM * SHARES[1::2]))
     for length in np.unique(np.rint(lengths)):
         starts = (photo - length) * (np.linspace(0, 1, PLACES) if length <= photo else SHARES)
         if room is not None:  # also slid off the photo, which extends that side and crops the other

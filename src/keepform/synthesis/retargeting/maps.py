@@ -57,10 +57,15 @@ class Maps:
         return np.minimum(blurred(np.hypot(*self._gradient(0.7)), 2) / 0.04, 1)
 
     @cached_property
+    def busyness(self) -> np.ndarray:
+        """How hard a headline would be to read there, or how much it would hide."""
+        return 0.15 * self.detail + np.minimum(np.square(np.hypot(*self._gradient(4)) / 0.016), 1.5) + self._saliency**2
+
+    @cached_property
     def importance(self) -> np.ndarray:
         """It sums to 1. Photographers put what matters towards the middle."""
         y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in self.grid), indexing="ij")
-        weight = (0.02 + self._saliency**2 + 0.1 * self.detail + 0.15 * self.rigid) * np.exp(-0.5 * (x**2 + y**2))
+        weight = (0.02 + self._interest + 0.06 * self.detail + 0.15 * self.rigid) * np.exp(-0.5 * (x**2 + y**2))
         return weight / weight.sum()
 
     def compliance(self, axis: int, across: np.ndarray) -> np.ndarray:
@@ -69,9 +74,10 @@ class Maps:
         Scaling shows on detail along the axis and on what is salient, and it bends slanted lines.
         """
         along = np.minimum(blurred(self._gradient(0.7)[axis], 1.5) / 0.03, 1.5)
-        visibility = along**2 + 6 * self._saliency**2 + 12 * np.abs(self._lines[..., 1])
+        visibility = np.square(along**2 + 10 * self._interest + 8 * blurred(np.abs(self._lines[..., 1]), 1.5))
         rigid = _means(self.rigid, axis, across) > 0
-        ease = ndimage.minimum_filter1d(~rigid / (0.15 + _means(visibility, axis, across)), 2 * RAMP + 1)
+        worst = np.sqrt(_means(visibility, axis, across).clip(0))  # one tower stiffens a row of sky
+        ease = ndimage.minimum_filter1d(~rigid / (0.15 + worst + 0.3 * worst**2), 2 * RAMP + 1)
         return ndimage.gaussian_filter1d(ease, RAMP) * ~rigid
 
     def edge_risk(self, axis: int, side: int, across: np.ndarray) -> np.ndarray:
@@ -85,8 +91,15 @@ class Maps:
         risk = 6 * lines + np.square(shapes / 0.014) / 2 + 2 * self.rigid + 2 * self._saliency**2
         closing = dilated(_union([one for one in self.things if one.closes], self.grid), 1)
         band, rim = (np.s_[-depth:] if side else np.s_[:depth] for depth in (BAND, RIM - 1))
-        closed = _means(closing, axis, across)[:, rim].any(1)
-        return np.where(closed, np.inf, _means(risk, axis, across)[:, band].mean(1))
+        along = np.moveaxis(risk, axis, 0)[band].mean(0, keepdims=True)
+        worst = np.sqrt(_means(along**2, 0, across)[:, 0].clip(0))  # one mast spoils a sky
+        return np.where(_means(closing, axis, across)[:, rim].any(1), np.inf, worst)
+
+    @cached_property
+    def _interest(self) -> np.ndarray:
+        """Saliency, and detail that differs from the rest of its row, as a tower does from the sky."""
+        odd = np.linalg.norm(blurred(self._tone - np.median(self._tone, 1, keepdims=True), 2), axis=2)
+        return self._saliency**2 + 0.5 * self.detail * odd
 
     def _gradient(self, sigma: float) -> np.ndarray:
         """2 x H x W: its size down and across, in the channel where it is largest."""

@@ -8,8 +8,6 @@ from keepform.synthesis.retargeting.costs import Costs, shown_share
 from keepform.synthesis.retargeting.frames import Space, frames_of
 from keepform.synthesis.retargeting.maps import Maps
 
-CLUTTERED = 0.45  # the cost past which the room for a headline is not calm
-
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -21,17 +19,15 @@ class Plan:
     padded: bool  # whether the extension is a blurred backdrop, and not outpainting
     lines: tuple[np.ndarray, np.ndarray]  # the borders of the frame's rows and of its columns, in the photo
     shown: list[float]  # of each protected thing
-    cluttered: bool
 
 
 def plan_for(maps: Maps, aspect: float, space: Space | None = None) -> Plan:
     frames = frames_of(maps.shape, aspect, space)
     costs = Costs(maps, frames)
     clutter = np.array([costs.clutter(space, padded) if space else np.zeros(1) for padded in (False, True)])
-    shared = (
-        costs.lost_importance() + costs.harm_to_things() + costs.scaling() + costs.imbalance() * (0.2 if space else 1)
-    )
-    total = shared + np.array([costs.outpainting(), costs.padding()]) + clutter
+    shared = costs.lost_importance() + costs.cutting_borders() + costs.harm_to_things() + costs.scaling()
+    shared += costs.imbalance() * (0.2 if space else 1)  # room for a headline is off balance by design
+    total = shared + np.array([costs.outpainting(), costs.padding(space)]) + clutter
     padded, best = np.unravel_index(total.argmin(), total.shape)
     start, stop, stretch = (each[:, best] for each in (frames.start, frames.stop, frames.stretch))
     first, last = costs.first[:, [best]], costs.last[:, [best]]
@@ -46,7 +42,6 @@ def plan_for(maps: Maps, aspect: float, space: Space | None = None) -> Plan:
         padded=bool(padded),
         lines=(rows, columns),
         shown=[float(shown_share(one.mask, first, last)[0]) for one in maps.things],
-        cluttered=bool(space and clutter[padded, best] > CLUTTERED),
     )
 
 
