@@ -37,7 +37,7 @@ def _protected(thing: Thing, is_main: bool) -> Protected:
     if thing.label == LETTERING:
         return Protected(mask, min(NEVER, 5 * weight), 0.5, 0.5 * weight**2, closes=True, strict=True)
     if not thing.outlined:  # only roughly where something stands out
-        return Protected(mask, 0.2 * weight, 0.02, 0.15 * weight**2, closes=is_main)
+        return Protected(mask, (0.2 + 0.25 * is_main) * weight, 0.02, 0.15 * weight**2, closes=is_main)
     if is_main and thing.label not in FIGURES and Protected(mask, 0, 0, 0, False).runs_off.all(1).any():
         return Protected(mask, 0.1, 0.05, 0.5, closes=True)  # such as a plate that fills the photo, and may be closer
     kind = 1.0 if thing.label in ANIMALS else 0.6 if thing.label in FIGURES else 0.3

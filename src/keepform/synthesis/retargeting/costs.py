@@ -12,7 +12,7 @@ from keepform.synthesis.retargeting.maps import BAND, OUTLINE, Maps, Protected, 
 
 LOSS = 0.3, 1.0  # of the share of the photo's importance, and of its square
 BORDER = 0.09  # of a new border, as far as the peaks of importance along it are above average
-CLEARANCE, CROWDING = 12, 0.3  # cells that a thing wants on each side, and their worth, in its cost of dropping
+CLEARANCE, CROWDING = 12, 0.5  # cells that a thing wants on each side, and their worth, in its cost of dropping
 SLIVER = 0.05  # of a thing: less than this, in or out, is only partly a cut
 IMBALANCE = 3.0
 # Each operator costs something to use at all, so that a crop wins where it will do, and then by its share of the frame.
@@ -106,7 +106,7 @@ class Costs:
             corners[1 - side][axis] = (outer + inward * depth).clip(0, cells)
             return sums_within(plane, *corners) / np.maximum((corners[1] - corners[0]).prod(0), 1)
 
-        things = np.max([np.zeros(maps.grid), *(one.mask * min(one.cut, 1) for one in maps.things)], 0)
+        things = np.max([np.zeros(maps.grid), *(one.mask * min(4 * one.cut, 1) for one in maps.things)], 0)
         busy = own * mean(maps.busyness, 0) if padded else mean(maps.busyness, BAND // 2)
         return busy + TOO_BUSY[1] * (busy - TOO_BUSY[0]).clip(0) + COVERED * own * mean(things, 0)
 
