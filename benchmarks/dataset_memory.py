@@ -7,29 +7,21 @@ The first shows whether the OCR leaks. The second leaves the OCR out, whose memo
 """
 
 import argparse
-import re
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.reporting import peak_mib_of
 from keepform.files.pairs import Pair, writing_pairs
 from tests.dataset.drawing import drawn_pair
 
-FILTER = """
-import pathlib, sys
-from keepform.dataset import filter_pairs
-filter_pairs(sys.argv[1])
-print(pathlib.Path("/proc/self/status").read_text())
-"""
+FILTER = "import sys; from keepform.dataset import filter_pairs; filter_pairs(sys.argv[1])"
 
 
 def peak_mib(pairs: list[Pair], rows: int, path: Path) -> float:
     with writing_pairs(path) as add:
         for index in range(rows):
             add(pairs[index % len(pairs)])
-    status = subprocess.run([sys.executable, "-c", FILTER, path], stdout=subprocess.PIPE, text=True, check=True).stdout
-    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
+    return peak_mib_of(FILTER, path)
 
 
 def drawn(folder: Path, indices: range) -> list[Pair]:

@@ -2,6 +2,9 @@
 
 import argparse
 import json
+import re
+import subprocess
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -41,6 +44,13 @@ def show_summary(name: str, rows: Sequence[dict[str, float]], kinds: Iterable[st
 def save_sheet(path: Path, images: Sequence[Image.Image], columns: int, captions: Sequence[str] = ()) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     contact_sheet(images, captions, columns, 300).save(path, quality=92)
+
+
+def peak_mib_of(code: str, *arguments: str | Path) -> float:
+    """The peak resident memory of a process that runs this Python code. Linux only."""
+    report = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
+    status = subprocess.check_output([sys.executable, "-c", f"{report}\n{code}", *arguments], text=True)
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
 
 
 def gradient_energy(pixels: np.ndarray, where: np.ndarray) -> float:

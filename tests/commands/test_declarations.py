@@ -21,7 +21,7 @@ def test_the_function_and_the_command_have_the_recipes_defaults_and_inputs(name)
         for given in (arguments, options):
             if OPPOSITES.get(setting) in given:
                 assert given[OPPOSITES[setting]] is not field.default, setting
-            elif given.get(setting) is not None and not field.is_required() and setting not in SPELLED_OTHERWISE:
+            elif given.get(setting) not in (None, ()) and not field.is_required() and setting not in SPELLED_OTHERWISE:
                 assert given[setting] == field.default, setting
     flags = {spelling for parameter in command.params for spelling in parameter.opts}
     for each in operation.inputs:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
+from keepform.api.aspects import AspectLike, aspect_of
 from keepform.api.common import Options, open_edit, recipe_for, run_edit
 from keepform.api.folders import over_folders
-from keepform.api.reframing import AspectLike, aspect_of
 from keepform.api.selection import Box, Point, Selection
 from keepform.errors import InputError, UsageError
 from keepform.files.masks import mask_picture

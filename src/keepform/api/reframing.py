@@ -1,39 +1,21 @@
 """`reframe`."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any, Unpack
 
+from keepform.api.aspects import AspectLike, aspect_of
 from keepform.api.common import Options, finished, open_scene
 from keepform.api.folders import over_folders
 from keepform.api.outputs import Output, check_pictures_writable, destination, names_a_file, resumes
 from keepform.api.selection import Box, Point, Selection
-from keepform.errors import UsageError
 from keepform.files.reading import PictureSource
-from keepform.operations.core.declaration import Aspect, Recipe, operation_named
 from keepform.operations.core.running import run
+from keepform.operations.reframe import Reframe, check_size
 from keepform.progress import Step, silent
 from keepform.results.result import Result, Written
-
-AspectLike = str | float | tuple[float, float]
-"""As "16:9", (16, 9) or 1.91."""
-
-
-class _Shaped(Recipe):
-    aspect: Aspect
-
-
-def aspect_of(value: AspectLike) -> Aspect:
-    parts: Any = re.split("[:/xX\u00d7]", value) if isinstance(value, str) else value
-    parts = [parts] if isinstance(parts, Real) else parts
-    try:
-        terms = [float(part) for part in parts]
-    except (TypeError, ValueError):
-        raise UsageError(f"--aspect {value} is not W:H. Give two numbers, like 16:9.") from None
-    return _Shaped.checked(aspect=[*terms, 1.0] if len(terms) == 1 else terms).aspect
 
 
 @over_folders("photo")
@@ -57,8 +39,7 @@ def reframe(
     calm room for a headline. Each result's `report` says what was done.
     """
     shapes = [{"aspect": aspect_of(one)} for one in _listed(aspect)] + [{"size": one} for one in _listed(size)]
-    kind: Any = operation_named("reframe").recipe
-    recipes = list(dict.fromkeys(kind.checked(**shape, space=space, seed=seed) for shape in shapes or [{}]))
+    recipes = list(dict.fromkeys(Reframe.checked(**shape, space=space, seed=seed) for shape in shapes or [{}]))
     selection, said = Selection.from_arguments(mask, points, box, invert, grow), []
     output, force, listener = options.get("output"), options.get("force", False), options.get("progress") or silent
 
@@ -68,6 +49,8 @@ def reframe(
 
     scene = open_scene(photo, {**options, "progress": listen}, selection.segmenter)
     paths = [] if output is None else _paths(output, scene.photo.name, [recipe.shape for recipe in recipes])
+    for recipe in recipes:
+        check_size(scene, recipe)
     for path, recipe in zip(paths, recipes, strict=False):
         check_pictures_writable([path], scene.photo, recipe.size, force or resumes(output, force))
     inputs, results = selection.inputs(scene), list[Result]()

@@ -7,7 +7,9 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 
+from keepform.errors import InputError
 from keepform.files.picture import Picture
+from keepform.files.reading import MAX_PIXELS
 from keepform.imaging.resampling import blurred, resized, scaled, shape_of
 from keepform.imaging.separable import resampled
 from keepform.operations.core import limits
@@ -49,13 +51,15 @@ class Reframe(Recipe):
 def reframe(scene: Scene, recipe: Reframe, mask: np.ndarray | None = None) -> Picture:
     """One sentence on what was done is told to the scene's listener."""
     (width, height), flag = recipe.aspect or recipe.size or (1, 1), "--size" if recipe.size else "--aspect"
-    if recipe.size:
-        limits.check_canvas(scene.photo, recipe.size[::-1], f"--size {recipe.shape}", copies=2)
+    check_size(scene, recipe)
     analysis = scene.analyst.analysis()
     things = protected_things(analysis, mask)
     space = next(((axis, side) for axis, side in np.ndindex(2, 2) if SIDES[axis, side] == recipe.space), None)
     plan = plan_for(Maps(scene.source, analysis.saliency, [one for _, one in things]), width / height, space)
     canvas = np.maximum(scene.shape + plan.extended.sum(1), [len(lines) - 1 for lines in plan.lines])
+    if canvas.prod() > MAX_PIXELS:
+        limit = f"the limit of {MAX_PIXELS // 10**6} megapixels"
+        raise InputError(f"{flag} {recipe.shape} takes {scene.photo.name} past {limit}. Scale the photo down first.")
     limits.check_canvas(scene.photo, (canvas[0], canvas[1]), f"{flag} {recipe.shape}", copies=2)
     picture = _rendered(scene, recipe, plan, mask)
     left_out = [
@@ -65,6 +69,11 @@ def reframe(scene: Scene, recipe: Reframe, mask: np.ndarray | None = None) -> Pi
     ]
     scene.progress(Step(_report(scene, recipe, plan, picture, left_out)))
     return picture
+
+
+def check_size(scene: Scene, recipe: Reframe) -> None:
+    if recipe.size:
+        limits.check_canvas(scene.photo, recipe.size[::-1], f"--size {recipe.shape}", copies=2)
 
 
 def _rendered(scene: Scene, recipe: Reframe, plan: Plan, mask: np.ndarray | None) -> Picture:

@@ -10,14 +10,15 @@ from keepform.imaging.windows import bounds
 from keepform.synthesis.retargeting.frames import ROOM, Frames, Space
 from keepform.synthesis.retargeting.maps import BAND, OUTLINE, Maps, Protected, sums_within
 
-LOSS = 0.3, 1.0  # of the share of the photo's importance, and of its square
-BORDER = 0.09  # of a new border, as far as the peaks of importance along it are above average
+LOSS = 0.5, 0.7  # of the share of the photo's importance, and of its square
+BORDER, PEAKS = 0.07, 8  # of a new border, as far as this power mean of the interest along it is above average
 CLEARANCE, CROWDING = 12, 0.5  # cells that a thing wants on each side, and their worth, in its cost of dropping
 SLIVER = 0.05  # of a thing: less than this, in or out, is only partly a cut
-IMBALANCE = 3.0
+IMBALANCE = 4.0
 # Each operator costs something to use at all, so that a crop wins where it will do, and then by its share of the frame.
-SCALING, OUTPAINTING, PADDING = (0.04, 0.2), (0.1, 0.28), (1.0, 0.5)
-DISTORTION, RISK = 0.5, 1.2
+SCALING, OUTPAINTING, PADDING = (0.03, 0.1), (0.1, 0.28), (1.35, 0.5)
+DISTORTION, RISK = 0.35, 0.6
+STIFFNESS = 0.25  # without it, a photo with no empty background would be scaled a little all over
 SCALES = 0.55, 2.2  # the least and the most for any row of background
 TOO_BUSY = 0.55, 8.0  # for a headline, and the cost of what is past that
 COVERED = 12.0  # of things in its room
@@ -35,13 +36,13 @@ class Costs:
 
     def cutting_borders(self) -> np.ndarray:
         """A crop should end where little is going on, which spares things that no model has named."""
-        density, total = (self.maps.importance * self.maps.importance.size) ** 4, np.zeros(len(self._kept))
+        density, total = (self.maps.interest / self.maps.interest.mean()) ** PEAKS, np.zeros(len(self._kept))
         for axis, side in np.ndindex(2, 2):
             first, last = self.first.copy(), self.last.copy()
             at, cells = (self.first, self.last)[side][axis], self.maps.grid[axis]
-            first[axis], last[axis] = (at - 1).clip(0), (at + 1).clip(0, cells)
+            first[axis], last[axis] = (at - OUTLINE).clip(0), (at + OUTLINE).clip(0, cells)
             mean = sums_within(density, first, last) / np.maximum((last - first).prod(0), 1)
-            total += BORDER * (mean.clip(1) ** 0.25 - 1) * (at > 0) * (at < cells)
+            total += BORDER * np.square(mean.clip(1) ** (1 / PEAKS) - 1).clip(0, 6) * (at > 0) * (at < cells)
         return total
 
     def harm_to_things(self) -> np.ndarray:
@@ -50,7 +51,7 @@ class Costs:
 
     def imbalance(self) -> np.ndarray:
         """The centre of importance should lie between the middle and where the photo has it."""
-        total, frames, importance = np.zeros(len(self._kept)), self.frames, self.maps.importance
+        total, importance = np.zeros(len(self._kept)), self.maps.importance
         for axis, cells in enumerate(np.indices(self.maps.grid) + 0.5):
             centre = sums_within(importance * cells, self.first, self.last) / np.maximum(self._kept, 1e-9)
             place = self._place(axis, centre)
@@ -65,8 +66,10 @@ class Costs:
             cell = self.frames.photo[axis] / self.maps.grid[axis]
             tension = stretch / (cell * self._compliance(axis, self.last[axis]))
             sums, back = self._compliances[axis]
-            extreme = 1 + tension * np.diff(sums).max(1)[back]
-            energy = DISTORTION * np.where(stretch < 0, 2, 1) * tension * stretch + SCALING[1] * np.abs(stretch)
+            softest = np.diff(sums).max(1)[back] + 1e-9
+            extreme = 1 + tension * softest
+            energy = DISTORTION * np.where(stretch < 0, 2, 1) * tension * stretch
+            energy += SCALING[1] * stretch.clip(0) + STIFFNESS * np.abs(stretch) / softest
             total = total + np.where((extreme < SCALES[0]) | (extreme > SCALES[1]), np.inf, energy / size)
         return total
 
@@ -77,7 +80,7 @@ class Costs:
             risks, back = self._across(axis, partial(self.maps.edge_risk, axis, side))
             risk = np.where(share > 0, risks[back], 0)
             # A broken edge shows at once, and a long extension repeats itself.
-            total = total + RISK * risk * np.sqrt(share) + OUTPAINTING[1] * share * (1 + 2 * share)
+            total = total + RISK * risk * (np.sqrt(share) + 2 * share) + OUTPAINTING[1] * share * (1 + 2 * share)
         return total
 
     def padding(self, space: Space | None) -> np.ndarray:
@@ -147,7 +150,7 @@ def _harm(thing: Protected, first: np.ndarray, last: np.ndarray) -> np.ndarray:
     outlined = dilated(thing.mask, OUTLINE if thing.strict else 1)
     shown = shown_share(outlined, first, last)
     # With the window open on the sides where the photo cuts the thing, what is left is a new cut.
-    opened = first * ~thing.runs_off[:, :1], np.where(thing.runs_off[:, 1:], np.array(outlined.shape)[:, None], last)
+    opened = first * ~thing.trimmable[:, :1], np.where(thing.trimmable[:, 1:], np.array(outlined.shape)[:, None], last)
     whole = shown_share(outlined, *opened)
     cut = np.minimum(np.minimum(1 - whole, shown) / (1e-9 if thing.strict else SLIVER), 1)
     trimmed = np.minimum(thing.trim * np.square(3 * (whole - shown)), thing.cut * np.minimum(shown / SLIVER, 1))

@@ -16,7 +16,7 @@ STEP = 1.04  # between larger frames
 MOST_SIZES = 32
 BEYOND = 1.5  # times the frame that holds the whole photo, where room is asked for
 PLACES = 41
-SQUEEZES = 0.1, 0.2, 0.3  # of the frame
+SQUEEZES = 0.05, 0.1, 0.18, 0.3  # of the frame
 SHARES = np.linspace(0, 1, 5)
 
 
@@ -61,7 +61,7 @@ def frames_of(photo: Shape, aspect: float, space: Space | None) -> Frames:
 def _spans(photo: int, frame: int, squeezes: bool, room: int | None) -> np.ndarray:
     """K x 2: starts and stops along one axis. `room` is the side for a headline, if it is on this axis."""
     if frame > photo:
-        lengths = photo + (frame - photo) * SHARES
+        lengths = photo + (frame - photo) * np.append(SHARES, 0.88)
     else:
         lengths = np.minimum(frame * (1 + np.array([0, *SQUEEZES * squeezes])), photo)
     spans = []

@@ -17,6 +17,7 @@ OUTLINE = 2  # how far an outline can be wrong
 RAMP = 3  # over which the scale of the background changes
 BAND = 20  # the depth of the photo that outpainting continues
 RIM = 3  # a thing this near the photo's edge is taken to run off it
+GRAZE = 0.25  # of a thing's length
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,13 @@ class Protected:
     def runs_off(self) -> np.ndarray:
         """At the top and bottom, then at the left and right."""
         return np.array([[self.mask[rim].any(), self.mask[:, rim].any()] for rim in (np.s_[:RIM], np.s_[-RIM:])]).T
+
+    @cached_property
+    def trimmable(self) -> np.ndarray:
+        """Likewise. If it is strict, not where it only grazes the edge."""
+        rims = [[self.mask[rim].any(0), self.mask[:, rim].any(1)] for rim in (np.s_[:RIM], np.s_[-RIM:])]
+        contact = np.array([[rim[axis].sum() / self.mask.any(axis).sum() for rim in rims] for axis in (0, 1)])
+        return contact > GRAZE * self.strict
 
 
 class Maps:
@@ -62,10 +70,15 @@ class Maps:
         return 0.15 * self.detail + np.minimum(np.square(np.hypot(*self._gradient(4)) / 0.016), 1.5) + self._saliency**2
 
     @cached_property
+    def interest(self) -> np.ndarray:
+        return 0.02 + self._contrast + 0.06 * self.detail
+
+    @cached_property
     def importance(self) -> np.ndarray:
         """It sums to 1. Photographers put what matters towards the middle."""
         y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in self.grid), indexing="ij")
-        weight = (0.02 + self._interest + 0.06 * self.detail + 0.15 * self.rigid) * np.exp(-0.5 * (x**2 + y**2))
+        wanted = _union([one for one in self.things if one.drop], self.grid)
+        weight = (self.interest + 0.15 * dilated(wanted, OUTLINE)) * np.exp(-0.5 * (x**2 + y**2))
         return weight / weight.sum()
 
     def compliance(self, axis: int, across: np.ndarray) -> np.ndarray:
@@ -74,7 +87,7 @@ class Maps:
         Scaling shows on detail along the axis and on what is salient, and it bends slanted lines.
         """
         along = np.minimum(blurred(self._gradient(0.7)[axis], 1.5) / 0.03, 1.5)
-        visibility = np.square(along**2 + 10 * self._interest + 8 * blurred(np.abs(self._lines[..., 1]), 1.5))
+        visibility = np.square(along**2 + 10 * self._contrast + 8 * blurred(np.abs(self._lines[..., 1]), 1.5))
         rigid = _means(self.rigid, axis, across) > 0
         worst = np.sqrt(_means(visibility, axis, across).clip(0))  # one tower stiffens a row of sky
         ease = ndimage.minimum_filter1d(~rigid / (0.15 + worst + 0.3 * worst**2), 2 * RAMP + 1)
@@ -96,7 +109,7 @@ class Maps:
         return np.where(_means(closing, axis, across)[:, rim].any(1), np.inf, worst)
 
     @cached_property
-    def _interest(self) -> np.ndarray:
+    def _contrast(self) -> np.ndarray:
         """Saliency, and detail that differs from the rest of its row, as a tower does from the sky."""
         odd = np.linalg.norm(blurred(self._tone - np.median(self._tone, 1, keepdims=True), 2), axis=2)
         return self._saliency**2 + 0.5 * self.detail * odd
