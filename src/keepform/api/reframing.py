@@ -6,6 +6,8 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
+
 from keepform.api.aspects import AspectLike, aspect_of
 from keepform.api.common import Options, finished, open_scene
 from keepform.api.folders import over_folders
@@ -67,6 +69,7 @@ def _listed(shapes: Any) -> list[Any]:
     """One shape or several. Two bare numbers are one shape."""
     if shapes is None:
         return []
+    shapes = shapes.tolist() if isinstance(shapes, np.ndarray) else shapes
     if isinstance(shapes, str) or not isinstance(shapes, Sequence):
         return [shapes]
     return [shapes] if len(shapes) == 2 and all(isinstance(one, Real) for one in shapes) else list(shapes)

@@ -9,7 +9,7 @@ from keepform.imaging.resampling import resized_mask
 from keepform.imaging.windows import bounds
 from keepform.perception.analysis.findings import GRID, Analysis, Thing
 from keepform.perception.analysis.labels import ANIMALS, FIGURES, LETTERING
-from keepform.synthesis.retargeting.maps import Protected
+from keepform.synthesis.retargeting.maps import Protected, edges_reached
 
 PROMINENT = 0.05  # of the photo: a larger thing counts no more
 DISTANT = 0.004  # a smaller person is part of the scenery
@@ -43,13 +43,15 @@ def _protected(thing: Thing, is_main: bool) -> Protected:
         return Protected(mask, min(NEVER, 5 * weight), 0.5, 0.5 * weight**2, closes=True, strict=True)
     if not thing.outlined:  # only roughly where something stands out
         return Protected(mask, (0.2 + 0.25 * is_main) * weight, 0.02, 0.15 * weight**2 + 0.6 * is_main, closes=is_main)
-    if is_main and thing.label not in FIGURES and Protected(mask, 0, 0, 0, False).runs_off.all(1).any():
+    runs_off = edges_reached(mask)
+    if is_main and thing.label not in FIGURES and runs_off.all(1).any():
         return Protected(mask, 0.1, 0.05, 0.5, closes=True)  # such as a plate that fills the photo, and may be closer
     weight *= min(1.0, area / DISTANT)  # no one misses half of a far bird
     kind = 1.0 if thing.label in ANIMALS else 0.6 if thing.label in FIGURES else 0.3
     if is_main:
         return Protected(mask, NEVER / 2, 0.25, 1 + 0.5 * kind, closes=True)
-    return Protected(mask, 0.5 * kind * weight, 0.15 * kind * weight, 0.3 * kind * weight**2, closes=area > DISTANT)
+    cut = 0.5 * kind * weight + (0 if runs_off.any() else 6 * max(0, area - PROMINENT))  # the photo shows it whole
+    return Protected(mask, cut, 0.15 * kind * weight, 0.3 * kind * weight**2, closes=area > DISTANT)
 
 
 def _head_of(figure: Protected, share: float) -> Protected | None:

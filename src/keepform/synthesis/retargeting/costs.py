@@ -20,6 +20,7 @@ SCALING, OUTPAINTING, PADDING = (0.03, 0.1), (0.1, 0.28), (1.35, 0.5)
 DISTORTION, RISK = 0.35, 0.6
 STIFFNESS = 0.25  # without it, a photo with no empty background would be scaled a little all over
 SCALES = 0.55, 2.2  # the least and the most for any row of background
+MOST_TENSION = 0.8  # which holds foliage to far less than that
 TOO_BUSY = 0.55, 8.0  # for a headline, and the cost of what is past that
 COVERED = 12.0  # of things in its room
 
@@ -70,7 +71,8 @@ class Costs:
             extreme = 1 + tension * softest
             energy = DISTORTION * np.where(stretch < 0, 2, 1) * tension * stretch
             energy += SCALING[1] * stretch.clip(0) + STIFFNESS * np.abs(stretch) / softest
-            total = total + np.where((extreme < SCALES[0]) | (extreme > SCALES[1]), np.inf, energy / size)
+            shows = (extreme < SCALES[0]) | (extreme > SCALES[1]) | (np.abs(tension) > MOST_TENSION)
+            total = total + np.where(shows, np.inf, energy / size)
         return total
 
     def outpainting(self) -> np.ndarray:

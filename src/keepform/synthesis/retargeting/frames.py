@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from keepform.files.reading import MIN_SIDE
 from keepform.imaging.resampling import Shape
 
 Space = tuple[int, int]
@@ -48,8 +49,9 @@ def frames_of(photo: Shape, aspect: float, space: Space | None) -> Frames:
     count = min(MOST_SIZES, 1 + int(np.ceil(np.log(around / inside) / np.log(STEP))))
     heights = [*inside * ZOOMS, *np.geomspace(inside, around, count)]
     heights += [*np.geomspace(around, BEYOND * around, 7)[1:]] * bool(space)
+    heights = np.maximum(heights, MIN_SIDE * max(1, 1 / aspect)).tolist()
     long_axis, tables = int(photo[1] / aspect > photo[0]), []
-    for size in sorted({(max(1, round(height)), max(1, round(height * aspect))) for height in heights}):
+    for size in sorted({(round(height), round(height * aspect)) for height in heights}):
         rooms = [space[1] if space and space[0] == axis else None for axis in (0, 1)]
         rows, columns = (_spans(photo[axis], size[axis], axis == long_axis, rooms[axis]) for axis in (0, 1))
         pairs = np.stack([np.repeat(rows, len(columns), 0), np.tile(columns, (len(rows), 1))], 2)

@@ -33,12 +33,11 @@ class Protected:
 
     @cached_property
     def runs_off(self) -> np.ndarray:
-        """At the top and bottom, then at the left and right."""
-        return np.array([[self.mask[rim].any(), self.mask[:, rim].any()] for rim in (np.s_[:RIM], np.s_[-RIM:])]).T
+        return edges_reached(self.mask)
 
     @cached_property
     def trimmable(self) -> np.ndarray:
-        """Likewise. If it is strict, not where it only grazes the edge."""
+        """The edges that it runs off. If it is strict, not one that it only grazes."""
         rims = [[self.mask[rim].any(0), self.mask[:, rim].any(1)] for rim in (np.s_[:RIM], np.s_[-RIM:])]
         contact = np.array([[rim[axis].sum() / self.mask.any(axis).sum() for rim in rims] for axis in (0, 1)])
         return contact > GRAZE * self.strict
@@ -117,6 +116,11 @@ class Maps:
     def _gradient(self, sigma: float) -> np.ndarray:
         """2 x H x W: its size down and across, in the channel where it is largest."""
         return np.abs(np.gradient(blurred(self._tone, sigma), axis=(0, 1))).max(3)
+
+
+def edges_reached(mask: np.ndarray) -> np.ndarray:
+    """At the top and bottom, then at the left and right."""
+    return np.array([[mask[rim].any(), mask[:, rim].any()] for rim in (np.s_[:RIM], np.s_[-RIM:])]).T
 
 
 def sums_within(plane: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
