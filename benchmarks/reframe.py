@@ -80,10 +80,10 @@ def make(data: Path, output: Path) -> None:
 
 
 def score(output: Path, verdicts: dict[str, dict[str, str]]) -> None:
-    """The weights were tuned on the first, third, ... photo by name."""
+    """The weights were first tuned on the odd photos by name."""
     key = json.loads((output / "key.json").read_text())
     photos = list(dict.fromkeys(case.rpartition(" ")[0] for case in key))
-    for half, names in (("all", photos), ("tuned on", photos[::2]), ("held out", photos[1::2])):
+    for half, names in (("all", photos), ("odd photos", photos[::2]), ("even photos", photos[1::2])):
         for method in METHODS:
             rows = []
             for case in (case for case in key if case.rpartition(" ")[0] in names):

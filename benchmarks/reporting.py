@@ -17,7 +17,7 @@ from keepform.files.sheets import contact_sheet
 
 def parser_for(description: str | None, name: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, help="a folder that holds scenes/, subjects/ and edits/")
+    parser.add_argument("data", type=Path, help="a folder that holds scenes/, subjects/, photos/ and edits/")
     parser.add_argument("-o", "--output", type=Path, default=Path("out") / name, help="where the pictures go")
     return parser
 
