@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.reporting import peak_mib_of, show
 
@@ -22,13 +22,15 @@ COMMAND = "from keepform.cli.main import process; process()"
 
 
 def draw(folder: Path, seeds: range) -> None:
-    """A ball on grainy ground, under a sky."""
+    """A drawn stop sign on grainy ground, under a sky. Every model of the analysis finds work in it."""
     folder.mkdir()
     for seed in seeds:
         rng, above = np.random.default_rng(seed), np.arange(SIZE[1])[:, None, None] < 400
         ground = rng.normal(0, 8, (*SIZE[::-1], 1)) + rng.uniform(90, 190, 3)
         image = Image.fromarray(np.where(above, (130, 170, 230), ground).astype(np.uint8))
-        ImageDraw.Draw(image).circle((rng.uniform(300, 1200), 550), 150, tuple(rng.integers(0, 256, 3).tolist()))
+        pen, centre = ImageDraw.Draw(image), (rng.uniform(400, 1100), 500)
+        pen.regular_polygon((*centre, 250), 8, fill="#c00", outline="white", width=12)
+        pen.text(centre, "STOP", "white", ImageFont.load_default(150), "mm")
         image.save(folder / f"{seed}.jpg", quality=90)
 
 

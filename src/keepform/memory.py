@@ -1,6 +1,8 @@
 """Whether the work fits in main memory."""
 
 import contextlib
+import ctypes
+import gc
 from pathlib import Path
 
 import psutil
@@ -14,6 +16,13 @@ def free_memory() -> int:
     with contextlib.suppress(OSError, ValueError):  # no cgroup, or its limit is "max"
         free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()) - psutil.Process().memory_info().rss)
     return free
+
+
+def release_memory() -> None:
+    """Between large jobs. glibc keeps freed memory in fragments, which the next job's tensors seldom fit."""
+    gc.collect()
+    with contextlib.suppress(OSError, AttributeError, TypeError):  # another C library
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def require_memory(needed: float, request: str, remedy: str) -> None:

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import gc
 import hashlib
 import inspect
 import json
@@ -20,6 +19,7 @@ from keepform.files.cache import cache_root
 from keepform.files.namesakes import Namesakes, named_photos
 from keepform.files.reading import read_picture
 from keepform.files.text import rows_in
+from keepform.memory import release_memory
 from keepform.perception.analysis.models import keeping_models
 from keepform.progress import Step, silent
 from keepform.results.result import Result, Written
@@ -118,7 +118,7 @@ class _Job:
             return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         finally:
             if not (slot and slot.finished):
-                gc.collect()  # a scene and its model refer to each other, and would pile up
+                release_memory()  # a scene and its model refer to each other, and would pile up
         return None
 
     def _listen(self, step: Step) -> None:

@@ -62,7 +62,7 @@ class Costs:
 
     def scaling(self) -> np.ndarray:
         """Rows share a change of length as springs in series do, and this is their energy."""
-        total = SCALING[0] * self.frames.stretch.any(0)
+        total = np.where(self.frames.stretch.any(0), SCALING[0], 0.0)
         for axis, (stretch, size) in enumerate(zip(self.frames.stretch, self.frames.size, strict=True)):
             cell = self.frames.photo[axis] / self.maps.grid[axis]
             tension = stretch / (cell * self._compliance(axis, self.last[axis]))
@@ -76,7 +76,7 @@ class Costs:
         return total
 
     def outpainting(self) -> np.ndarray:
-        total = OUTPAINTING[0] * self.frames.extension.any((0, 1))
+        total = np.where(self.frames.extension.any((0, 1)), OUTPAINTING[0], 0.0)
         for axis, side in np.ndindex(2, 2):
             share = self.frames.extension[axis, side] / self.frames.size[axis]
             risks, back = self._across(axis, partial(self.maps.edge_risk, axis, side))
