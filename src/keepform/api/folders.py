@@ -6,6 +6,7 @@ import hashlib
 import inspect
 import json
 import os
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -29,6 +30,7 @@ Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
 
 MASKS = ("mask", "shadow", "to", "region")  # the parameters that take a mask, wherever a function has them
+RELEASE_EVERY = 1.0  # seconds. It can take longer than a small photo does
 
 
 def over_folders(*pictures: str) -> Callable[[Callable[Parameters, Returned]], Callable[Parameters, Returned]]:
@@ -94,7 +96,7 @@ class _Job:
 
     def run(self, shard: Shard) -> Iterator[dict[str, str]]:
         """Works through the shard's photos, and yields each failure."""
-        total, skipped = shard.size(len(self.photos)), 0
+        total, skipped, released = shard.size(len(self.photos)), 0, time.monotonic()
         for index, (name, photo) in enumerate(shard.share(self.photos.items()), 1):
             self._progress(Step(f"Photo {index} of {total}: {photo}"))
             slot = Slot(self.output, name) if self.output else None
@@ -102,6 +104,9 @@ class _Job:
                 self._progress(Step(f"Failed: {problem}"))
                 yield {"photo": str(photo), "problem": problem}
             skipped += len(slot.finished) if slot else 0
+            if time.monotonic() > released + RELEASE_EVERY:
+                release_memory()  # a scene and its model refer to each other, and would pile up
+                released = time.monotonic()
         if skipped:
             self._progress(Step(f"Kept {skipped} finished file{'s' * (skipped > 1)}. --force makes them again."))
 
@@ -116,9 +121,6 @@ class _Job:
             if self._cancelled or isinstance(error, UsageError):
                 raise
             return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        finally:
-            if not (slot and slot.finished):
-                release_memory()  # a scene and its model refer to each other, and would pile up
         return None
 
     def _listen(self, step: Step) -> None:
