@@ -6,7 +6,9 @@ from typing import Unpack
 
 import numpy as np
 
-from keepform.api.common import Options, check_pictures_writable, destination, open_scene, run_edit, stem_of
+from keepform.api.common import Options, open_scene, run_edit
+from keepform.api.folders import over_folders
+from keepform.api.outputs import check_pictures_writable, destination, resumes
 from keepform.api.selection import Box, Point, Selection
 from keepform.errors import InputError
 from keepform.files.masks import mask_picture
@@ -16,6 +18,7 @@ from keepform.operations.cutout import Cutout
 from keepform.results import Result
 
 
+@over_folders("photo")
 def cutout(
     photo: PictureSource,
     mask: PictureSource | Selection | None = None,
@@ -43,8 +46,8 @@ def cutout(
     picture = scene.photo
     like = Picture(np.zeros((1, 1, 3 if background else 4), np.uint8))
     if (output := options.get("output")) is not None:  # before a selection fetches and runs the segmenter
-        path = destination(output, f"{stem_of(picture)}-cutout.png")
-        check_pictures_writable([path], like, recipe.frame or picture.size, options.get("force", False))
+        path, force = destination(output, picture.name, "-cutout.png"), options.get("force", False)
+        check_pictures_writable([path], like, recipe.frame or picture.size, force or resumes(output, force))
     if picture.has_alpha and not (alpha := picture.pixels[..., -1] > picture.peak / 2).any():
         raise InputError(f"{picture.name} is transparent all over. Give a photo.")
     if not selection and picture.has_alpha and alpha.mean() < 0.99:

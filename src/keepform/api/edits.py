@@ -4,18 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
+from keepform.api.aspects import AspectLike, aspect_of
 from keepform.api.common import Options, open_edit, recipe_for, run_edit
+from keepform.api.folders import over_folders
 from keepform.api.selection import Box, Point, Selection
-from keepform.errors import InputError
+from keepform.errors import InputError, UsageError
 from keepform.files.masks import mask_picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.results import Result
 
 
+@over_folders("photo")
 def outpaint(
     photo: PictureSource,
-    size: tuple[int, int],
+    size: tuple[int, int] | None = None,
     *,
+    aspect: AspectLike | None = None,
     at: tuple[int, int] | None = None,
     mask: PictureSource | Selection | None = None,
     points: Sequence[Point] = (),
@@ -27,13 +31,23 @@ def outpaint(
 ) -> Result:
     """Continues the photo over a canvas of `size`, with its top-left corner `at` (default: centred).
 
-    People, animals and products are not repeated, nor is what `mask`, `points` or `box` select.
+    `aspect`, such as "16:9", gives the least canvas of that shape instead, and a subject that the photo cuts then stays
+    at its edge. People, animals and products are not repeated, nor is what `mask`, `points` or `box` select.
     """
     selection = Selection.from_arguments(mask, points, box, invert, grow)
     scene = open_edit(photo, "outpaint", options, selection.segmenter)
-    return run_edit(scene, recipe_for("outpaint", size=size, at=at, seed=seed), selection.inputs(scene), options)
+    if (size is None) == (aspect is None):
+        raise UsageError("Say which canvas: give one of --size and --aspect.")
+    if aspect is None:
+        return run_edit(scene, recipe_for("outpaint", size=size, at=at, seed=seed), selection.inputs(scene), options)
+    from keepform.operations.outpaint import canvas_for
+
+    shape, inputs = aspect_of(aspect), selection.inputs(scene)
+    size, corner = canvas_for(scene, shape, inputs["mask"].pixels[..., 0] > 0 if inputs else None)
+    return run_edit(scene, recipe_for("outpaint", size=size, at=at or corner, seed=seed), inputs, options)
 
 
+@over_folders("sketch", "photo")
 def paint(
     photo: PictureSource, sketch: PictureSource, *, strength: float = 0.6, seed: int = 0, **options: Unpack[Options]
 ) -> Result:
@@ -45,6 +59,7 @@ def paint(
     return run_edit(scene, recipe, {"sketch": read_picture(sketch)}, options)
 
 
+@over_folders("composite", "photo")
 def harmonize(
     photo: PictureSource,
     composite: PictureSource,
@@ -70,6 +85,7 @@ def harmonize(
     return run_edit(scene, recipe, inputs, options, like=pasted)
 
 
+@over_folders("content", "photo")
 def stylize(
     photo: PictureSource, content: PictureSource, *, strength: float = 0.6, seed: int = 0, **options: Unpack[Options]
 ) -> Result:
@@ -79,6 +95,7 @@ def stylize(
     return run_edit(scene, recipe, {"content": picture}, options, like=picture)
 
 
+@over_folders("subject", "photo")
 def place(
     photo: PictureSource,
     subject: PictureSource,

@@ -22,6 +22,7 @@ Content = TypeVar("Content")
 
 # What a recipe means that lacks these settings, where that is not their default.
 UNWRITTEN: dict[str, dict[str, Any]] = {"subject": {"restore": False}, "generate": {"variety": 0}}
+PNG_END = b"IEND\xaeB`\x82"
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,13 @@ class Stored:
 
 def has_record(path: Path) -> bool:
     return _text(path) is not None
+
+
+def is_whole(path: Path) -> bool:
+    """Whether a PNG has its last chunk, without decoding it."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - len(PNG_END)))
+        return file.read() == PNG_END
 
 
 def read_record(path: Path) -> Stored:

@@ -16,6 +16,7 @@ from keepform.diffusion.guides import KeepRegion
 from keepform.diffusion.sampler import Guide, sample
 from keepform.imaging.resampling import NO_WRAP, Shape, Wrap
 from keepform.structdiff import storage
+from keepform.structdiff.layout import heights_layout
 from keepform.structdiff.network import Network
 from keepform.structdiff.precision import has_bfloat16
 from keepform.structdiff.presets import Preset
@@ -61,6 +62,7 @@ class Model:
         count: int = 1,
         *,
         layout: np.ndarray | None = None,
+        heights: np.ndarray | None = None,
         guides: Sequence[Guide] = (),
         wrap: Wrap = NO_WRAP,
         ancestral: bool = True,
@@ -71,6 +73,8 @@ class Model:
     ) -> np.ndarray:
         """count x H x W x the features of `Source`, in [0, 1]. `mixed` precision is used where the card has it."""
         mixed = mixed and has_bfloat16(self.device)
+        if self.preset.heights:
+            layout = heights_layout(np.linspace(-1, 1, shape[0]) if heights is None else heights, shape[1])
         with torch.no_grad():
             position = None if layout is None else self.network.embed(torch.from_numpy(layout)[None].to(self.device))
 

@@ -8,7 +8,7 @@ from keepform.synthesis.source import side_of
 
 GOLDEN = 0.6180339887  # steps by this visit the noise levels more evenly than random draws
 SHORTEST_SIDE = 20  # of a panorama's draft
-SINCE_FORMAT_1 = {"frequency", "skip", "noise", "aligned_crops", "log_loss"}
+SINCE_FORMAT_1 = {"frequency", "skip", "noise", "aligned_crops", "heights", "log_loss"}
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ class Preset:
     candidates: int  # drafts drawn for each picture, of which the one that the photo can best build is kept
     noise: tuple[float, float] = (14.0, 0.4)  # the highest and lowest sigma
     aligned_crops: bool = False  # to the stride, so that each patch is learnt in one phase and not in all
+    heights: bool = False  # tell the network each row's height, so that small crops still keep the sky up
     log_loss: bool = False  # the logarithm of each crop's loss, so that every noise level counts alike
 
     def draft_shape(self, photo: Shape, canvas: Shape | None = None) -> Shape:
@@ -99,6 +100,7 @@ class Preset:
             crop=(0.5, 0.5),
             noise=noise,
             levels=4,
+            heights=False,
             rate=5e-3,
         )
 
@@ -150,18 +152,19 @@ QUALITY = replace(
 COMPACT = replace(
     QUALITY,
     name="compact",
-    architecture=replace(QUALITY.architecture, features=128),
+    architecture=replace(QUALITY.architecture, features=16, frequency=3.0),
     draft_side=128,
     detail=False,
     steps=6000,
     mask_steps=2000,
-    crop=(1.0, 0.55),
+    crop=(0.6, 0.5),
     rate=2.5e-3,
     sobel_weight=1.0,
     vgg_weight=0.25,
     levels=24,
     candidates=3,
     noise=(40.0, 0.04),
+    heights=True,
 )
 PAPER = Preset(
     name="paper",

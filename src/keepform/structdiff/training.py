@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from keepform.diffusion import schedules
@@ -18,6 +19,7 @@ from keepform.structdiff.precision import fits_in_bfloat16
 from keepform.structdiff.presets import GOLDEN, Preset
 
 LONGEST_CROP = 2  # times the draft's side: bounds a step's cost on panoramas
+HEIGHT_JITTER = 0.05
 RAMP = 30  # steps over which Muon's rate rises
 
 _seeding = threading.Lock()
@@ -85,6 +87,7 @@ class Trainer:
         """Returns the loss."""
         # Adapting is mostly about the layout, so there the shares are the other way round.
         with_layout = bool(every := self.preset.layout_every) and (self.done % every == 0) != self.adapting
+        with_layout |= self.preset.heights
         if self.replayer:
             self.replayer.run(with_layout, partial(self.learn, with_layout), self.choices())
         else:
@@ -106,6 +109,8 @@ class Trainer:
         """What a CUDA graph replays. It must read nothing from the host, nor wait for the device."""
         cropped = self.pixels.index_select(0, crops.flatten()).unflatten(0, crops.shape).permute(0, 3, 1, 2)
         clean, layout, foreground = cropped.contiguous().split([len(self.image), len(self.layout), 1], 1)
+        if self.preset.heights:  # roughly, or it could recall the photo row by row. Any one value of noise will do
+            layout = F.pad(layout[:, 1:2] + HEIGHT_JITTER * noise[:, :1, :1, :1], (0, 0, 0, 0, 1, 1))
         position = self.network.embed(layout) if with_layout else None
         estimate = self.network(clean + sigma.view(-1, 1, 1, 1) * noise, sigma, position, mixed=self.mixed)
         loss = self.objective(estimate, clean, foreground, self.mixed)

@@ -31,7 +31,7 @@ def from_layout(scene: Scene, objects: Sequence[EditedObject], seed: int) -> Pic
     return scene.photo.with_floats(own_pixels(scene, drafts))
 
 
-def extended(scene: Scene, canvas: Shape, corner: Shape, seed: int) -> Picture:
+def continued(scene: Scene, canvas: Shape, corner: Shape, seed: int) -> Picture:
     """Outpainting by Eq. 4. The `canvas`, and the photo's `corner` on it, are in the photo's pixels."""
     own, shape = scene.draft_shape(), scene.draft_shape(canvas)
     scene.drafter.check(shape)
@@ -39,14 +39,15 @@ def extended(scene: Scene, canvas: Shape, corner: Shape, seed: int) -> Picture:
     before = np.rint(room * corner / np.maximum(np.subtract(canvas, scene.shape), 1)).astype(int)
     padding, photo = np.c_[before, room - before], lanczos(scene.source.pixels, own)
     keep = np.pad(np.ones(own, np.float32), padding)
-    # The photo's edges fade into each row's usual colour, which tells the network how high it lies and nothing more.
+    # The photo's edges fade into each row's usual colour.
     usual, edges = (
         np.pad(x, [*padding, (0, 0)], "edge") for x in (0 * photo + np.median(photo, 1, keepdims=True), photo)
     )
     start = blurred(usual + np.exp(-distance_to(keep > 0) / FADE)[..., None] * (edges - usual), 1)
     start[keep > 0] = photo.reshape(-1, photo.shape[2])
+    heights = np.pad(np.linspace(-1, 1, own[0]), padding[0], "reflect")
     return scene.photo.with_floats(
-        own_pixels(scene, scene.drafter.continuing(start, keep, np.random.default_rng(seed)))
+        own_pixels(scene, scene.drafter.continuing(start, keep, heights, np.random.default_rng(seed)))
     )
 
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from keepform.operations.core.scene import ModelSource, Scene
 
 PLATE_SIDE = 512
-OUTPAINTING_SIGMA = 8.0  # from higher noise, a canvas far larger than the training crops drifts to the mean colour
+OUTPAINTING_SIGMA = 4.0  # from higher noise, a canvas far larger than the training crops drifts to the mean colour
 
 
 class Drafter:
@@ -95,13 +95,20 @@ class Drafter:
         with self.threads():
             return model.draft(shape, rng, count, guides=[FollowLowFrequencies(image, factor)], start=image)
 
-    def continuing(self, start: np.ndarray, keep: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """One draft that keeps a share of each pixel of `start` (Eq. 4), and denoises the rest from it."""
+    def continuing(
+        self, start: np.ndarray, keep: np.ndarray, heights: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """One draft that keeps a share of each pixel of `start` (Eq. 4), and denoises the rest from it.
+
+        `heights` are the rows of the photo, from -1 to 1, that its rows should be like.
+        """
         model = self.model()
         sigmas = (every := sigmas_of(model.preset))[every < OUTPAINTING_SIGMA]
         with self.threads():
             guides = [model.keeping(start, keep)]
-            return model.draft(shape_of(keep), rng, guides=guides, start=model.tensor(start), sigmas=sigmas)
+            return model.draft(
+                shape_of(keep), rng, heights=heights, guides=guides, start=model.tensor(start), sigmas=sigmas
+            )
 
     def _plate(self, subject: np.ndarray) -> np.ndarray:
         shape = shrunk_to(self._scene.shape, PLATE_SIDE)

@@ -1,7 +1,9 @@
 """Which pretrained models analyse a photo."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from keepform.perception.hub import CLASSIFIER, DETECTOR, ENCODER, SEGMENTER
 
@@ -16,6 +18,8 @@ DEFAULTS: Models = {
     "reader": "RapidOCR",
 }
 
+MODELS_KEPT = ContextVar("MODELS_KEPT", default=False)
+
 
 def chosen_models(
     wanted: bool | None = None, detector: str | None = None, encoder: str | None = None, segmenter: str | None = None
@@ -25,3 +29,13 @@ def chosen_models(
         wanted = os.environ.get("KEEPFORM_ANALYSIS") != "0"
     names = {"detector": detector, "encoder": encoder, "segmenter": segmenter}
     return {role: os.fspath(names.get(role) or name) for role, name in DEFAULTS.items()} if wanted else {}
+
+
+@contextmanager
+def keeping_models() -> Iterator[None]:
+    """For many photos: analyses run in this process, where the models stay loaded, and never in a second one."""
+    token = MODELS_KEPT.set(True)
+    try:
+        yield
+    finally:
+        MODELS_KEPT.reset(token)
