@@ -1,17 +1,21 @@
 """A job and its copied command write the same file."""
 
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from keepform.cli.main import keepform
 from keepform.operations.core.declaration import Fitting
 from keepform.operations.generate import Generate
+from keepform.studio import running
 from keepform.studio.commands import command_for
 from keepform.studio.launch import Launch
 from keepform.studio.orders import Subject
-from tests.studio.drawing import cut_out, disc, patchwork, photo, strokes
+from tests.studio.client import Client
+from tests.studio.drawing import cut_out, disc, image, patchwork, photo, strokes
 
 LAUNCH = Launch(Fitting(), None, "segmenter", "backbone", None, None)
 PLACEMENT = {"by": [-12.5, 20], "scale": 1.25, "rotate": -20, "flip": True}
@@ -28,6 +32,8 @@ EDITS = [
     ("harmonize", {"strength": 0.9}, {"mask": disc((110, 50)), "composite": PASTED}),
     ("stylize", {}, {"content": PASTED.resize((64, 48))}),
     ("place", {"at": [120, 100], "scale": 0.8, "shadow": False}, {"mask": disc(), "subject": cut_out()}),
+    ("reframe", {"aspect": [1.5, 2], "space": "top"}, {"mask": disc()}),
+    ("cutout", {"background": "#f4f1ea", "size": [90, 70], "margin": 0.1, "shadow": True}, {"mask": disc()}),
 ]
 
 
@@ -37,6 +43,31 @@ def test_the_command_writes_the_same_bytes(client, written_by, operation, settin
     job = project.run(operation, settings, **images)
     assert job["state"] == "done", job["problem"]
     assert written_by(job["command"]) == project.file(job["result"], "PNG")
+
+
+def test_a_maps_tile_keeps_the_data_under_its_alpha_and_its_command_writes_the_set(client, written_by):
+    packed = patchwork()
+    packed.putalpha(disc())
+    project = client.start("wall.png", patchwork())
+    erased = project.run("remove", {}, mask=disc(radius=5))["result"]  # so that the download carries a chain
+    maps = {"map": photo(), "map2": project.upload("packed.png", packed)}
+    job = project.run("generate", {"tile": "both", "size": [96, 64], "layer": 2}, erased["id"], **maps)
+    assert written_by(job["command"]) == project.file(job["result"]) == Path(job["result"]["name"]).read_bytes()
+    saved = np.asarray(image(project.file(job["result"], "PNG")))
+    assert np.array_equal(saved, image(project.file(job["result"])))
+    assert saved[saved[..., 3] == 0, :3].std() > 30 and job["lane"] == "analysis"
+
+
+@pytest.mark.parametrize("preset", ["compact", "paper"])
+def test_the_networks_own_presets_keep_pictures_at_full_size(tmp_path, preset):
+    with running(workspace=tmp_path, preset=preset) as studio:
+        project = Client(studio).start("large.png", photo().resize((400, 300)))
+        erased = project.run("remove", {}, mask=disc())
+        assert (erased["result"]["width"], erased["lane"], "--preset" in erased["command"]) == (400, "edits", False)
+    launch = replace(LAUNCH, fitting=Fitting(preset=preset, fit_steps=9))
+    command = command_for(launch.for_edit(Generate())[1], {"photo": Path("/a.png")}, "b.png", launch)
+    assert "--full-size" in command and launch.for_edit(Generate())[0] == launch
+    assert [launch.for_edit(other)[0] for other in (Generate(tile="both"), Generate(text="snow"))] == [LAUNCH] * 2
 
 
 def through_a_shell(command):

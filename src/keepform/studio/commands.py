@@ -12,11 +12,15 @@ from keepform.perception.hub import SEGMENTER
 from keepform.studio.launch import Launch
 from keepform.studio.orders import Subject, signature_of
 
+SEPARATORS = {"size": "x", "aspect": ":"}
+
 
 def command_for(recipe: Recipe, files: Mapping[str, Path], output: str, launch: Launch) -> str:
     """`files` are absolute, by role, the photo among them."""
-    given = [each for each in signature_of(recipe.operation).inputs if each.role in files]
+    signature = signature_of(recipe.operation)
+    given = [each for each in signature.inputs if each.role in files]
     flags = recipe.flags() | {each.flag: files[each.role] for each in given if each.flag}
+    further = sorted(files.keys() - {"photo", *(each.role for each in given)}, key=lambda role: (len(role), role))
     arguments = [str(files[role]) for role in ("photo", *(each.role for each in given if not each.flag))]
     if isinstance(recipe, Subject):
         flags |= {"backbone": launch.backbone, "adapters": launch.adapters, "quantize": launch.quantize}
@@ -24,14 +28,19 @@ def command_for(recipe: Recipe, files: Mapping[str, Path], output: str, launch: 
         before, after = ["subject", "generate"], ["--", *arguments, str(flags.pop("prompt"))]
     else:
         flags |= launch.fitting.model_dump(exclude_defaults=True)
-        if recipe.operation == "generate" and launch.segmenter != SEGMENTER:
+        if recipe.operation in ("generate", "reframe") and launch.segmenter != SEGMENTER:
             flags["segmenter"] = launch.segmenter
         before, after = [recipe.operation, *arguments], []
     words = ["keepform", *before]
-    for name, value in (flags | {"device": launch.device, "o": output}).items():
+    for name, value in [
+        *flags.items(),
+        *((str(signature.input(role).flag), files[role]) for role in further),
+        ("device", None if recipe.operation == "restore" else launch.device),  # which runs on the CPU
+        ("o", output),
+    ]:
         if value is not None and value is not False:
             words.append(f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}")
-            words += [] if value is True else [_spelled(value, "x" if name == "size" else ",")]
+            words += [] if value is True else [_spelled(value, SEPARATORS.get(name, ","))]
     return " ".join(map(_for_powershell if os.name == "nt" else shlex.quote, words + after))
 
 

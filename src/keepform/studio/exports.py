@@ -7,7 +7,7 @@ from keepform.files.writing import LONGEST_SIDE, picture_bytes
 from keepform.results.reading import read_record
 from keepform.studio.chains import chain_to
 from keepform.studio.jobs import Job
-from keepform.studio.workspace import Project, Stored
+from keepform.studio.workspace import Project, Stored, decoded
 
 
 def exported(project: Project, stored: Stored, format: str, jobs: Iterable[Job]) -> bytes:
@@ -17,9 +17,10 @@ def exported(project: Project, stored: Stored, format: str, jobs: Iterable[Job])
     if max(stored.width, stored.height) > LONGEST_SIDE.get(format, float("inf")):
         raise InputError(f"That format holds at most {LONGEST_SIDE[format]} px a side. Choose PNG.")
     makers = {job.result.id: job for job in jobs if job.command and job.result}
+    is_map = stored.id in makers and bool(makers[stored.id].settings.get("layer"))
     if format != "PNG" or stored.id not in makers:
-        return picture_bytes(project.pixels(stored), format, generated=stored.id in makers)
+        return picture_bytes(decoded(project.path(stored), is_map), format, generated=stored.id in makers)
     if (chain := chain_to(project, stored, makers)) is None:
         return project.path(stored).read_bytes()
     record = read_record(project.path(stored)).record.model_copy(update={"chain": chain})
-    return picture_bytes(project.pixels(stored), format, record.text())
+    return picture_bytes(decoded(project.path(stored), is_map), format, record.text())

@@ -8,7 +8,7 @@ from pathlib import Path
 from keepform.errors import InputError
 from keepform.operations.core.declaration import Recipe
 from keepform.perception.analysis.models import chosen_models
-from keepform.perception.hub import ANALYSIS, cached_folder, model_folder
+from keepform.perception.hub import ANALYSIS, ENCODER, cached_folder, model_folder
 from keepform.progress import Progress, Step
 from keepform.studio.child import Child
 from keepform.studio.jobs import Run
@@ -22,9 +22,10 @@ REPORT_SECONDS = 0.25
 def models_for(recipe: Recipe, launch: Launch) -> dict[str, bool]:
     """Their hub ids or folders, and whether the job has to have each."""
     selects = isinstance(recipe, Select | Look)
-    analyses = selects or recipe.operation in ("generate", "outpaint")
+    analyses = selects or recipe.operation in ("generate", "outpaint", "reframe")
     analysis = chosen_models(segmenter=launch.segmenter) if analyses else {}
     needed = [
+        ENCODER if recipe.operation == "restore" else None,
         launch.segmenter if selects else None,
         getattr(recipe, "text_model", None) if getattr(recipe, "text", None) else None,
         launch.backbone if isinstance(recipe, Subject) else None,

@@ -14,6 +14,7 @@ from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.progress import Step
 from keepform.studio.display import Area, changed_part, encoded
+from keepform.studio.orders import Outline
 from keepform.studio.wording import Problem, problem_of
 from keepform.studio.workspace import Missing, Project, Stored, without_folders, write_file
 
@@ -44,6 +45,7 @@ class Job(BaseModel):
     remarks: list[str] = []
     drafts: int = 0  # live previews so far, of a fit or a sampler
     patch: Area | None = None  # where the preview is the result itself, which is still being stored
+    things: list[Outline] | None = None  # what a look found
     result: Stored | None = None
     problem: Problem | None = None
     revision: int = 0

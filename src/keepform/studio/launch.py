@@ -1,8 +1,11 @@
 """What the studio was started with. Every job runs under it, and every copied command repeats it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from keepform.operations.core.declaration import Fitting
+from keepform.operations.core.declaration import Fitting, Recipe
+from keepform.structdiff.presets import PRESETS
+
+WITHOUT_PRESETS = ("cutout", "reframe", "restore")  # their commands take none
 
 
 @dataclass(frozen=True)
@@ -13,3 +16,15 @@ class Launch:
     backbone: str | None
     adapters: str | None
     quantize: str | None
+
+    def for_edit(self, recipe: Recipe) -> tuple["Launch", Recipe]:
+        """What an edit runs under, so that its picture keeps its full size.
+
+        Some presets give the network's own small picture, which would shrink every later edit. At those, a plain
+        variation is built at the photo's size, and all else runs as at the default preset.
+        """
+        if PRESETS[self.fitting.preset].detail and recipe.operation not in WITHOUT_PRESETS:
+            return self, recipe
+        if recipe.operation == "generate" and not any(getattr(recipe, name) for name in ("tile", "text")):
+            return self, recipe.model_copy(update={"full_size": True})
+        return replace(self, fitting=Fitting()), recipe

@@ -13,6 +13,7 @@ from keepform.studio.workspace import ID
 Id = Annotated[str, Field(pattern=ID)]
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 Point = tuple[Coordinate, Coordinate]
+Outline = list[list[list[float]]]  # polygons of [x, y] corners. One inside another is a hole
 
 
 class Select(Recipe):
@@ -24,7 +25,7 @@ class Select(Recipe):
 
 
 class Look(Recipe):
-    """Has the segmenter look at the photo, ahead of the first click."""
+    """Has the segmenter look at the photo, ahead of the first click. Its job tells the things found."""
 
 
 class Background(Recipe):

@@ -43,11 +43,13 @@ class NeedsFit(Exception):
     """The edit asked for the photo's network or its analysis, as `paint` does for a sketch."""
 
 
-class _Unfitted(Scene):
+class _Analysed(Scene):
     @property
     def drafter(self) -> NoReturn:
         raise NeedsFit
 
+
+class _Unfitted(_Analysed):
     @property
     def analyst(self) -> NoReturn:
         raise NeedsFit
@@ -62,13 +64,19 @@ def render_unfitted(launch: Launch, recipe: Recipe, files: Files, run: Run) -> R
     return _rendered(result)
 
 
+def render_analysed(launch: Launch, recipe: Recipe, files: Files, progress: Progress) -> Rendered | None:
+    """For a `Child`. None if the edit turns out to need a fit, as a tile of a scene does."""
+    try:
+        return _render_in(_scene(_Analysed, launch, files["photo"]), recipe, files, progress)
+    except NeedsFit:
+        return None
+
+
 def render_with_network(launch: Launch, recipe: Recipe, files: Files, progress: Progress) -> Rendered:
     """For a `Child`, which keeps the last photo's model between calls."""
     if isinstance(recipe, Subject):
         return _subject(launch, recipe, files, progress)
-    scene = _scene(launch, files["photo"])
-    scene.progress, inputs = progress, _inputs(scene.photo, recipe, files)
-    return _rendered(_result(scene, recipe, inputs))
+    return _render_in(_scene(Scene, launch, files["photo"]), recipe, files, progress)
 
 
 def background(recipe: Background, files: Files) -> Picture:
@@ -82,6 +90,11 @@ def load_kernels() -> None:
     noise = Picture(np.random.default_rng(0).integers(100, 140, (96, 96, 3), np.uint8))
     dot = mask_picture(np.hypot(*(np.indices((96, 96)) - 48)) < 12)
     running.made(Scene(noise), operation_named("remove").recipe.checked(), {"mask": dot})
+
+
+def _render_in(scene: Scene, recipe: Recipe, files: Files, progress: Progress) -> Rendered:
+    scene.progress = progress
+    return _rendered(_result(scene, recipe, _inputs(scene.photo, recipe, files)))
 
 
 def _result(scene: Scene, recipe: Recipe, inputs: Mapping[str, Picture]) -> Result:
@@ -98,17 +111,17 @@ def _rendered(result: Result) -> Rendered:
 def _inputs(photo: Picture, recipe: Recipe, files: Files) -> dict[str, Picture]:
     operation, roles = operation_named(recipe.operation), [role for role in files if role != "photo"]
     masks = operation.masks_among(roles)
-    inputs = {role: decoded(files[role]) for role in roles if role not in masks}
+    inputs = {role: decoded(files[role], packed=role.startswith("map")) for role in roles if role not in masks}
     for role in masks:
         inputs[role] = mask_picture(mask_in(files[role], operation.size_of(role, recipe, {"photo": photo, **inputs})))
     return inputs
 
 
 @functools.lru_cache(1)
-def _scene(launch: Launch, photo: Path) -> Scene:
-    return Scene(
-        decoded(photo), launch.fitting, device=launch.device, analysis=chosen_models(segmenter=launch.segmenter)
-    )
+def _scene(kind: type[Scene], launch: Launch, photo: Path) -> Scene:
+    scene = kind(decoded(photo), launch.fitting, analysis=chosen_models(segmenter=launch.segmenter))
+    scene.device = launch.device
+    return scene
 
 
 def _subject(launch: Launch, recipe: Subject, files: Files, progress: Progress) -> Rendered:

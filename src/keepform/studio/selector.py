@@ -10,30 +10,40 @@ import cv2
 import numpy as np
 
 from keepform.errors import InputError
-from keepform.files.picture import Picture
 from keepform.imaging.resampling import resized_mask, shape_of
+from keepform.perception.analysis.models import chosen_models
+from keepform.perception.candidates import upsample_mask
 from keepform.progress import Progress
 from keepform.studio.drawings import mask_in
 from keepform.studio.launch import Launch
-from keepform.studio.orders import Point, Select
+from keepform.studio.orders import Outline, Point, Select
 from keepform.studio.workspace import PICTURES_KEPT, decoded
 from keepform.synthesis.source import shrunk_to
 
 if TYPE_CHECKING:
+    from keepform.perception.analysis.analyst import Analyst
+    from keepform.perception.analysis.findings import Analysis
     from keepform.perception.segmentation import Segmenter
 
 LARGEST_PART = 0.7  # of the whole: a larger answer is the same thing again
 MOST_EXCLUDED = 4
+OUTLINE_SIDE, CORNERS = 1024, cv2.CHAIN_APPROX_SIMPLE
 
 
-def opaque_part(picture: Picture) -> np.ndarray | None:
-    """The subject of a cut-out, as `place` takes one."""
-    shown = picture.pixels[..., -1] > picture.peak / 2
-    return shown if picture.has_alpha and shown.mean() < 0.99 else None
-
-
-def look(launch: Launch, photo: Path, progress: Progress) -> None:
+def look(launch: Launch, photo: Path, progress: Progress) -> list[Outline]:
     _segmenter(launch, photo).prepare()
+    return outlines(_analyst(launch, photo).analysis(), decoded(photo).size)
+
+
+def outlines(analysis: "Analysis", size: tuple[int, int]) -> list[Outline]:
+    """Of the things that a click selects whole. The largest is first, since it wins where they overlap."""
+    things = sorted((one for one in analysis.objects if one.outlined), key=lambda one: -one.mask.sum())
+    scale, found = np.divide(size, OUTLINE_SIDE), []
+    for thing in things:
+        mask = upsample_mask(thing.logits, (OUTLINE_SIDE, OUTLINE_SIDE)).view(np.uint8)
+        rings = (cv2.approxPolyDP(ring, 1, True) for ring in cv2.findContours(mask, cv2.RETR_LIST, CORNERS)[0])
+        found.append([((ring[:, 0] + 0.5) * scale).round(1).tolist() for ring in rings if len(ring) > 2])
+    return found
 
 
 def select(launch: Launch, photo: Path, recipe: Select, mask: Path | None, progress: Progress) -> np.ndarray:
@@ -83,4 +93,11 @@ def _segmenter(launch: Launch, photo: Path) -> "Segmenter":
     from keepform.perception.segmentation import Segmenter
 
     torch.set_num_threads(max(1, (os.cpu_count() or 2) // 2))  # the rest is the edits'
-    return Segmenter(decoded(photo), launch.segmenter, launch.device)
+    return Segmenter(decoded(photo), launch.segmenter, launch.device, _analyst(launch, photo))
+
+
+@functools.lru_cache(PICTURES_KEPT)
+def _analyst(launch: Launch, photo: Path) -> "Analyst":
+    from keepform.perception.analysis.analyst import Analyst
+
+    return Analyst(decoded(photo), chosen_models(segmenter=launch.segmenter), launch.device)

@@ -16,6 +16,8 @@ REWORDED = [
         "mask",
         "The selection covers nearly all of the picture, which leaves too little to fill with.",
     ),
+    (r"^No lettering .* Point it out", "mask", "No lettering was found in the true photo. Brush over its print."),
+    (r"^No lettering ", "mask", "No whole lettering lies in the selection. Brush over more of it."),
     (r"^--segmenter ", "mask", "The model that answers clicks does not load. Use the brush instead."),
 ]
 NOUNS = {"size": "The size", "at": "The position", "by": "The move", "text": "The text", "backbone": "The backbone"}

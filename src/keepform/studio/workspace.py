@@ -21,6 +21,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import platformdirs
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
@@ -49,12 +50,28 @@ class Stored(BaseModel):
     width: int
     height: int
     alpha: bool
+    cut_out: bool = False
 
 
 @functools.lru_cache(PICTURES_KEPT)
-def decoded(path: Path) -> Picture:
-    """A picture of the workspace. Its path holds its content's hash, so what is kept cannot be stale."""
-    return read_picture(path)
+def _decoded(path: Path, packed: bool) -> Picture:
+    return read_picture(path, packed=packed)
+
+
+def decoded(path: Path, packed: bool = False) -> Picture:
+    """A picture of the workspace. Its path holds its content's hash, so what is kept cannot be stale.
+
+    `packed` is for a material's map, whose alpha is one more channel of data.
+    """
+    return _decoded(path, packed)
+
+
+def opaque_part(picture: Picture) -> np.ndarray | None:
+    """The subject of a cut-out, as `place` and `cutout` take one."""
+    if not picture.has_alpha:
+        return None
+    shown = picture.pixels[..., -1] > picture.peak / 2
+    return shown if shown.mean() < 0.99 else None
 
 
 def write_file(path: Path, content: bytes) -> None:
@@ -101,6 +118,7 @@ class Project:
                 raise InputError(str(error).replace(str(path), name)) from error
             width, height = picture.size
             stored = Stored(id=picture_id, name=name, width=width, height=height, alpha=picture.has_alpha)
+            stored.cut_out = opaque_part(picture) is not None
             self.path(stored).parent.mkdir(parents=True, exist_ok=True)
             path.replace(self.path(stored))
         write_file(self.folder / "pictures" / f"{picture_id}.json", stored.model_dump_json().encode())
@@ -167,7 +185,7 @@ def open_workspace(folder: str | os.PathLike[str] | None) -> Iterator[Workspace]
     try:
         yield Workspace(path)
     finally:
-        decoded.cache_clear()
+        _decoded.cache_clear()
         lock.release()
 
 

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 
 import numpy as np
 import pytest
@@ -12,7 +13,8 @@ from tests.studio.drawing import image, png
 
 SEEDS = range(int(os.environ.get("KEEPFORM_STUDIO_SEEDS", 1)))  # raise it after a change to the page's state
 MORE_STEPS = 3
-TOOLS = ["Erase", "Move", "Vary", "Extend", "Paint", "Place", "Harmonize", "Stylize", "Text"]
+TOOLS = ["Erase", "Move", "Cut out", "Vary", "Extend", "Reframe", "Paint", "Place", "Harmonize", "Stylize", "Restore"]
+TOOLS += ["Tile", "Text"]
 CELL = 8  # pixels. Outlines and handles leave a third of one clear
 
 
@@ -66,7 +68,7 @@ class User:
 
     def place(self):
         self.tab.tool("Place")
-        if ("Extend", None) in self.tab.history():  # it has to finish first
+        if {("Extend", None), ("Reframe", None)} & set(self.tab.history()):  # it has to finish first
             return
         self.tab.give("Choose the object", name := f"{self.random.random()}.png", png(drawing.cut_out()))
         self.tab.page.get_by_text(name).wait_for()
@@ -87,8 +89,30 @@ class User:
         self.tab.type("Right", self.random.choice([8, 16]))
         yield adjusts
 
+    def reframe(self):
+        self.tab.tool("Reframe")
+        adjusts = self.tab.button("Result").count()
+        self.tab.type("Width", self.random.choice([152, 184]))
+        yield adjusts
+
+    def cut_out(self):
+        """Undone once it is checked, since later edits need a picture to work with."""
+        self.wait()
+        self.tab.tool("Cut out")
+        self.tab.press("Brush", "White")
+        self.tab.type("Width", 160)
+        self.tab.type("Height", 120)
+        self.stroke()
+        yield 0
+        self.tab.press("Cut it out")
+        self.wait()
+        yield 0
+        self.tab.press("Undo", "Undo")
+        self.erase()  # so that Redo does not bring it back
+        yield 1
+
     def another_try(self):
-        if self.tab.page.get_by_role("complementary", name="Variations").count() == 0:
+        if self.tab.page.get_by_role("complementary", name=re.compile("Variations|tile")).count() == 0:
             self.press("Try another")
         yield 1
 
@@ -128,7 +152,13 @@ class User:
         """Each once, and then some at random. After an edit the user may wait for it, cancel it or go on."""
         edits = [self.erase, self.move, self.paint, self.place, self.harmonize, self.extend, self.another_try]
         others = [self.change_tool, self.escape, self.undo, self.redo, self.look_back, self.reload]
-        deck = [*edits, *others, *self.random.choices([self.erase, self.undo, *edits], k=MORE_STEPS)]
+        deck = [
+            *edits,
+            self.reframe,
+            self.cut_out,
+            *others,
+            *self.random.choices([self.erase, self.undo, *edits], k=MORE_STEPS),
+        ]
         for action in self.random.sample(deck, len(deck)):
             yield action
             if not all(picture for _, picture in self.tab.history()):

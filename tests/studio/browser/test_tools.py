@@ -1,9 +1,18 @@
 """Each tool, in real Chromium."""
 
+import shlex
+from pathlib import Path
+
 import numpy as np
 import pytest
+from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
+from keepform.cli.main import keepform
+from keepform.perception.analysis.findings import GRID, Analysis, Thing
+from keepform.studio.editor import Editor
+from keepform.studio.selector import outlines
+from tests.restoring.test_restore import LETTERS, PHOTO, PICTURE, TRUTH
 from tests.studio import drawing
 from tests.studio.client import Project, until
 from tests.studio.drawing import CENTRE, RADIUS, SECOND, image, middle, png, where
@@ -154,6 +163,7 @@ def test_variations_tiles_and_an_extension(studio, client, open_tab):
 
     tab.tool("Vary")
     tab.press("2")
+    tab.slide("Variety", 0.8)
     tab.button("Make variations").dblclick()
     tab.finished()
     tab.refuses_download()
@@ -164,7 +174,8 @@ def test_variations_tiles_and_an_extension(studio, client, open_tab):
     tab.press("Variation 1")
     expect(tab.canvas).to_be_focused()
     first = tab.download()
-    tab.page.keyboard.press("Escape")
+    assert "--variety 0.8" in tab.command()
+    tab.canvas.press("Escape")
     expect(tab.button("Variation 1")).to_be_focused()
     tab.press("Variation 2")
     second = tab.download()
@@ -176,6 +187,110 @@ def test_variations_tiles_and_an_extension(studio, client, open_tab):
     assert extended.size == (180, 120)
     assert np.array_equal(extended.crop((20, 0, 180, 120)), image(second))
     assert tab.names() == ["Variation", "Extend"]
+
+
+def test_found_things_light_up_under_the_pointer(studio, client, open_tab, monkeypatch):
+    def thing(label, shape, outlined=True):
+        return Thing(label, np.asarray(shape.resize(GRID), np.float32) - 127, outlined)
+
+    def lit(pointer):
+        tab.page.mouse.move(*tab.on_screen(*pointer))
+        brighter = tab.stage(drawing.SIZE)[..., 2] > np.asarray(drawing.two_discs())[..., 2].astype(int) + 25
+        return brighter[[Y + 11, Y + 11], [X, SECOND[0]]].tolist()
+
+    things = thing("tie", drawing.disc(radius=6)), thing("person", drawing.disc())
+    found = outlines(Analysis((*things, thing("cup", drawing.disc(SECOND), False)), None, None, {}), drawing.SIZE)
+    monkeypatch.setattr(Editor, "_look", lambda editor, recipe, files, run: run.update(things=found))
+    tab = open_tab(f"{studio.url}?photo={client.start('found.png', drawing.two_discs()).id}").opened()
+    until(lambda: lit(CENTRE) == [True, False])  # the whole person, from their tie
+    assert lit(SECOND) == lit((80, 20)) == [False, False]
+    for tool, mode, lights in (("Paint", None, False), ("Cut out", "Click", True), ("Move", "Fix mask", False)):
+        tab.tool(tool)
+        tab.press(*filter(None, [mode]))
+        assert lit(CENTRE) == [lights, False]
+
+
+def test_cutting_out_onto_transparency_and_then_onto_white(tab):
+    tab.tool("Cut out")
+    tab.give("Load mask", "mine.png", png(drawing.disc()))
+    expect(tab.button("Grow")).to_be_enabled()
+    tab.refuses_download()
+    tab.press("Cut it out")
+    alpha = np.asarray(image(tab.download()).getchannel("A")) > 127
+    assert (alpha != (np.asarray(drawing.disc()) > 0)).sum() < 0.1 * AREA
+    tab.press("Selection")
+    tab.shows("green", SECOND)
+    tab.refuses_download()
+    tab.page.keyboard.press("Escape")
+    tab.erase((150, 10), size=20)
+    tab.finished()
+
+    tab.tool("Cut out")  # of a cut-out, which needs no selection
+    tab.press("White")
+    tab.type("Width", 200)
+    tab.type("Height", 100)
+    tab.press("Cut it out")
+    tab.slide("Margin", 0.2)
+    shot = tab.download()
+    assert image(shot).getpixel((0, 0)) == (255, 255, 255)
+    assert middle(where(shot)) == pytest.approx((99.5, 49.5), abs=1)
+    assert where(shot).any(1).sum() == pytest.approx(60, abs=3)
+    assert tab.names() == ["Cut out", "Erase", "Cut out"] and "--mask" not in tab.command()
+
+
+def test_reframing_keeps_a_selection_whole_and_says_what_it_did(studio, client, open_tab):
+    tab = open_tab(f"{studio.url}?photo={client.start('pair.png', drawing.two_discs()).id}").opened()
+    tab.tool("Reframe")
+    tab.give("Load mask", "mine.png", png(drawing.disc(SECOND)))
+    expect(tab.button("Grow")).to_be_enabled()
+    tab.press("9:16")
+    tall = tab.download()
+    assert image(tall).width / image(tall).height == pytest.approx(9 / 16, abs=0.01)
+    assert where(tall).sum() == pytest.approx(AREA, rel=0.05)
+    expect(tab.page.locator("section", has_text="What was done")).to_contain_text("px at the left")
+    tab.type("Width", 99999)
+    expect(tab.page.locator("section", has_text="exact size").get_by_role("alert")).to_contain_text("past the limit")
+    assert tab.names() == ["Reframe"]
+    tab.type("Width", 140)
+    assert image(tab.download()).size == (140, image(tall).height)
+
+
+def test_a_tile_comes_with_its_maps(studio, client, open_tab):
+    project, inverse = client.start("wall.png", drawing.patchwork()), ImageOps.invert(drawing.patchwork())
+    tab = open_tab(f"{studio.url}?photo={project.id}").opened()
+    tab.tool("Tile")
+    tab.give("Add maps", "small.png", png(inverse.resize((80, 60))))
+    expect(tab.page.locator("section", has_text="Add maps").get_by_role("alert")).to_contain_text("160 × 120")  # noqa: RUF001
+    tab.give("Add maps", "rough.png", png(inverse))
+    expect(tab.button("Remove rough.png")).to_be_visible()
+    tab.page.get_by_role("checkbox").check()
+    tab.press("Make a tile")
+    colour, name = np.asarray(image(tab.download()), int), tab.file_name
+    tab.page.get_by_role("complementary").get_by_label("rough", exact=True).click()
+    rough = np.asarray(image(tab.download()), int)
+    assert tab.file_name == name.replace(".png", "-rough.png")
+    assert np.abs(colour + rough - 255).mean() < 8 < np.abs(colour - drawing.patchwork()).mean()
+    assert np.median(np.abs(tab.stage(drawing.SIZE) - rough)) < 12
+    tab.reload()
+    with tab.page.expect_download(lambda saved: saved.suggested_filename.endswith("-rough.png")):
+        tab.press("Download the set")
+    assert tab.names() == ["Tile"] and len(project.settled()) == 2
+
+
+def test_restoring_the_pictures_lettering_from_a_second_photo(studio, client, open_tab):
+    photo, picture = Image.fromarray(PHOTO), Image.fromarray(PICTURE)
+    tab = open_tab(f"{studio.url}?photo={client.start('generated.png', picture).id}").opened()
+    tab.tool("Restore")
+    tab.give("Choose a second", "true.png", png(photo))
+    tab.press("Brush over it")
+    tab.refuses_download()
+    tab.press("Restore it")
+    mended = np.asarray(image(tab.download()), int)
+    assert np.abs(mended - TRUTH)[LETTERS].mean() < 0.6 * np.abs(PICTURE.astype(int) - TRUTH)[LETTERS].mean()
+    expect(tab.page.locator("section", has_text="What was done")).to_contain_text('Restored "SUMMIT"')
+    _, name, *words = shlex.split(tab.command())
+    given = keepform.commands[name].make_context(name, words).params
+    assert [Path(given[role]).name for role in ("photo", "picture")] == ["true.png", "generated.png"]
 
 
 def test_paint_and_stylize_keep_their_own_settings(tab):
@@ -278,7 +393,7 @@ def test_a_dropped_folder_is_named(studio, open_tab, tmp_path):
 def test_every_tool_fits_a_small_screen_and_has_a_key(tab):
     tab.page.set_viewport_size({"width": 1024, "height": 600})
     tools = tab.page.get_by_role("navigation", name="Tools").get_by_role("button")
-    expect(tools).to_have_count(11)
+    expect(tools).to_have_count(14)
     expect(tools.first).to_have_text("Erase")
     for tool in tools.all():
         tab.page.keyboard.press(tool.get_attribute("title")[-2].lower())

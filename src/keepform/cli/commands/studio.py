@@ -12,7 +12,11 @@ from keepform.cli import options
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free one.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @click.option("--workspace", metavar="DIR", help="Where photos and results are kept. Default: your data folder.")
-@click.option("--preset", type=click.Choice(["fast", "quality", "paper"]), help="Default: fast.")
+@click.option(
+    "--preset",
+    type=click.Choice(["fast", "quality", "compact", "paper"]),
+    help="Default: fast. compact and paper apply to Vary alone, at full size.",
+)
 @click.option("--fit-steps", type=int, metavar="N", help="Fit for this many steps instead of the preset's.")
 @click.option("--segmenter", default=options.SEGMENTER, metavar="ID", help="The SAM 2 model for clicks.")
 @click.option("--backbone", metavar="ID", help="For the subject view: a FLUX model's hub id or folder.")

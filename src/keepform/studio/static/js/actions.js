@@ -4,6 +4,7 @@ import { showing } from "./showing.js";
 import { openPhoto, saveAs, upload } from "./state/api.js";
 import { canTravel, cursor, steps, travel } from "./state/history.js";
 import { makerOf } from "./state/jobs.js";
+import { stemOf } from "./state/names.js";
 import { notify, setProblem } from "./state/notices.js";
 import { options, PLAIN_VIEW, setOptions } from "./state/options.js";
 import { apply, orderOf } from "./tools/editing.js";
@@ -45,7 +46,7 @@ export function compare() {
 export async function download() {
   const { picture, unsaved } = showing();
   if (unsaved) return notify(`Nothing was downloaded. ${unsaved}`);
-  await saveAs(picture, options.format, `${picture.name.replace(/\.[^.]*$/, "")}.${FORMATS[options.format][1]}`);
+  await saveAs(picture, options.format, `${stemOf(picture)}.${FORMATS[options.format][1]}`);
 }
 
 export async function copyCommand(job) {
@@ -53,7 +54,8 @@ export async function copyCommand(job) {
     () => true,
     () => false,
   );
-  const which = job.settings.index ? " The last picture that it writes is this one." : "";
+  const { index, layer } = job.settings;
+  const which = index ? " The last picture that it writes is this one." : layer ? " It writes the whole set." : "";
   notify(`${copied ? "Copied." : "Copy this command."}${which}`, { code: job.command });
 }
 

@@ -10,6 +10,7 @@ import { fail, setProblem } from "./state/notices.js";
 import { options } from "./state/options.js";
 import { changed, onRedraw } from "./state/redraw.js";
 import { load } from "./state/saving.js";
+import { lookAt } from "./tools/asking.js";
 import "./tools/index.js";
 import { toolNamed } from "./tools/registry.js";
 import { patch } from "./views/dom.js";
@@ -33,10 +34,15 @@ function draw(stage) {
   if (!editing || !stage) return;
   drawStage(document.querySelector("canvas"), actor());
   followStrip();
-  toolNamed().warm?.();
+  if (toolNamed().warm) toolNamed().warm();
+  else lookAt(null);
 }
 
-const take = (files) => files[0] && takeFile(files[0], editing ? toolNamed() : null);
+async function take(files) {
+  const tool = editing ? toolNamed() : null;
+  for (const file of [...files].slice(0, tool?.many ? undefined : 1)) await takeFile(file, tool);
+}
+
 const dropping = (on) => document.body.classList.toggle("dropping", on);
 
 addEventListener("dragover", (event) => {

@@ -5,6 +5,7 @@ import { draftUrl, makerOf } from "../state/jobs.js";
 import { options, setOptions } from "../state/options.js";
 import { mustWait } from "../tools/editing.js";
 import { toolNamed } from "../tools/registry.js";
+import { drawThingAt } from "../tools/selecting.js";
 import { ARROWS } from "./frame.js";
 import { imageAt } from "./images.js";
 
@@ -26,13 +27,15 @@ const withTool = {
     toolNamed().draw?.(view);
   },
   cursor: (...at) => toolNamed().cursor?.(...at),
+  hover: (view, point) => options.mode === "point" && drawThingAt(view, showing().picture, point),
   press: (...pressed) => toolNamed().press && !mustWait() && toolNamed().press(...pressed),
   key: (event) => toolNamed().key?.(event),
 };
 
 function drawBefore(view, picture) {
   const job = makerOf(picture);
-  const before = job.inputs.composite ?? job.inputs.edges ?? earlier(picture) ?? job.inputs.content ?? job.photo;
+  const { composite, edges, picture: generated, content } = job.inputs;
+  const before = composite ?? edges ?? generated ?? earlier(picture) ?? content ?? job.photo;
   const extended = job.operation === "outpaint" && before.id === job.photo.id;
   const scale = extended ? 1 : Math.min(picture.width / before.width, picture.height / before.height);
   const [width, height] = [before.width * scale, before.height * scale];

@@ -96,6 +96,7 @@ function drawPointer(current, [x, y]) {
   const cursor = spaceHeld ? "grab" : (actor.cursor?.([x, y], current) ?? "default");
   const isBrush = typeof cursor === "number"; // its width on screen
   canvas.style.cursor = isBrush ? "none" : cursor;
+  if (!gesture && (isBrush || cursor === "crosshair")) actor.hover?.(current, [x, y]);
   const path = new Path2D();
   const arm = 10 * current.pixel;
   if (isBrush) path.arc(x, y, (cursor / 2) * current.pixel, 0, 2 * Math.PI);

@@ -48,11 +48,16 @@ export class View {
 
   /** Lines that show on any photo. */
   stroke(path, colour = "#fff", dash = []) {
-    this.with({ strokeStyle: "#0006", lineWidth: 3 * this.pixel }, (context) => {
+    this.with({ strokeStyle: "#0006", lineWidth: 3 * this.pixel, lineJoin: "round" }, (context) => {
       context.setLineDash(dash.map((length) => length * this.pixel));
       context.stroke(path);
       Object.assign(context, { strokeStyle: colour, lineWidth: 1.4 * this.pixel }).stroke(path);
     });
+  }
+
+  holds(path, [x, y]) {
+    const at = this.context.getTransform().transformPoint({ x, y });
+    return this.context.isPointInPath(path, at.x, at.y, "evenodd");
   }
 
   box({ x, y, width, height }, colour, dash) {

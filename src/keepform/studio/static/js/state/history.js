@@ -3,6 +3,7 @@
 // A step is { tool, draft, edit? }. The draft is all that the tool holds after it, such as a selection or a sketch.
 // An edit is an order that waits for its picture, { work, name, operation, photo?, settings, inputs, local? }, or a
 // picture chosen as it is, { name, picture }. `local` says that it leaves the rest of the picture in place.
+// An order's `extras`, each { name, settings }, are further pictures from the same inputs, made once it has finished.
 // Steps whose drafts share a `group` are versions of one edit: each replaces the last, and `edit: null` withdraws it.
 
 import { cancelJobs, isDropped, jobs, onEnded, submit, workOf } from "./jobs.js";
@@ -71,13 +72,27 @@ function set(nextSteps, nextCursor, view = {}) {
   startNext();
 }
 
+/** Extras are work of their own, so cancelling them keeps the edit. Their ids begin and end as its job's, which names files. */
+function extraId({ work, before }, index) {
+  const last = (parseInt(work.at(-1), 16) ^ 1).toString(16);
+  return work.slice(0, -1) + last + index.toString(16).padStart(2, "0") + before.id.slice(2, 8);
+}
+
+/** The job of each, where it has started. */
+export const extrasOf = (edit) => (edit?.result ? (edit.extras ?? []) : []).map((_, at) => jobs.get(extraId(edit, at)));
+
 /** Edits run in order, each on the result of the one before. */
 function startNext() {
+  for (const edit of edits())
+    extrasOf(edit).forEach((job, at) => job || start({ ...edit, ...edit.extras[at] }, extraId(edit, at)));
   const edit = unfinished()[0];
   if (!edit) return;
   const id = jobId(edit, edit.before);
   if (isDropped(jobs.get(id))) return strike(edit.work);
-  if (jobs.has(id)) return;
+  if (!jobs.has(id)) start(edit, id);
+}
+
+function start(edit, id) {
   const resolved = (input) =>
     input === SO_FAR ? edit.before.id : input.on === SO_FAR ? { ...input, on: edit.before.id } : input;
   const inputs = Object.fromEntries(Object.entries(edit.inputs ?? {}).map(([role, one]) => [role, resolved(one)]));

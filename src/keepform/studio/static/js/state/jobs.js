@@ -11,6 +11,7 @@ import { changed, progressed } from "./redraw.js";
 const BUSY_PAUSE = 50;
 const IDLE_PAUSE = 1500;
 const LOST_PAUSE = 4000;
+const REPORTED = ["reframe", "restore"]; // their panels list their remarks
 
 export const tab = (sessionStorage.tab ??= newId(16));
 export const jobs = new Map();
@@ -38,7 +39,8 @@ export const onEnded = (listener) => listeners.push(listener);
 function keep(job) {
   const known = jobs.get(job.id);
   jobs.set(job.id, job);
-  if (known && job.tab === tab && job.remarks?.length > (known.remarks?.length ?? 0)) notify(job.remarks.at(-1));
+  const hasNews = known && job.tab === tab && job.remarks?.length > (known.remarks?.length ?? 0);
+  if (hasNews && !REPORTED.includes(job.operation)) notify(job.remarks.at(-1));
   if (known && isActive(job) && !job.patch) return progressed();
   changed();
   if (isActive(job)) return;

@@ -59,9 +59,15 @@ export async function changedMask(selection, change) {
   return { of: selection.of, mask, strokes: [] };
 }
 
+/** The outlines of what was found in a picture, while a tool takes clicks on it. */
+export function thingsIn(picture) {
+  if (!picture || looking.id !== picture.id) return [];
+  return [...jobs.values()].find((job) => job.things && job.photo.id === picture.id)?.things ?? [];
+}
+
 /** Has the segmenter look at a picture before the first click on it. */
 export function lookAt(picture) {
-  const id = unfinished().length ? null : picture?.id;
+  const id = unfinished().length ? null : (picture?.id ?? null);
   if (looking.id === id || declined) return;
   clearTimeout(looking.timer);
   const [earlier, order] = [jobs.get(looking.job), { id: soleJob(), operation: "look", photo: id }];

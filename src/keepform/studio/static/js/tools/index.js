@@ -5,6 +5,7 @@
 //   order(draft)                        the edit that a draft asks for (see state/history.js), or nothing if not ready
 // and where it needs them:
 //   slow                 it takes long, so only its button starts it, and only its Cancel button stops it
+//   seedless             a seed would change nothing in sight, so it offers none
 //   shows()              what it puts on the stage in place of the current picture (see showing.js)
 //   draw(view)           handles and outlines over that
 //   preview(view, edit)  its unfinished edit, drawn whichever tool is in use
@@ -12,20 +13,24 @@
 //   press, key, cursor   see canvas/stage.js
 //   overlay()            buttons over the stage
 //   run(again), ready()  what its button does, if that is not to apply the draft
-//   receive(picture)     takes a dropped picture
-//   warm(), escape(), remove()
+//   receive(picture)     takes a dropped picture, or with `many`, each of them
+//   warm()               names the picture that a click would select in, to `lookAt`. Its things then light up
+//   escape(), remove()
 
+import { cutout } from "./cutout.js";
 import { erase } from "./erase.js";
 import { extend } from "./extend.js";
 import { harmonize } from "./harmonize.js";
 import { move } from "./move.js";
 import { paint } from "./paint.js";
 import { place } from "./place.js";
+import { reframe } from "./reframe.js";
 import { TOOLS } from "./registry.js";
+import { restore } from "./restore.js";
 import { stylize } from "./stylize.js";
 import { subject } from "./subject.js";
 import { text } from "./text.js";
 import { tile } from "./tile.js";
 import { vary } from "./vary.js";
 
-TOOLS.push(erase, move, vary, extend, paint, place, harmonize, stylize, tile, text, subject);
+TOOLS.push(erase, move, cutout, vary, extend, reframe, paint, place, harmonize, stylize, tile, text, restore, subject);

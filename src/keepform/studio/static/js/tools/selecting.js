@@ -9,7 +9,7 @@ import { saveAs, upload } from "../state/api.js";
 import { draft, openEdit } from "../state/history.js";
 import { options } from "../state/options.js";
 import { brushControls, button, chooseFile, note, optionChoice, problemAt, row } from "../views/controls.js";
-import { changedMask, inTurn, questions, segment } from "./asking.js";
+import { changedMask, inTurn, questions, segment, thingsIn } from "./asking.js";
 import { mustWait, settings, update } from "./editing.js";
 
 const DEEPEST = 2;
@@ -145,6 +145,20 @@ export class Selecting {
 export function drawQuestions(view) {
   if (box) view.box({ x: box[0], y: box[1], width: box[2] - box[0], height: box[3] - box[1] }, "#fff", [5, 4]);
   for (const { point } of questions) if (point) view.handle(point, 10, 10, 5);
+}
+
+const pathOf = (outline) => new Path2D(outline.map((ring) => `M${ring.join(" ")}z`).join(""));
+
+/** Lights up the found thing that a click at `point` would select. Within the selection, it would select a part. */
+export function drawThingAt(view, picture, point) {
+  const { selection } = draft();
+  if (selection && selection.of.id === picture?.id && shapeOf(selection)?.contains(point)) return;
+  const path = thingsIn(picture)
+    .map(pathOf)
+    .find((each) => view.holds(each, point));
+  if (!path) return;
+  view.with({ fillStyle: "#ffffff38" }, (context) => context.fill(path, "evenodd"));
+  view.stroke(path);
 }
 
 /** Tinted, with the stroke under the pointer. */

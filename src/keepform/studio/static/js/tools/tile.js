@@ -1,13 +1,56 @@
-// A picture that repeats without a seam.
+// A picture that repeats without a seam. The draft's `maps` are a material's, which get the same arrangement.
 
-import { openEdit } from "../state/history.js";
-import { section, settingChoice } from "../views/controls.js";
+import { urlOf } from "../canvas/images.js";
+import { saveAs, upload } from "../state/api.js";
+import { draft, extrasOf, openEdit, photo } from "../state/history.js";
+import { stemOf } from "../state/names.js";
+import { setProblem } from "../state/notices.js";
+import { PLAIN_VIEW, setOptions } from "../state/options.js";
+import { button, chooseFile, note, problemAt, section, settingCheck, settingChoice } from "../views/controls.js";
+import { h } from "../views/dom.js";
+import { prepare } from "./editing.js";
 import { chosenSize, sizeControls } from "./sizing.js";
 
+let looksAt = null; // the id of the map's tile that is on the stage, in place of the photo's
+
+const maps = () => draft("tile").maps ?? [];
+const sizeOf = ({ width, height }) => `${width} × ${height}`;
+/** The photo's tile and then each map's, where it is finished. */
+const layers = () => [openEdit()?.result, ...extrasOf(openEdit()).map((job) => job?.result)];
+const shown = () => layers().find((layer) => layer && layer.id === looksAt) ?? layers()[0];
+
 /** The finished tile, and its copies on each side: across and down. */
-function repeated() {
-  const { result, settings } = openEdit() ?? {};
-  return result && [result, ...["x", "y"].map((axis) => Number([axis, "both"].includes(settings.tile)))];
+const repeated = () =>
+  shown() && [shown(), ...["x", "y"].map((axis) => Number([axis, "both"].includes(openEdit().settings.tile)))];
+
+function look(layer) {
+  looksAt = layer.id;
+  setOptions(PLAIN_VIEW);
+}
+
+async function downloadSet() {
+  for (const layer of layers()) await saveAs(layer, "PNG", layer.name);
+}
+
+function mapRow(map) {
+  const remove = () => prepare({ maps: maps().filter((other) => other !== map) });
+  return h(
+    "div",
+    { class: "file", key: map.id },
+    h("img", { src: urlOf(map, "small"), alt: "" }),
+    h("span", {}, map.name),
+    button(`Remove ${map.name}`, remove, { symbol: "close", kind: "quiet square" }),
+  );
+}
+
+function setControls() {
+  const names = ["Colour", ...openEdit().extras.map(({ name }) => name)];
+  const show = (layer, at) => button(names[at], () => look(layer), { disabled: !layer, pressed: layer === shown() });
+  return section(
+    "Show",
+    h("div", { class: "buttons" }, layers().map(show)),
+    button("Download the set", downloadSet, { symbol: "download", disabled: !layers().every(Boolean) }),
+  );
 }
 
 export const tile = {
@@ -18,14 +61,32 @@ export const tile = {
   about: "A picture whose edges meet. It is shown repeated, and downloads as one tile.",
   action: "Make a tile",
   slow: true,
-  defaults: { tile: "both" },
+  many: true,
+  defaults: { tile: "both", keepLight: false },
 
-  order: ({ settings }) => ({
-    operation: "generate",
-    settings: { seed: settings.seed, tile: settings.tile, size: chosenSize(settings, "tile") },
-  }),
+  order({ maps = [], settings: chosen }) {
+    const { seed, tile, keepLight } = chosen;
+    const settings = { seed, tile, keep_light: keepLight, size: chosenSize(chosen, "tile") };
+    return {
+      operation: "generate",
+      settings,
+      inputs: Object.fromEntries(maps.map((map, at) => [`map${at ? at + 1 : ""}`, map.id])),
+      extras: maps.map((map, at) => ({
+        name: [...stemOf(map)].slice(-40).join(""),
+        settings: { ...settings, layer: at + 1 },
+      })),
+    };
+  },
+
+  receive(map) {
+    if (sizeOf(map) !== sizeOf(photo("tile"))) {
+      const text = `${map.name} is ${sizeOf(map)}. A map needs the picture's size, ${sizeOf(photo("tile"))}.`;
+      setProblem({ tool: "tile", setting: "map", text });
+    } else if (!maps().some(({ id }) => id === map.id)) prepare({ maps: [...maps(), map] }, { tool: "tile" });
+  },
 
   panel: () => [
+    layers().length > 1 && setControls(),
     section(
       "Repeats",
       settingChoice("Repeats", "tile", [
@@ -33,11 +94,22 @@ export const tile = {
         ["x", "Across"],
         ["y", "Down"],
       ]),
+      settingCheck("Keep the light as it is", "keepLight"),
+    ),
+    section(
+      "Maps",
+      maps().length ? maps().map(mapRow) : note("Normals, roughness or height get the same arrangement."),
+      button("Add maps", () => chooseFile((file) => upload(file).then(tile.receive), { multiple: true }), {
+        symbol: "plus",
+      }),
+      problemAt("map"),
     ),
     sizeControls(),
   ],
 
   hint: () => (repeated() ? "The marked tile is what downloads." : "Textures tile best: grass, gravel, fabric."),
+
+  shows: () => shown() && { picture: shown() },
 
   extent() {
     if (!repeated()) return null;

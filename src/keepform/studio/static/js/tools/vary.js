@@ -6,7 +6,7 @@ import { focusStage, onStage, stageSize } from "../canvas/stage.js";
 import { draft, openEdit, photo, picture } from "../state/history.js";
 import { isActive, jobs, newWork, submit } from "../state/jobs.js";
 import { options, PLAIN_VIEW, setOptions } from "../state/options.js";
-import { button, section, settingChoice } from "../views/controls.js";
+import { button, note, section, settingChoice, share } from "../views/controls.js";
 import { h } from "../views/dom.js";
 import { apply, mustFinish, prepare, remember, settings } from "./editing.js";
 import { chosenSize, sizeControls } from "./sizing.js";
@@ -48,7 +48,7 @@ export const vary = {
   about: "The same scene, arranged in other ways.",
   action: "Make variations",
   slow: true,
-  defaults: { count: 4 },
+  defaults: { count: 4, variety: 0.5 },
 
   order: ({ chosen }) => chosen && { name: "Variation", picture: chosen },
   ready: () => !variations().some(isActive),
@@ -57,9 +57,10 @@ export const vary = {
   run(again) {
     if (mustFinish()) return;
     const fresh = !again && !inGrid();
-    // Asking again means wanting others.
-    if (variations().some((job) => job.settings.seed === settings().seed)) remember({ seed: settings().seed + 1 });
-    const [{ seed, count }, size, work, on] = [
+    // Asking for the same again means wanting others.
+    const isRepeat = (job) => ["seed", "variety"].every((key) => job.settings[key] === settings()[key]);
+    if (variations().some(isRepeat)) remember({ seed: settings().seed + 1 });
+    const [{ seed, count, variety }, size, work, on] = [
       settings(),
       chosenSize(settings()),
       newWork(),
@@ -68,7 +69,10 @@ export const vary = {
     const grid = Array.from({ length: count }, (_, index) => work + String(index).padStart(8, "0"));
     prepare({ grid, group: (!fresh && draft().group) || newWork() }, { fresh });
     grid.forEach((id, index) =>
-      submit({ id, name: "Variation", operation: "generate", photo: on.id, settings: { seed, index, size } }, "vary"),
+      submit(
+        { id, name: "Variation", operation: "generate", photo: on.id, settings: { seed, index, size, variety } },
+        "vary",
+      ),
     );
     returning = null;
     showGrid();
@@ -83,6 +87,7 @@ export const vary = {
         [2, 4, 6, 9].map((n) => [n, String(n)]),
       ),
     ),
+    section(null, share("Variety", "variety"), note("At 0 it only rearranges. Higher gives land and sky new shapes.")),
     sizeControls(),
     variations().length > 0 &&
       !inGrid() &&

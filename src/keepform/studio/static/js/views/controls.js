@@ -83,8 +83,14 @@ function slider(label, key, [min, max, step], text, set) {
   return h("label", { class: "slider" }, label, h("output", { "aria-hidden": true }, text(value)), input);
 }
 
-export const strength = (label) =>
-  slider(label, "strength", [0, 1, 0.05], (value) => `${Math.round(100 * value)}%`, adjust);
+export const share = (label, key, most = 1, step = 0.05) =>
+  slider(label, key, [0, most, step], (value) => `${Math.round(1000 * value) / 10}%`, adjust);
+
+export const strength = (label) => share(label, "strength");
+
+/** What an edit said of its own work. */
+export const report = (edit) =>
+  edit?.result && edit.job.remarks.length > 0 && section("What was done", edit.job.remarks.map(note));
 
 export const brushSize = () => slider("Brush size", "brush", [2, 160, 1], (value) => `${value} px`, remember);
 
@@ -121,12 +127,15 @@ export const words = (label, key, placeholder) => [
 
 export const typed = (text) => text.replace(/\s+/g, " ").trim();
 
-export function chooseFile(take) {
+export function chooseFile(take, { multiple = false } = {}) {
   const input = Object.assign(document.createElement("input"), {
     type: "file",
+    multiple,
     accept: "image/*,.heic,.heif,.tif,.tiff,.avif",
   });
-  input.onchange = () => input.files[0] && take(input.files[0]);
+  input.onchange = async () => {
+    for (const file of input.files) await take(file);
+  };
   input.click();
 }
 

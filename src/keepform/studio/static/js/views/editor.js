@@ -43,10 +43,11 @@ function footer(tool) {
   return h(
     "footer",
     {},
-    row(
-      number("Seed", settings().seed, (seed) => adjust({ seed })),
-      button("Try another", once(anotherSeed), { symbol: "dice", disabled: !isReady() }),
-    ),
+    !tool.seedless &&
+      row(
+        number("Seed", settings().seed, (seed) => adjust({ seed })),
+        button("Try another", once(anotherSeed), { symbol: "dice", disabled: !isReady() }),
+      ),
     problemAt(),
     tool.action &&
       button(tool.action, once(runTool), {
