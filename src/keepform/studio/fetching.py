@@ -8,8 +8,9 @@ from pathlib import Path
 from keepform.errors import InputError
 from keepform.operations.core.declaration import Recipe
 from keepform.perception.analysis.models import chosen_models
-from keepform.perception.hub import ANALYSIS, ENCODER, cached_folder, model_folder
+from keepform.perception.hub import ANALYSIS, ENCODER, VGG, cached_folder, model_folder
 from keepform.progress import Progress, Step
+from keepform.structdiff.presets import PRESETS
 from keepform.studio.child import Child
 from keepform.studio.jobs import Run
 from keepform.studio.launch import Launch
@@ -25,6 +26,7 @@ def models_for(recipe: Recipe, launch: Launch) -> dict[str, bool]:
     analyses = selects or recipe.operation in ("generate", "outpaint", "reframe")
     analysis = chosen_models(segmenter=launch.segmenter) if analyses else {}
     needed = [
+        VGG if getattr(recipe, "full_size", False) and PRESETS[launch.fitting.preset].vgg_weight else None,
         ENCODER if recipe.operation == "restore" else None,
         launch.segmenter if selects else None,
         getattr(recipe, "text_model", None) if getattr(recipe, "text", None) else None,

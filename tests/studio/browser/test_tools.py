@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
@@ -238,16 +239,16 @@ def test_cutting_out_onto_transparency_and_then_onto_white(tab):
     assert tab.names() == ["Cut out", "Erase", "Cut out"] and "--mask" not in tab.command()
 
 
-def test_reframing_keeps_a_selection_whole_and_says_what_it_did(studio, client, open_tab):
-    tab = open_tab(f"{studio.url}?photo={client.start('pair.png', drawing.two_discs()).id}").opened()
+def test_reframing_keeps_a_selection_whole_and_says_what_it_did(tab):
     tab.tool("Reframe")
-    tab.give("Load mask", "mine.png", png(drawing.disc(SECOND)))
+    tab.give("Load mask", "mine.png", png(drawing.disc((140, Y))))  # grass, which a crop round the disc would lose
     expect(tab.button("Grow")).to_be_enabled()
     tab.press("9:16")
     tall = tab.download()
     assert image(tall).width / image(tall).height == pytest.approx(9 / 16, abs=0.01)
-    assert where(tall).sum() == pytest.approx(AREA, rel=0.05)
-    expect(tab.page.locator("section", has_text="What was done")).to_contain_text("px at the left")
+    selected = np.asarray(drawing.photo())[Y - 10 : Y + 10, 130:150]
+    assert (sliding_window_view(np.asarray(image(tall)), selected.shape) == selected).all((3, 4, 5)).any()
+    expect(tab.page.locator("section", has_text="What was done")).to_contain_text("at 9:16 is")
     tab.type("Width", 99999)
     expect(tab.page.locator("section", has_text="exact size").get_by_role("alert")).to_contain_text("past the limit")
     assert tab.names() == ["Reframe"]
