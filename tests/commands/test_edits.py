@@ -118,37 +118,10 @@ def test_paint_on_a_clear_layer_changes_a_deep_photo_only_there(toy, alpha):
     assert not blue(pixels[40:48, 110:130]).any()
 
 
-def test_a_grey_photo_does_not_drain_a_colour_composite(toy):
-    pixels = keepform.harmonize(toy.pixels[..., 0], toy.pixels, toy.mask, strength=0.02).pixels
-    assert np.abs(pixels.astype(int) - toy.pixels).max() < 8
-
-
 def test_results_chain_and_carry_nothing_that_was_erased(toy):
     photo = np.dstack([toy.pixels, np.where(Y < 20, 0, 255).astype(np.uint8)])
     first = keepform.move(photo, toy.mask, by=(40, 0), copy=True)
     assert not keepform.move(first, toy.mask, by=(80, 0), copy=True).pixels[:20].any()
-
-
-def test_harmonizing_moves_the_palette_of_the_object_alone(toy):
-    disc, composite = np.hypot(X - 120, Y - 85) < 18, toy.pixels.copy()
-    composite[disc] = 40, 200, 60
-    pixels = keepform.harmonize(toy.pixels, composite, disc).pixels
-    core, away = ndimage.binary_erosion(disc, iterations=4), ~ndimage.binary_dilation(disc, iterations=4)
-    assert np.array_equal(pixels[away], composite[away])
-    assert 55 < pixels[core, 0].mean() < 130
-    assert pixels[core, 1].mean() > pixels[core, 0].mean() + 50  # still green
-    assert np.array_equal(keepform.harmonize(toy.pixels, composite, disc, strength=0), composite)
-
-
-@pytest.mark.parametrize(("ground", "own"), [(12, 0), (0, 25)], ids=["smooth on grainy", "grainy on smooth"])
-def test_harmonizing_gives_the_object_the_photos_grain(ground, own):
-    noise = np.random.default_rng(0).standard_normal((120, 160, 1))
-    photo = np.uint8(np.array([150, 130, 100]) + ground * noise)
-    distance = np.hypot(X - 80, Y - 60)
-    composite = np.where((distance < 30)[..., None], np.uint8(np.array([120, 140, 130]) + own * noise[::-1]), photo)
-    grey = keepform.harmonize(photo, composite, distance < 30).pixels.mean(2)
-    grain = (grey - ndimage.gaussian_filter(grey, 2))[distance < 22].std()
-    assert abs(grain - ground) < 0.25 * abs(own - ground), grain
 
 
 def test_harmonize_stylize_and_a_pasted_edit_import_no_torch(toy, toy_files):

@@ -51,7 +51,7 @@ def test_a_cut_out_style_lends_only_the_colours_that_it_shows(orange, toy):
 def test_harmonizing_into_a_cut_out_takes_no_colour_from_what_is_clear(orange):
     composite = np.where(disc(10)[..., None], orange[..., ::-1], orange)
     whole, cut = (
-        keepform.harmonize(form(orange), form(composite), disc(10), strength=1, fit_steps=2).pixels[disc(10), :3]
+        keepform.harmonize(form(orange), form(composite), disc(10), strength=1, medium="painting").pixels[disc(10), :3]
         for form in (np.asarray, cut_out)
     )
     assert np.allclose(np.diff(cut.mean(0)), np.diff(whole.mean(0)), atol=5)  # the hue; the model decides the light

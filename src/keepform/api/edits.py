@@ -47,7 +47,7 @@ def paint(
 
 def harmonize(
     photo: PictureSource,
-    composite: PictureSource,
+    composite: PictureSource | None = None,
     mask: PictureSource | Selection | None = None,
     *,
     points: Sequence[Point] = (),
@@ -55,18 +55,22 @@ def harmonize(
     invert: bool | None = None,
     grow: float = 0,
     strength: float = 0.6,
+    medium: str = "auto",
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Result:
-    """Gives the selected object in `composite` the photo's palette and grain."""
-    scene, recipe = open_edit(photo, "harmonize", options), recipe_for("harmonize", strength=strength, seed=seed)
-    pasted = read_picture(composite)
+    """Makes the selected object belong in its picture: `harmonize(composite, mask=mask)`.
+
+    Given two pictures, the first is the scene without the object. With `medium` "photo", only the object's exposure,
+    white balance, contrast, focus and grain change. With "painting" it is repainted, and "auto" tells which it is.
+    """
+    scene = open_edit(photo, "harmonize", options)
+    recipe = recipe_for("harmonize", strength=strength, medium=medium, seed=seed)
+    inputs = {} if composite is None else {"composite": read_picture(composite)}
+    pasted = inputs.get("composite", scene.photo)
     if not (selection := Selection.from_arguments(mask, points, box, invert, grow)):
         raise InputError("Say which object was pasted: give --mask, --point or --box.")
-    inputs = {
-        "composite": pasted,
-        "mask": mask_picture(selection.of(pasted, scene.device, scene.models, scene.progress)),
-    }
+    inputs["mask"] = mask_picture(selection.of(pasted, scene.device, scene.models, scene.progress))
     return run_edit(scene, recipe, inputs, options, like=pasted)
 
 

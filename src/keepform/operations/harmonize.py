@@ -1,46 +1,113 @@
-"""Giving a pasted object the palette and grain of the picture around it."""
+"""Making a pasted object belong: by light, focus and grain in a photograph, and by repainting in a painting."""
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
+from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.imaging.grain import GRAINED_PIXELS, Grain
 from keepform.imaging.histograms import transported
-from keepform.imaging.resampling import blurred, distance_to, resized, resized_mask, scaled, shape_of
+from keepform.imaging.resampling import Shape, blurred, dilated, distance_to, resized, resized_mask, scaled, shape_of
 from keepform.imaging.windows import bounds
+from keepform.objects.lighting import LIGHT_SIDE, USUAL_STRENGTH, Light, relit
+from keepform.objects.optics import in_focus_and_grain
 from keepform.operations.core import limits
 from keepform.operations.core.declaration import Input, Mask, Operation, Recipe, Strength
 from keepform.operations.core.scene import Scene
+from keepform.perception.hub import Unavailable
+from keepform.perception.medium import is_painting, may_be_painting
+from keepform.progress import Step
 from keepform.synthesis.repainting import Repainter
 from keepform.synthesis.source import Source, shrunk_to, side_of
 from keepform.synthesis.styling import solid
 
-EDGE = 1 / 100  # of the side: how far beyond the mask the change fades out
+EDGE = 1 / 100  # of the side: how far beyond the mask a repainting fades out
 
 
 class Harmonize(Recipe):
     strength: Strength = 0.6
+    medium: Literal["auto", "photo", "painting"] = "auto"
 
 
-def harmonize(scene: Scene, recipe: Harmonize, composite: Picture, mask: np.ndarray) -> Picture:
-    """`strength` is how far the object moves towards the photo's palette and grain."""
-    shape, rng, strength = shape_of(composite.pixels), np.random.default_rng(recipe.seed), recipe.strength
-    limits.check_canvas(composite, shape, composite.name, copies=3)
+def harmonize(scene: Scene, recipe: Harmonize, mask: np.ndarray, composite: Picture | None = None) -> Picture:
+    """Without `composite`, the photo is the composite, and what surrounds the object is the scene."""
+    composite, rng = composite or scene.photo, np.random.default_rng(recipe.seed)
+    limits.check_canvas(composite, shape_of(mask), composite.name, copies=3)
+    around = _shown(scene.photo) & ~mask if composite.digest == scene.photo.digest else _shown(scene.photo)
+    if around.mean() < 0.01:
+        raise InputError(f"Too little of {scene.photo.name} is left around the object to match. Is the mask inverted?")
     # Colours are compared in the composite's own format, without transparency.
-    opaque = replace(composite, pixels=composite.pixels[..., : composite.colours])
-    photo = replace(scene.photo, pixels=solid(scene.photo.pixels)) if scene.photo.has_alpha else scene.photo
-    source = Source(photo.like(opaque).floats(), opaque.colours)
-    pixels, zoom = opaque.floats(), side_of(shape) / side_of(scene.shape)
-    edge = max(2.0, EDGE * side_of(shape))
-    weight = np.clip(1 - distance_to(mask) / edge, 0, 1)[..., None]
+    opaque, photo = (replace(one, pixels=one.pixels[..., : one.colours]) for one in (composite, scene.photo))
+    pixels, source = opaque.floats(), Source(photo.like(opaque).floats(), opaque.colours)
+    if not recipe.strength or not (mask := mask & _shown(composite)).any():
+        return composite
+    if recipe.medium == "painting" or (recipe.medium == "auto" and _looks_painted(scene, source, around)):
+        canvas = source if around.all() else Source(solid(np.dstack([source.pixels, around])), source.colours)
+        weight = np.clip(1 - distance_to(mask) / _edge(shape_of(mask)), 0, 1)
+        matched = _repainted(pixels, mask, canvas, recipe.strength, rng)
+    else:
+        weight, matched = blurred(mask, 0.6), _rephotographed(pixels, mask, source, around, recipe.strength, rng)
+
+    changed = opaque.with_floats(pixels + weight[..., None] * (matched - pixels)).pixels
+    if composite.has_alpha:
+        changed = np.dstack([changed, composite.pixels[..., -1]]) * (composite.pixels[..., -1:] > 0)
+    return replace(composite, pixels=changed)
+
+
+def _shown(picture: Picture) -> np.ndarray:
+    alpha = picture.pixels[..., -1]
+    return alpha > alpha.max() / 2 if picture.has_alpha else np.ones(alpha.shape, bool)
+
+
+def _edge(shape: Shape) -> float:
+    return max(2.0, EDGE * side_of(shape))
+
+
+def _looks_painted(scene: Scene, source: Source, around: np.ndarray) -> bool:
+    """In doubt it is a photograph, since that changes less."""
+    if not may_be_painting(source, around):
+        return False
+    try:
+        if scene.analyst.models and is_painting(scene.analyst.image, scene.device):
+            scene.progress(Step(f"{scene.photo.name} looks like a painting. If it is not, give --medium photo."))
+            return True
+    except Unavailable:
+        pass
+    scene.progress(Step(f"{scene.photo.name} is taken for a photograph. If it is not, give --medium painting."))
+    return False
+
+
+def _light(pixels: np.ndarray, where: np.ndarray) -> Light:
+    """Away from the outline, whose pixels are mixed."""
+    shape = shrunk_to(shape_of(where), LIGHT_SIDE)
+    inner = ~dilated(~resized_mask(where, shape, "all"), 1)
+    return Light.of(resized(pixels, shape)[inner] if inner.sum() > 50 else pixels[where])
+
+
+def _rephotographed(
+    pixels: np.ndarray, mask: np.ndarray, source: Source, around: np.ndarray, strength: float, rng: np.random.Generator
+) -> np.ndarray:
+    window, matched = bounds(mask, 8), pixels.copy()
+    lit = relit(pixels[window], _light(pixels, mask), _light(source.pixels, around), strength)
+    amount = min(1.0, strength / USUAL_STRENGTH)
+    matched[window] = in_focus_and_grain(lit, mask[window], source.pixels, around, amount, rng)
+    return matched
+
+
+def _repainted(
+    pixels: np.ndarray, mask: np.ndarray, source: Source, strength: float, rng: np.random.Generator
+) -> np.ndarray:
+    shape = shape_of(mask)
+    zoom = side_of(shape) / side_of(source.shape)
 
     # 1. Palette: part of the optimal transport to the photo's colours.
     toned, own = pixels.copy(), pixels[mask]
-    toned[mask] = own + 0.7 * strength * (transported(own, source.at(shrunk_to(scene.shape, 160)), rounds=5) - own)
+    toned[mask] = own + 0.7 * strength * (transported(own, source.at(shrunk_to(source.shape, 160)), rounds=5) - own)
 
     # 2. Texture: the high frequencies of the photo's nearest patches, over the object's shapes and colours.
-    window = bounds(mask, round(edge) + 16)
+    window = bounds(mask, round(_edge(shape)) + 16)
     content = toned[window]
     repainter, sigma = Repainter(source, shape_of(content), rng, zoom), 1.2 * max(1.0, side_of(shape) / 400)
     for _ in range(2):
@@ -54,11 +121,7 @@ def harmonize(scene: Scene, recipe: Harmonize, composite: Picture, mask: np.ndar
     shrunk = resized(textured, scaled(shape_of(textured), scale))
     imposed = Grain(repainter.photo(scale)).imposed(shrunk, 4, rng, resized_mask(mask[window], shape_of(shrunk), "any"))
     toned[window] = textured + min(1, 1.3 * strength) * resized(imposed - shrunk, shape_of(textured))
-
-    changed = opaque.with_floats(pixels + weight * (toned - pixels)).pixels
-    if composite.has_alpha:
-        changed = np.dstack([changed, composite.pixels[..., -1]]) * (composite.pixels[..., -1:] > 0)
-    return replace(composite, pixels=changed)
+    return toned
 
 
-OPERATION = Operation(Harmonize, (Input("composite"), Mask("mask", of="composite")), harmonize)
+OPERATION = Operation(Harmonize, (Input("composite", required=False), Mask("mask", of="composite")), harmonize)

@@ -10,6 +10,7 @@ from keepform.errors import InputError
 from keepform.files.picture import FloatView, Picture
 from keepform.imaging.resampling import blurred, resized, shape_of
 from keepform.imaging.windows import bounds
+from keepform.objects.lighting import LIGHT_SIDE, Light, relit
 from keepform.objects.matting import Cutout, cut_out
 from keepform.objects.shadows import contact_shadow
 from keepform.objects.warps import Warp
@@ -47,11 +48,9 @@ def place(scene: Scene, recipe: Place, subject: Picture, mask: np.ndarray) -> Pi
     left, right = (float(half.mean()) for half in np.array_split(around, 2, axis=1))
     lean = float(np.clip(3 * (left - right) / (left + right + 0.05), -1, 1))  # shadows fall away from the light
     across = np.linspace(1, -1, cutout.layer.shape[1], dtype=np.float32)[:, None]
-    gain = _light(around.reshape(-1, colours), backdrop) ** recipe.strength * (
-        1 + 0.15 * recipe.strength * lean * across
-    )
+    gain = 1 + 0.15 * recipe.strength * lean * across
     layer = cutout.layer.copy()
-    layer[..., :colours] = np.minimum(layer[..., :colours] * gain, layer[..., -1:])
+    layer[..., :colours] = np.minimum(_lit(scene, cutout, backdrop, recipe.strength) * gain, layer[..., -1:])
 
     picture = FloatView(scene.photo.pixels.copy())
     if recipe.shadow:
@@ -84,15 +83,17 @@ def _around(scene: Scene, warp: Warp, cutout: Cutout) -> np.ndarray:
     return small[*spans]
 
 
-def _light(around: np.ndarray, backdrop: np.ndarray | None) -> np.ndarray:
-    """Gains from the subject's light to the scene's. Bright surfaces tell most of a light; even so, it is held back,
-    since a green lawn is not a green lamp and a product must keep its colour."""
-    there = np.quantile(around, 0.9, axis=0) + 0.05
-    known = backdrop is not None and len(backdrop) > 20
-    here = np.quantile(backdrop, 0.9, axis=0) + 0.05 if known and backdrop is not None else np.full_like(there, 0.85)
-    ratio = np.log(there / here)
-    return np.exp(np.clip(0.8 * ratio.mean(), -0.7, 0.2) + np.clip(0.6 * (ratio - ratio.mean()), -0.12, 0.12)).astype(
-        np.float32
+def _lit(scene: Scene, cutout: Cutout, backdrop: np.ndarray | None, strength: float) -> np.ndarray:
+    """The subject's colours in the scene's light. Its old backdrop tells more of its own light than it does alone."""
+    colours, matte = scene.photo.colours, cutout.layer[..., -1:]
+    own = cutout.layer[..., :colours] / np.maximum(matte, 1e-6)
+    seen = own[matte[..., 0] >= matte.max() / 2]
+    if backdrop is not None and len(backdrop):
+        seen = np.vstack([seen[:: 1 + len(seen) // len(backdrop)], backdrop])
+    there = scene.source.at(shrunk_to(scene.shape, LIGHT_SIDE)).reshape(-1, scene.photo.pixels.shape[2])
+    there = there[there[:, -1] > 0.99] if scene.photo.has_alpha else there
+    return matte * (
+        relit(own, Light.of(seen), Light.of(there[:, :colours]), strength, may_fit=False) if len(there) else own
     )
 
 

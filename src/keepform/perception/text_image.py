@@ -1,5 +1,7 @@
 """How well a picture matches words, by any CLIP or SigLIP model, with gradients."""
 
+from functools import lru_cache
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -11,11 +13,17 @@ from keepform.perception.features import ImageEncoder
 TEMPLATES = ("{}", "a photo of {}", "a picture of {}", "{}, detailed and sharp", "a high quality image of {}")
 
 
+@lru_cache(1)
+def text_model(name: str, device: torch.device) -> ImageEncoder:
+    """It stays loaded, for the next prompt."""
+    if not (encoder := ImageEncoder(name, device)).reads_text:
+        raise InputError(f"--text-model {name} reads no text. Name a CLIP or SigLIP model.")
+    return encoder
+
+
 class TextScore:
     def __init__(self, words: str, model: str, device: torch.device) -> None:
-        self.encoder = ImageEncoder(model, device)
-        if not self.encoder.reads_text:
-            raise InputError(f"--text-model {model} reads no text. Name a CLIP or SigLIP model.")
+        self.encoder = text_model(model, device)
         phrases = [template.replace("{}", words.lower()) for template in TEMPLATES]
         self.goal = F.normalize(self.encoder.embed_text(phrases).mean(0), dim=0).to(device)
 

@@ -32,12 +32,18 @@ def paint(photo: str, sketch: str, **values: Any) -> None:
 
 
 @options.picture_command
-@options.photo
-@click.argument("composite")
+@click.argument("photo", metavar="[PHOTO] COMPOSITE")
+@click.argument("composite", required=False, metavar="")
 @options.selecting("the pasted object")
+@click.option(
+    "--medium",
+    type=click.Choice(["auto", "photo", "painting"]),
+    default="auto",
+    help="photo matches light, focus and grain; painting repaints. Default: auto.",
+)
 @options.together(options.strength("How much of its own look the object gives up"), options.editing)
-def harmonize(photo: str, composite: str, **values: Any) -> None:
-    """Give an object pasted into COMPOSITE the palette and grain of PHOTO."""
+def harmonize(photo: str, composite: str | None, **values: Any) -> None:
+    """Make an object pasted into COMPOSITE belong there. PHOTO is the scene without it, if you have that."""
     from keepform.api import edits
 
     run_and_print(edits.harmonize, photo, composite, options.pop_selection(values), **values)

@@ -102,9 +102,9 @@ class Signature:
             raise self._wrong_inputs()
 
     def size_of(self, role: str, recipe: Recipe, pictures: Mapping[str, Picture]) -> tuple[int, int]:
-        """Of a mask. `pictures` hold the photo."""
-        of = getattr(self.input(role), "of", role)
-        return getattr(recipe, "size", None) or pictures["photo"].size if of == "canvas" else pictures[of].size
+        """Of a mask. `pictures` hold the photo, which stands in for an input that was left out."""
+        of, photo = getattr(self.input(role), "of", role), pictures["photo"]
+        return getattr(recipe, "size", None) or photo.size if of == "canvas" else pictures.get(of, photo).size
 
     def _wrong_inputs(self) -> InputError:
         roles = ", ".join(each.role for each in self.inputs)

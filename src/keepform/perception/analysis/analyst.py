@@ -50,8 +50,8 @@ class Analyst:
 
     @property
     def ran(self) -> Models | None:
-        """The models behind the analysis, if it has been asked for."""
-        return None if self._analysis is None else self._analysis.models
+        """The models behind the analysis, if it has been asked for. That none may run is known without asking."""
+        return self._analysis.models if self._analysis else None if self.models else {}
 
     def analysis(self) -> Analysis:
         with self._lock:

@@ -2,7 +2,7 @@
 
 import { wet } from "../canvas/brush.js";
 import { draft, openEdit, picture, SO_FAR } from "../state/history.js";
-import { section, strength, well } from "../views/controls.js";
+import { section, settingChoice, strength, well } from "../views/controls.js";
 import { drawingOf, lookAt } from "./asking.js";
 import { mustWait, prepare } from "./editing.js";
 import { drawQuestions, drawSelection, isSelected, Selecting } from "./selecting.js";
@@ -17,14 +17,14 @@ export const harmonize = {
   label: "Harmonize",
   shortcut: "h",
   title: "Harmonize",
-  about: "Give a pasted object the photo's palette and grain.",
+  about: "Give a pasted object the light of a photo, or the strokes of a painting.",
   action: "Blend it in",
-  defaults: { strength: 0.6 },
+  defaults: { strength: 0.6, medium: "auto" },
 
-  order: ({ selection, composite, settings: { seed, strength } }) =>
+  order: ({ selection, composite, settings: { seed, strength, medium } }) =>
     selection && {
       operation: "harmonize",
-      settings: { seed, strength },
+      settings: { seed, strength, medium },
       inputs: { composite: composite?.id ?? SO_FAR, mask: drawingOf(selection) },
       local: !composite,
     },
@@ -37,6 +37,14 @@ export const harmonize = {
   panel: () => [
     section(null, well("Choose a composite (optional)", draft().composite, harmonize.receive)),
     section("The pasted object", selecting.controls()),
+    section(
+      "The picture is",
+      settingChoice("The picture is", "medium", [
+        ["auto", "Auto"],
+        ["photo", "A photo"],
+        ["painting", "A painting"],
+      ]),
+    ),
     section(null, strength("Strength")),
   ],
 
