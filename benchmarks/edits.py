@@ -1,20 +1,15 @@
-"""Outpainting, tiles, paint, stylize, harmonize and place, each with its measure and a contact sheet."""
+"""Outpainting, tiles and place, each with its measure and a contact sheet."""
 
 from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
 from PIL import Image
 from reporting import gradient_energy, mask_of, parser_for, photos_in, save_sheet, show, show_summary
 
 import keepform
-from keepform.evaluate import sifid, structure
-from keepform.evaluate.metrics.sifid import INCEPTION, inception_stem
-from keepform.files.masks import read_mask
 from keepform.files.reading import read_picture
-from keepform.imaging.resampling import blurred, distance_to, resized_mask
-from keepform.imaging.windows import bounds
+from keepform.imaging.resampling import blurred, resized_mask
 from keepform.operations.core.contents import contents_of
 from keepform.operations.core.scene import Scene
 from keepform.perception.ocr import line_counts, read_text
@@ -99,86 +94,6 @@ def tile(data: Path) -> list[np.ndarray]:
     return pictures
 
 
-def rough_sketch(pixels: np.ndarray) -> np.ndarray:
-    """The photo mirrored, in five flat colours."""
-    shapes = Image.fromarray(cv2.medianBlur(np.ascontiguousarray(pixels[:, ::-1]), 21))
-    return np.asarray(shapes.quantize(5, kmeans=5, dither=Image.Dither.NONE).convert("RGB"))
-
-
-def paint(data: Path) -> list[np.ndarray]:
-    rows, pictures = [], []
-    for path in [data / "edits/stone.png", data / "edits/tree.png", *photos_in(data / "scenes")[::3]]:
-        sketch = rough_sketch(pixels_of(path))
-        result, unguided = keepform.paint(path, sketch).pixels, keepform.generate(path, 2)
-        gaps = [np.abs(blurred(x.astype(float) - sketch, 8)).mean() for x in (result, *(r.pixels for r in unguided))]
-        row = {
-            "gap": gaps[0],
-            "unguided_gap": min(gaps[1:]),
-            "sifid": sifid(path, result),
-            "sketch_sifid": sifid(path, sketch),
-        }
-        rows.append(
-            show(path.name, row | {"both_better": gaps[0] < row["unguided_gap"] and row["sifid"] < row["sketch_sifid"]})
-        )
-        pictures += [sketch, result]
-    show_summary("paint", rows)
-    for name in ("stone", "tree"):
-        edit = pixels_of(data / f"edits/{name}_edit.png")
-        pictures += [edit, keepform.paint(data / f"edits/{name}.png", edit).pixels]
-        show(f"{name}_edit", {"unchanged": (pictures[-1] == edit).all(2).mean()})
-    return pictures
-
-
-def stylize(data: Path) -> list[np.ndarray]:
-    contents = [
-        pixels_of(data / name) for name in ("edits/valley_river.jpeg", "scenes/places_41.jpg", "scenes/places_31.jpg")
-    ]
-    rows, pictures = [], []
-    for style in (data / "edits" / name for name in ("starry_night.png", "seascape.png", "poppies.png")):
-        for index, content in enumerate(contents):
-            pictures.append(keepform.stylize(style, content).pixels)
-            near = [structure(other, pictures[-1]) for other in contents]
-            row = {"sifid_share": sifid(style, pictures[-1]) / sifid(style, content), "own_content": near.pop(index)}
-            rows.append(show(f"{style.name} {index}", row | {"lead_over_others": row["own_content"] - max(near)}))
-    show_summary("stylize", rows, ("mean", "min", "max"))
-    return pictures
-
-
-def object_sifid(photo: np.ndarray, picture: np.ndarray, mask: np.ndarray) -> float:
-    """SIFID from the features inside the mask alone, since the background in its box is not meant to change."""
-    stem = inception_stem(INCEPTION, torch.device("cpu"))
-    with torch.no_grad():
-        whole, part = (
-            stem(torch.tensor(x).permute(2, 0, 1)[None] / 127.5 - 1)[0].double().numpy() for x in (photo, picture)
-        )
-    whole, part = whole.reshape(64, -1), part[:, mask[3::2, 3::2][: part.shape[1], : part.shape[2]]]
-    a, b = np.cov(whole), np.cov(part)
-    cross = np.sqrt(np.linalg.eigvals(a @ b).real.clip(0)).sum()
-    return float(np.square(whole.mean(1) - part.mean(1)).sum() + np.trace(a + b) - 2 * cross)
-
-
-def harmonize(data: Path) -> list[np.ndarray]:
-    pictures = []
-    for name, suffix in (("seascape", "jpg"), ("poppies", "png")):
-        photo, composite = data / f"edits/{name}.png", pixels_of(data / f"edits/{name}_composite.{suffix}")
-        mask = read_mask(data / f"edits/{name}_mask.{suffix}", composite.shape[1::-1])
-        result, box = keepform.harmonize(photo, composite, mask).pixels, bounds(mask)
-        before, after = sifid(photo, composite[box]), sifid(photo, result[box])
-        own = [object_sifid(pixels_of(photo), x, mask) for x in (composite, result)]
-        identical = (result == composite).all(2)[distance_to(mask) > 4].mean()
-        falls = {"object_fall": 1 - own[1] / own[0], "box_fall": 1 - after / before}
-        show(
-            name,
-            falls
-            | {
-                "box_fall_with_no_object": 1 - sifid(photo, pixels_of(photo)[box]) / before,
-                "identical_away": identical,
-            },
-        )
-        pictures += [composite, result]
-    return pictures
-
-
 def place(data: Path) -> list[np.ndarray]:
     can, pictures = data / "subjects/can.jpg", []
     before = line_counts(line for line in read_text(read_picture(can).rgb()) if line.confidence > 0.9)
@@ -192,7 +107,7 @@ def place(data: Path) -> list[np.ndarray]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (outpaint, tile, paint, stylize, harmonize, place)}
+    parts = {part.__name__: part for part in (outpaint, tile, place)}
     parser = parser_for(__doc__, "edits")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     options = parser.parse_args()

@@ -86,14 +86,6 @@ def test_an_edit_whose_point_is_its_tone_keeps_it(kite, change):
     assert np.abs(kept - edit)[14:22, 86:94].max() < 0.01
 
 
-def test_a_sketch_sets_the_layout_and_the_photo_supplies_the_grain(toy):
-    sketch = np.where((Y < 80)[..., None], (130, 170, 235), (190, 170, 120)).astype(np.uint8)
-    pixels = keepform.paint(toy.pixels, sketch[::2, ::2], fit_steps=toy.steps).pixels
-    assert pixels.shape == toy.pixels.shape
-    assert (blue(pixels) == (Y < 80)).mean() > 0.95
-    assert pixels[90:, :, 0].std() > 6
-
-
 @pytest.mark.parametrize("format", ["PNG", "JPEG"])
 def test_an_edit_loses_its_seam_and_nothing_else_changes(toy, format):
     edit = toy.pixels.copy()

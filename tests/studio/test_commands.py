@@ -74,10 +74,12 @@ def test_a_failure_is_told_in_the_pages_words(project, operation, settings, imag
     assert words in problem["error"] and "--" not in problem["error"] and "keepform" not in problem["error"]
 
 
-def test_a_sketch_over_the_whole_photo_moves_to_the_networks_lane(project):
-    edit = project.run("paint", {}, sketch=strokes("sketch", project.id, (100, 30), colour="#dc281e"))
+def test_only_paint_that_needs_the_analysis_moves_to_the_networks_lane(project):
+    pasted = photo()
+    pasted.paste(pasted.crop((0, 90, 30, 120)), (110, 10))
+    edit = project.run("paint", {}, sketch=pasted)
     assert (edit["state"], edit["lane"]) == ("done", "edits")
-    order = project.order("paint", {}, sketch=strokes("sketch", project.id, (80, 60), size=400, colour="#dc281e"))
+    order = project.order("paint", {}, sketch=strokes("sketch", project.id, (100, 30), colour="#dc281e"))
     sketch = project.job(order, lambda job: job["lane"] == "network" or job["state"] in ("done", "failed"))
     project.send("POST", f"/jobs/{sketch['id']}/cancel")
     assert (sketch["lane"], sketch["problem"]) == ("network", None)

@@ -6,6 +6,8 @@ from keepform.synthesis.contents import Contents
 from keepform.synthesis.shiftmap.bending import bends_of
 from keepform.synthesis.shiftmap.blend import preview, render
 from keepform.synthesis.shiftmap.canvas import Canvas
+from keepform.synthesis.shiftmap.defects import visible_seams
+from keepform.synthesis.shiftmap.energy import Energy, Term
 from keepform.synthesis.shiftmap.features import Access
 from keepform.synthesis.shiftmap.labelling import LabelSet, ShiftMap
 from keepform.synthesis.shiftmap.moves import rematch
@@ -13,7 +15,7 @@ from keepform.synthesis.shiftmap.outpainting.padded import PaddedSource
 from keepform.synthesis.shiftmap.polish import covering_shifts, polish
 from keepform.synthesis.shiftmap.solver import Search, Solver
 from keepform.synthesis.shiftmap.tone import band_correction
-from keepform.synthesis.shiftmap.weights import SEAM, outpainting_energy, sketch_energy
+from keepform.synthesis.shiftmap.weights import SEAM, outpainting_energy
 from keepform.synthesis.source import Source
 
 Y, X = np.mgrid[:120, :160]
@@ -86,7 +88,13 @@ def test_polishing_covers_a_visible_seam_with_the_piece_that_joins_both_sides(tr
     source = source_of(grey, 0)
     shift_map = halves(source, (0, 30))
     draft = source.features(X.shape)[*shift_map.origins()]
-    solver = Solver(shift_map.canvas, sketch_energy(0.3), Search(200), draft, np.random.default_rng(0))
+    solver = Solver(
+        shift_map.canvas,
+        Energy(SEAM, 0.4, defects=[Term(visible_seams, 1)], ranking=[]),
+        Search(200),
+        draft,
+        np.random.default_rng(0),
+    )
     left, right = (solver.label_set.add(shift) for shift in shift_map.label_set.shifts)
     solver.shift_map.labels[:] = np.where(X < 80, left, right)
     polish(solver, trials)

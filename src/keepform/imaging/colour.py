@@ -1,5 +1,6 @@
 """Between stored values and linear light. Every profile is taken to have sRGB's curve, as most nearly do."""
 
+import cv2
 import numpy as np
 
 
@@ -16,3 +17,8 @@ def from_linear(light: np.ndarray) -> np.ndarray:
 def as_rgb(colours: np.ndarray) -> np.ndarray:
     """Grey or RGB in the last axis, as RGB."""
     return np.ascontiguousarray(np.broadcast_to(colours, (*colours.shape[:-1], 3)))
+
+
+def lab_of(colours: np.ndarray) -> np.ndarray:
+    """H x W x 1 or 3 as CIELAB over 100, so that black and white are 1 apart."""
+    return cv2.cvtColor(as_rgb(colours.astype(np.float32)), cv2.COLOR_RGB2Lab) / np.float32(100)

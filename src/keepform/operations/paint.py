@@ -1,7 +1,7 @@
 """A rough sketch, or a cut-and-paste edit of the photo, made natural.
 
-A sketch guides the network's drafts (Eq. 3), which guide a shift-map. An edit is repainted from the photo's patches
-around its changes, with no network.
+Flat paint names one of the photo's surfaces, and is filled with that surface's patches. A pasted part is repainted from
+the patches that are most like it. Only the paper's network drafts a sketch first (Eq. 3).
 """
 
 import cv2
@@ -11,21 +11,20 @@ from scipy import ndimage
 from keepform.files.picture import Picture
 from keepform.files.reading import MIN_SIDE
 from keepform.imaging.resampling import Shape, blurred, dilated, resized, resized_mask, scaled, shape_of
+from keepform.imaging.windows import parts_of
 from keepform.operations.core import limits
 from keepform.operations.core.contents import loose_contents
 from keepform.operations.core.declaration import Input, Operation, Recipe, Strength
-from keepform.operations.core.filling import filled
 from keepform.operations.core.scene import Scene
 from keepform.synthesis.pasting import retoned
 from keepform.synthesis.repainting import Repainter, repaint
-from keepform.synthesis.shiftmap.canvas import Canvas
-from keepform.synthesis.shiftmap.moves import match_small_patches, rematch
-from keepform.synthesis.shiftmap.solver import Search
-from keepform.synthesis.shiftmap.weights import sketch_energy
+from keepform.synthesis.sketching.reading import labelled
+from keepform.synthesis.sketching.rendering import rendered
 from keepform.synthesis.source import shrunk_to, side_of
 
 SAME = 0.04  # what saving as JPEG can do to a pixel, once smoothed
 LEAST_KEPT = 0.2  # of a sketch must be the photo for it to count as an edit
+FLAT = 0.3 / 255  # the spread of neighbouring pixels
 BORDER = 0.03  # of the photo's side: how far around a change the picture may change too
 
 
@@ -36,44 +35,69 @@ class Paint(Recipe):
 def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Picture:
     """`strength` is how closely the result follows the sketch."""
     shape = shape_of(sketch.pixels)
-    limits.check_canvas(scene.photo, shape, sketch.name, copies=2)
+    limits.check_canvas(scene.photo, shape, sketch.name, copies=6)
     pixels, rng = _flattened(scene, sketch), np.random.default_rng(recipe.seed)
-    if (found := _changes(scene, pixels)) is None:  # a sketch stands for the whole photo, whatever its resolution
-        inner = scaled(shape, side_of(scene.shape) / side_of(shape))
-        alike = np.allclose(inner, scene.shape, rtol=1.5 / min(shape))
-        inner = scene.shape if alike else (max(inner[0], MIN_SIDE), max(inner[1], MIN_SIDE))
-        count, side = scene.preset.candidates, 1.5 * scene.preset.collage_side
-        factor = 8 - 6 * recipe.strength
-        with scene.analyst.working_aside():
-            drafts = scene.drafter.following(pixels, scene.draft_shape(inner), rng, count=count, factor=factor)
-        guides = drafts + 0.5 * recipe.strength * _towards(pixels, drafts)
-        # A sketch may ask for a thing twice, so none is pinned.
-        canvas = Canvas(scene.source, inner, loose_contents(scene))
-        energy, search = sketch_energy(recipe.strength), Search(side, (rematch, match_small_patches))
-        return scene.photo.with_floats(filled(scene, canvas, energy, search, guides, rng, 3 * scene.preset.spots))
+    if (found := _changes(scene, pixels)) is None:
+        return scene.photo.with_floats(_sketched(scene, pixels, recipe.strength, rng))
 
     # Unchanged pixels come from the photo, without the edit's compression artefacts.
     changed, corner = found
     ours, theirs = _overlap(scene.shape, shape, corner)
     np.copyto(pixels[ours], scene.source.pixels[theirs], where=~changed[ours][..., None])
-    if not changed.any():
-        return scene.photo.with_floats(pixels)
-    region = dilated(changed, BORDER * side_of(scene.shape))
-    weight = np.clip(2 * blurred(region, BORDER * side_of(scene.shape) / 4) - 1, 0, 1) * region
-    first = (30 + 50 * recipe.strength) / side_of(scene.shape)
-    start = resized(pixels, scene.draft_shape(shape))
-    fidelity_map = np.maximum(1 - 2 * weight, 0.08 * recipe.strength)
-    painted = repaint(Repainter(scene.source, shape, rng), pixels, start, first, fidelity_map, region, scene.progress)
-    retoning = min(1.0, (1 - recipe.strength) / 0.4)  # at full strength, a pasted region keeps its tone
-    painted += retoning * (retoned(scene.source, pixels, changed, corner, painted) - painted)
-    return scene.photo.with_floats(pixels + weight[..., None] * (painted - pixels))
+    strokes = _flat_parts(pixels, changed)
+    if (pasted := changed & ~strokes).any():
+        pixels = _with_pasted(scene, pixels, pasted, corner, recipe.strength, rng)
+    if strokes.any():
+        labels, weight = labelled(scene.source, loose_contents(scene), pixels, strokes, corner), _reach(scene, strokes)
+        painted = rendered(scene.source, labels, pixels, weight, recipe.strength, rng, scene.progress)
+        pixels += weight[..., None] * (painted - pixels)
+    return scene.photo.with_floats(pixels)
 
 
-def _towards(sketch: np.ndarray, drafts: np.ndarray) -> np.ndarray:
-    """The change in colour from each draft to the sketch, whose outlines are finer than Eq. 3 passes."""
-    change = np.zeros_like(drafts)
-    change[..., :-1] = resized(sketch, shape_of(drafts[0])) - drafts[..., :-1]
-    return change
+def _sketched(scene: Scene, sketch: np.ndarray, strength: float, rng: np.random.Generator) -> np.ndarray:
+    """A sketch stands for the whole photo, whatever its resolution."""
+    shape, draft = scaled(shape_of(sketch), side_of(scene.shape) / side_of(shape_of(sketch))), None
+    alike = np.allclose(shape, scene.shape, rtol=1.5 / min(shape_of(sketch)))
+    shape = scene.shape if alike else (max(shape[0], MIN_SIDE), max(shape[1], MIN_SIDE))
+    canvas, everywhere = resized(sketch, shape, cv2.INTER_NEAREST_EXACT), np.ones(shape, bool)
+    if scene.preset.architecture.large:  # a small network's drafts are coarser than the first level of patches
+        drafts = scene.drafter.following(sketch, scene.draft_shape(shape), rng, count=1, factor=8 - 6 * strength)
+        draft = drafts[0, ..., : sketch.shape[2]]
+    labels = labelled(scene.source, loose_contents(scene), canvas, everywhere, (0, 0))
+    return rendered(scene.source, labels, canvas, everywhere, strength, rng, scene.progress, draft)
+
+
+def _with_pasted(
+    scene: Scene, pixels: np.ndarray, pasted: np.ndarray, corner: Shape, strength: float, rng: np.random.Generator
+) -> np.ndarray:
+    shape, weight = shape_of(pixels), _reach(scene, pasted)
+    first, start = (30 + 50 * strength) / side_of(scene.shape), resized(pixels, scene.draft_shape(shape))
+    fidelity, region = np.maximum(1 - 2 * weight, 0.08 * strength), dilated(pasted, BORDER * side_of(scene.shape))
+    painted = repaint(Repainter(scene.source, shape, rng), pixels, start, first, fidelity, region, scene.progress)
+    retoning = min(1.0, (1 - strength) / 0.4)  # at full strength, a pasted region keeps its tone
+    painted += retoning * (retoned(scene.source, pixels, pasted, corner, painted) - painted)
+    return pixels + weight[..., None] * (painted - pixels)
+
+
+def _reach(scene: Scene, changed: np.ndarray) -> np.ndarray:
+    """How far each pixel may change: 1 on a change, and 0 beyond its border."""
+    border = max(3.0, BORDER * side_of(scene.shape))
+    region = dilated(changed, border)
+    return np.maximum(np.clip(2 * blurred(region, border / 4) - 1, 0, 1) * region, changed)
+
+
+def _spread(pixels: np.ndarray) -> np.ndarray:
+    return cv2.morphologyEx(pixels.mean(2), cv2.MORPH_GRADIENT, np.ones((3, 3)))
+
+
+def _flat_parts(pixels: np.ndarray, changed: np.ndarray) -> np.ndarray:
+    """The changes that are paint, which has no grain."""
+    spread = _spread(pixels)
+    strokes, inner = np.zeros_like(changed), ~dilated(~changed, 3)
+    for box, part in parts_of(changed):
+        core = part & inner[box]
+        strokes[box] |= part & (np.quantile(spread[box][core if core.any() else part], 0.3) < FLAT)
+    return strokes
 
 
 def _flattened(scene: Scene, sketch: Picture) -> np.ndarray:
@@ -90,6 +114,8 @@ def _flattened(scene: Scene, sketch: Picture) -> np.ndarray:
 def _changes(scene: Scene, pixels: np.ndarray) -> tuple[np.ndarray, Shape] | None:
     """Where an edit differs from the photo, and where on its canvas the photo's corner lies. None if it is no edit."""
     photo, shape = scene.source.pixels, shape_of(pixels)
+    if (_spread(pixels) < FLAT).mean() > 1 - LEAST_KEPT and (_spread(photo) < FLAT).mean() < 0.5:
+        return None  # all paint, however close to the photo's colours
     options = [(_differences(photo, pixels, corner), corner) for corner in sorted(_corners(photo, pixels))]
     changed, corner = min(options, key=lambda option: option[0].mean())
     # A flat area can match by chance, so enough of the photo's detail has to be there too.

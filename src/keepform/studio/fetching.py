@@ -22,7 +22,7 @@ REPORT_SECONDS = 0.25
 def models_for(recipe: Recipe, launch: Launch) -> dict[str, bool]:
     """Their hub ids or folders, and whether the job has to have each."""
     selects = isinstance(recipe, Select | Look)
-    analyses = selects or recipe.operation in ("generate", "outpaint")
+    analyses = selects or recipe.operation in ("generate", "outpaint", "paint")
     analysis = chosen_models(segmenter=launch.segmenter) if analyses else {}
     needed = [
         launch.segmenter if selects else None,

@@ -40,7 +40,7 @@ class Rendered:
 
 
 class NeedsFit(Exception):
-    """The edit asked for the photo's network or its analysis, as `paint` does for a sketch."""
+    """The edit asked for the photo's network or its analysis, as `paint` does for flat paint."""
 
 
 class _Unfitted(Scene):

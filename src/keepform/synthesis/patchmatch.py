@@ -26,6 +26,7 @@ class Priors(NamedTuple):
     # Patches may be brightened or tinted (Darabi et al., 2012): by this share of the gap in means, up to a limit.
     bias_share: float = 0.0
     bias_limit: float = 0.0
+    floor: float = FLOOR  # added to each distance before it is multiplied
 
 
 def patch_means(image: np.ndarray, patch: int) -> np.ndarray:
@@ -147,7 +148,7 @@ def _sweep(
                 factor *= np.float32(
                     1 + math.sqrt((priors.locality[0] * down) ** 2 + (priors.locality[1] * across) ** 2)
                 )
-                total, limit = np.float32(FLOOR), best / factor
+                total, limit = np.float32(priors.floor), best / factor
                 if total >= limit:
                     continue
                 for channel in range(target_means.shape[2]):
@@ -162,5 +163,5 @@ def _sweep(
                         gap = ours[np.uint64(x * channels) + j] - theirs[np.uint64(b * channels) + j]
                         total += gap * gap
                 if total < limit:
-                    best, v, u = max(total, np.float32(FLOOR)) * factor, a, b
+                    best, v, u = max(total, np.float32(priors.floor)) * factor, a, b
             field[y, x, 0], field[y, x, 1] = v, u

@@ -56,7 +56,7 @@ class Repainter:
         fresh = self.field is None
         field = patchmatch.random_field(shape, penalty, self.rng) if self.field is None else self.field
         if not fresh and scale != self._scale:
-            field = _upsampled(field, shape, scale / self._scale, shape_of(penalty))
+            field = upsampled_field(field, shape, scale / self._scale, shape_of(penalty))
         active = np.ones(shape, bool) if where is None else dilated(resized_mask(where, shape, "any"), PATCH)
         if (count := active.sum()) <= SEARCHED_PIXELS or fresh:
             if not fresh:
@@ -64,9 +64,17 @@ class Repainter:
             radius = max(penalty.shape) if fresh or count <= WIDE_SEARCH_PIXELS else 4
             patchmatch.improve(field, ours, theirs, penalty, self.rng, 4 if fresh else 2, radius, active)
         self.field, self._scale = field, scale
-        picture = np.array(target, np.float32)
-        in_bands(_vote, shape_of(picture), picture, photo, field, active, _WINDOW)
-        return picture
+        return voted(target, photo, field, active)
+
+
+def voted(
+    target: np.ndarray, photo: np.ndarray, field: np.ndarray, active: np.ndarray, width: float = 1.6
+) -> np.ndarray:
+    """`target`, with the photo's patches where they are `active`. A window of more `width` blends more of them."""
+    picture, window = np.array(target, np.float32, order="C"), np.exp(-((np.arange(PATCH) - PATCH // 2) ** 2) / width)
+    arrays = picture, np.ascontiguousarray(photo), field, np.ascontiguousarray(active), window.astype(np.float32)
+    in_bands(_vote, shape_of(picture), *arrays)
+    return picture
 
 
 def repaint(
@@ -91,7 +99,7 @@ def repaint(
     return picture
 
 
-def _upsampled(field: np.ndarray, shape: Shape, ratio: float, limits: Shape) -> np.ndarray:
+def upsampled_field(field: np.ndarray, shape: Shape, ratio: float, limits: Shape) -> np.ndarray:
     """Scales offsets rather than positions, so that coherent regions stay coherent."""
     rows, columns = (
         np.rint((np.arange(new) + PATCH / 2) / ratio - PATCH / 2).clip(0, old - 1).astype(np.int32)
@@ -103,9 +111,6 @@ def _upsampled(field: np.ndarray, shape: Shape, ratio: float, limits: Shape) -> 
     shifts[..., 0] += np.arange(shape[0], dtype=np.int32)[:, None]
     shifts[..., 1] += np.arange(shape[1], dtype=np.int32)
     return np.ascontiguousarray(shifts.clip(0, np.array(limits, np.int32) - 1))
-
-
-_WINDOW = np.exp(-((np.arange(PATCH) - PATCH // 2) ** 2) / 1.6).astype(np.float32)
 
 
 @kernel

@@ -1,15 +1,11 @@
 """Moves of the search. Each proposes more labels to a solver, and expands them."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from keepform.imaging.resampling import blurred, dilated
 from keepform.synthesis.shiftmap.labelling import PINNED
 from keepform.synthesis.shiftmap.solver import Solver
 
 SLIDES = 28  # sideways shifts of the kept photo
-FAR_FROM_DRAFT = 0.3
 
 
 def rematch(solver: Solver) -> None:
@@ -20,18 +16,6 @@ def rematch(solver: Solver) -> None:
         add_aligned_labels(solver, solver.label_set.shifts[PINNED, 0])
         _add_slides(solver)
     solver.sweep()
-
-
-def match_small_patches(solver: Solver) -> None:
-    """Raises the guide's weight where the result is far from the draft, and retries there with smaller patches."""
-    for _ in range(3):
-        guide, shown = solver.guide, solver.shift_map.shown(solver.features.descriptor)
-        far = (np.linalg.norm(blurred(shown - guide.descriptor, 1.5), axis=2) > FAR_FROM_DRAFT) & solver.free
-        if not far.any():
-            return
-        solver.guide = replace(guide, weight=np.where(dilated(far, 2), 2.5 * guide.weight, guide.weight))
-        solver.propose(solver.match(guide.descriptor, largest_patch=3), where=far, largest_cell=5)
-        solver.sweep()
 
 
 def add_aligned_labels(solver: Solver, row_shift: int) -> None:

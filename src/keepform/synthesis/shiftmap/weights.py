@@ -47,16 +47,6 @@ def dominant_shift_penalty(side: float) -> float:
     return 0.1 * _area_weight(side)
 
 
-def sketch_energy(strength: float) -> Energy:
-    """More `strength`, from 0 to 1, follows the sketch with more pieces. A sketch may put anything at any height."""
-    return Energy(
-        seam=replace(SEAM, height=0),
-        draft=0.125 + strength,
-        defects=[Term(visible_seams, 1)],
-        ranking=[Term(total_defects, 1), Term(repeated_edges, 33)],
-    )
-
-
 def outpainting_energy() -> Energy:
     """Its solvers share one table of costs, so it serves one canvas."""
     table = tables.CostTable(
