@@ -1,52 +1,61 @@
-"""Five prompts on three photos, before and after, scored on views that guidance never sees.
+"""Ten prompts about light, weather and season, on six of `photos/` at full size.
 
-Guidance looks at crops of 60% or more and at the whole picture, upright. These views are turned by a few degrees,
-blurred a little and saved as JPEG, which also wipes out noise that only fools the model. Judge by the sheet too.
+The words go on the photo itself, so that a variation's flaws do not count. The text model, which here only names
+surfaces, matches each photo's ten results to the ten prompts. The sheets are shuffled for a judge: see `key.json`.
 """
 
-import io
+import json
 import time
 
 import numpy as np
-from PIL import Image, ImageFilter, ImageOps
+import torch
 from reporting import parser_for, save_sheet, show, show_summary
+from scipy.optimize import linear_sum_assignment
 
-import keepform
-from keepform.perception.features import ImageEncoder
+from keepform.files.reading import read_picture
+from keepform.imaging.resampling import NO_WRAP
+from keepform.operations.core.scene import Scene
+from keepform.operations.text.guidance import guided_by_text
 from keepform.perception.hub import TEXT_MODEL
+from keepform.perception.text_image import TextScore
 
-PROMPTS = ["snow in winter", "a forest fire", "a painting by Van Gogh", "sand dunes in a desert", "a starry night"]
-
-
-def unseen_views(image: Image.Image) -> list[Image.Image]:
-    views = []
-    for degrees in (-7, 7):
-        turned = ImageOps.crop(image.rotate(degrees, Image.Resampling.BICUBIC), max(image.size) // 16)
-        turned.filter(ImageFilter.GaussianBlur(0.7)).save(buffer := io.BytesIO(), "JPEG", quality=60)
-        views.append(Image.open(buffer))
-    return views
+PROMPTS = [
+    "at sunset, golden hour",
+    "at dawn",
+    "in the blue hour",
+    "a starry night",
+    "in thick fog",
+    "a thunderstorm",
+    "snow in winter",
+    "in autumn",
+    "a dusty drought",
+    "a sunny summer day",
+]
 
 
 def main() -> None:
     parser = parser_for(__doc__, "text")
-    parser.add_argument("--photos", nargs="+", default=["places_36.jpg", "places_46.jpg", "places_41.jpg"])
-    options, encoder, rows, images, captions = parser.parse_args(), ImageEncoder(TEXT_MODEL), [], [], []
-    goals = encoder.embed_text([prompt.lower() for prompt in PROMPTS])
+    parser.add_argument("--photos", nargs="+", default=["rm_88", "rm_33", "rm_20", "rm_12", "rm_17", "rm_40"])
+    options, rows, key = parser.parse_args(), [], {}
+    scores = [TextScore(prompt, TEXT_MODEL, torch.device("cpu")) for prompt in PROMPTS]
     for name in options.photos:
-        plain = keepform.generate(options.data / "scenes" / name, 1)[0].image
-        before = goals @ encoder.embed(unseen_views(plain)).mean(0)
-        images.append(plain)
-        for index, prompt in enumerate(PROMPTS):
-            started = time.perf_counter()
-            images.append(keepform.generate(options.data / "scenes" / name, 1, text=prompt)[0].image)
-            seconds, after = time.perf_counter() - started, goals @ encoder.embed(unseen_views(images[-1])).mean(0)
-            row = {"before": before[index], "after": after[index], "own_prompt_wins": after.argmax() == index}
-            rows.append(
-                show(f"{name}: {prompt}", {key: float(np.asarray(v)) for key, v in row.items()} | {"seconds": seconds})
-            )
-            captions = ["before", *PROMPTS] * len(options.photos)
-            save_sheet(options.output / "text.jpg", images, 1 + len(PROMPTS), captions)
-    show_summary("text", rows, ("mean", "max"))
+        scene, images, seconds = Scene(read_picture(options.data / f"photos/{name}.jpg")), [], []
+        for score in scores:
+            started = time.process_time()
+            pixels = guided_by_text(scene, scene.source.pixels, score, 0.6, "all", NO_WRAP, np.random.default_rng(0))
+            seconds.append(time.process_time() - started)
+            images.append(scene.photo.with_floats(pixels).rgb())
+        cosines = (scores[0].encoder.embed(images) @ torch.stack([score.goal for score in scores]).T).numpy()
+        matched = linear_sum_assignment(cosines, maximize=True)[1] == np.arange(len(PROMPTS))
+        rows.append(
+            show(name, {"matched": matched.mean(), "first_seconds": seconds[0], "seconds": np.mean(seconds[1:])})
+        )
+        key[name] = np.random.default_rng().permutation(len(PROMPTS)).tolist()
+        save_sheet(options.output / f"{name}.jpg", [images[index] for index in key[name]], 5)
+        for place, index in enumerate(key[name]):
+            images[index].save(options.output / f"{name}-{place}.jpg", quality=92)
+    (options.output / "key.json").write_text(json.dumps({name: [PROMPTS[at] for at in key[name]] for name in key}))
+    show_summary("text", rows)
 
 
 if __name__ == "__main__":

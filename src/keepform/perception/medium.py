@@ -21,8 +21,8 @@ def may_be_painting(source: Source, where: np.ndarray) -> bool:
 
 def is_painting(image: Image.Image, device: str | None) -> bool:
     from keepform.devices import pick_device
-    from keepform.perception.text_image import text_model
+    from keepform.perception.text_image import embedded_phrases, text_model
 
     encoder = text_model(TEXT_MODEL, pick_device(device))
-    scores = encoder.embed_text(PHOTOGRAPHS + PAINTINGS) @ encoder.embed([image.resize((encoder.side,) * 2)])[0]
+    scores = embedded_phrases(encoder, PHOTOGRAPHS + PAINTINGS) @ encoder.embed([image.resize((encoder.side,) * 2)])[0]
     return bool(scores[len(PHOTOGRAPHS) :].max() - scores[: len(PHOTOGRAPHS)].max() > MARGIN)

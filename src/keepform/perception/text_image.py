@@ -21,9 +21,14 @@ def text_model(name: str, device: torch.device) -> ImageEncoder:
     return encoder
 
 
+@lru_cache(4)
+def embedded_phrases(encoder: ImageEncoder, phrases: tuple[str, ...]) -> Tensor:
+    return encoder.embed_text(phrases)
+
+
 class TextScore:
     def __init__(self, words: str, model: str, device: torch.device) -> None:
-        self.encoder = text_model(model, device)
+        self.words, self.encoder = words, text_model(model, device)
         phrases = [template.replace("{}", words.lower()) for template in TEMPLATES]
         self.goal = F.normalize(self.encoder.embed_text(phrases).mean(0), dim=0).to(device)
 

@@ -16,7 +16,7 @@ from keepform.cli.bars import progress_bars, run_and_print
 @click.option("--tile", "tile_both", is_flag=True, help="Repeat seamlessly in both directions.")
 @click.option("--tile-axis", type=click.Choice(["x", "y"]), help="Repeat seamlessly in this direction only.")
 @click.option("--sampler", type=click.Choice(["ancestral", "deterministic"]), default="ancestral", show_default=True)
-@click.option("--text", metavar="WORDS", help="Steer the pictures with words. Takes minutes a picture on a CPU.")
+@click.option("--text", metavar="WORDS", help="Steer the pictures with words: a light, a weather, a season or a style.")
 @click.option("--region", metavar="FILE", help="A mask of where the words apply.")
 @click.option("--text-area", type=click.Choice(["all", "auto"]), default="all", help="auto: where they pull hardest.")
 @click.option("--text-model", metavar="ID", help="A CLIP or SigLIP model: hub id or folder.")

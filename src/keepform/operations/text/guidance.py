@@ -12,9 +12,13 @@ from torch import Tensor
 from keepform.diffusion import schedules
 from keepform.diffusion.guides import ClimbScore
 from keepform.diffusion.sampler import sample
+from keepform.files.picture import LUMA
 from keepform.imaging.resampling import Wrap, blurred, resized, resized_mask, scaled, shape_of
 from keepform.operations.core.scene import Scene
 from keepform.operations.text.grading import best_grading
+from keepform.operations.text.looks import Look, looks_in
+from keepform.operations.text.recolouring import Recolouring
+from keepform.operations.text.scenery import scenery_of
 from keepform.perception.text_image import TextScore
 from keepform.progress import Step
 from keepform.structdiff.model import as_tensor
@@ -38,13 +42,26 @@ def guided_by_text(
     wrap: Wrap,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """`region` is a mask, "all" or "auto". The picture's floats are unchanged outside it."""
+    """`region` is a mask, "all" or "auto". The picture's floats are unchanged outside it.
+
+    Words about light, weather or season need no gradient: they name `looks`.
+    """
     full, shape = picture[..., : scene.photo.colours], shrunk_to(shape_of(picture), SIDE)
     small = resized(full, shape)
     if isinstance(region, str):
         region = np.ones(shape, bool) if region == "all" else _salient_region(score, _tensor(scene, small), rng)
     cover = resized(region, shape)
     weight = (cover * blurred(cover, 2) ** 2)[..., None]
+    inside, opacity = (
+        resized_mask(region, shape_of(full), "most")[..., None],
+        picture[..., -1:] if scene.photo.has_alpha else 1,
+    )
+    result = picture.copy()
+    if looks := looks_in(score.words):
+        amount = np.interp(strength, (0, 0.6, 1), (0, 1, 1.25))
+        change = _recoloured(scene, picture, score, looks, wrap, rng) * opacity - full
+        result[..., : full.shape[2]] += np.float32(amount) * inside * resized(weight, shape_of(full)) * change
+        return result
 
     def scores_of(options: list[np.ndarray]) -> np.ndarray:
         scene.progress(Step("Following the words", 0, STEPS))
@@ -54,11 +71,23 @@ def guided_by_text(
     graded = small + weight * (grading(small) - small)
     guided = _guided(scene, graded, shape[0] / len(picture), score, STEP * strength, weight, rng)
 
-    inside = resized_mask(region, shape_of(full), "most")[..., None]
     target = _upsampled(graded, guided, full + resized(weight, shape_of(full)) * (grading(full) - full))
-    result, opacity = picture.copy(), picture[..., -1:] if scene.photo.has_alpha else 1
     result[..., : full.shape[2]] += inside * opacity * _tileable(target - full, wrap)
     return result
+
+
+def _recoloured(
+    scene: Scene, pixels: np.ndarray, score: TextScore, looks: list[Look], wrap: Wrap, rng: np.random.Generator
+) -> np.ndarray:
+    """The colours under those looks, not multiplied by alpha."""
+    scene.progress(Step("Following the words", 0, 2))
+    picture = scene.photo.with_floats(pixels)
+    scenery = scenery_of(picture, score.encoder, scene.models, scene.device)
+    scene.progress(Step("Following the words", 1, 2))
+    colours = picture.pixels[..., : picture.colours] / np.float32(picture.peak)
+    colours = Recolouring(colours, scenery, lambda field: _tileable(field, wrap), rng).applied(looks)
+    scene.progress(Step("Following the words", 2, 2))
+    return colours if picture.colours == 3 else (colours @ LUMA)[..., None]
 
 
 def _guided(

@@ -18,7 +18,7 @@ export const text = {
   label: "Text",
   shortcut: "t",
   title: "Guide by text",
-  about: "Steer the picture with a few words. Without a GPU this takes minutes.",
+  about: "Name a light, a weather or a season. Styles of painting work too, but take longer.",
   action: "Render",
   slow: true,
   defaults: { text: "", area: "all", strength: 0.6 },
@@ -40,7 +40,7 @@ export const text = {
   },
 
   panel: () => [
-    section(null, words("Words", "text", "a field of snow"), strength("Strength")),
+    section(null, words("Words", "text", "a foggy autumn morning"), strength("Strength")),
     section(
       "Where",
       settingChoice("Where", "area", [
