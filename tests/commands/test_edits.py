@@ -116,12 +116,11 @@ def test_results_chain_and_carry_nothing_that_was_erased(toy):
     assert not keepform.move(first, toy.mask, by=(80, 0), copy=True).pixels[:20].any()
 
 
-def test_harmonize_stylize_and_a_pasted_edit_import_no_torch(toy, toy_files):
+def test_harmonize_and_a_pasted_edit_import_no_torch(toy, toy_files):
     Image.fromarray(np.where(toy.mask[..., None], toy.pixels[::-1], toy.pixels)).save("edit.png")
     code = """
 import sys, keepform
 keepform.harmonize("toy.png", "edit.png", "mask.png")
-keepform.stylize("toy.png", "edit.png")
 keepform.paint("toy.png", "edit.png")
 assert "torch" not in sys.modules
 """
@@ -129,12 +128,24 @@ assert "torch" not in sys.modules
 
 
 def test_stylizing_keeps_the_contents_size_and_shapes_in_the_styles_tones():
-    content, style = data.astronaut()[:300:2, 100:360:2], data.gravel()[:150, :150]
+    content, style = data.astronaut()[:300:4, 100:360:4], data.gravel()[:80, :80]
     pixels = keepform.stylize(style, content).pixels
     assert pixels.shape == content.shape[:2]
-    shapes = (ndimage.gaussian_filter(x.astype(float), 3).ravel() for x in (pixels, content.mean(2)))
+    shapes = (ndimage.gaussian_filter(x.astype(float), 2).ravel() for x in (pixels, content.mean(2)))
     assert np.corrcoef(*shapes)[0, 1] > 0.8
     assert abs(pixels.std() - style.std()) < abs(content.mean(2).std() - style.std()) / 2
+
+
+def test_a_larger_picture_gets_the_styles_strokes_at_their_own_width(monkeypatch):
+    monkeypatch.setattr("keepform.perception.neighbours.LEVELS", ((32, 4, 6), (56, 3, 6)))
+    strokes = np.sin(2 * np.pi * (Y + X)[:64, :64] / 7)
+    style = np.uint8(np.dstack([60 + X[:64, :64] * 2 + 35 * strokes] * 3) * (1, 0.8, 0.4))
+    disc = np.hypot(Y - 60, X - 80) < 35
+    grey = keepform.stylize(style, np.uint8(60 + 140 * disc)).pixels.mean(2)
+    spectrum = np.abs(np.fft.fft2(grey - ndimage.gaussian_filter(grey, 2)))
+    row, column = np.unravel_index(spectrum.argmax(), spectrum.shape)
+    assert np.abs([np.fft.fftfreq(120)[row], np.fft.fftfreq(160)[column]]) == pytest.approx([1 / 7] * 2, rel=0.2)
+    assert grey[disc].mean() > grey[~disc].mean() + 30
 
 
 def test_a_placed_subject_stands_where_asked_with_a_shadow(toy, toy_files, cli):

@@ -44,7 +44,7 @@ def cut_out(pixels):
 
 
 def test_a_cut_out_style_lends_only_the_colours_that_it_shows(orange, toy):
-    pixels = keepform.stylize(cut_out(orange), toy.pixels, fit_steps=2).pixels
+    pixels = keepform.stylize(cut_out(orange), toy.pixels[::3, ::3], fit_steps=2).pixels
     assert np.allclose(np.percentile(pixels, [5, 95], (0, 1)), (220, 120, 40), atol=25)
 
 

@@ -276,7 +276,9 @@ def test_results_carry_the_credits_of_what_they_show(toy, toy_files, cli):
     harmonized = keepform.harmonize(photo, other, mask=mask, **options)
     assert metadata_of(harmonized.image) == replace(bob, copyright="© Bob; © Ann")
     assert metadata_of(keepform.harmonize(photo, other.pixels, mask=mask, **options)) == Metadata("Ann", "© Ann")
-    assert metadata_of(keepform.stylize(photo, other, **options)) == replace(bob, copyright="© Bob; © Ann")
+    assert metadata_of(keepform.stylize(photo, replace(other, pixels=other.pixels[:32, :32]))) == replace(
+        bob, copyright="© Bob; © Ann"
+    )
     placed = keepform.place(photo, other, mask=mask).save("placed.webp")
     assert metadata_of(placed.path) == replace(ann, author="Ann; Bob", copyright="© Ann; © Bob")
 

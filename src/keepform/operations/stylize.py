@@ -1,19 +1,21 @@
-"""Another picture's structure in the photo's strokes and colours."""
+"""Another picture's structure in the photo's strokes and colours: matched in VGG's features, then brushed."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from keepform.files.picture import Picture
-from keepform.imaging.resampling import push_pull, shape_of
+from keepform.imaging.colour import as_rgb
+from keepform.imaging.resampling import push_pull, resized, scaled, shape_of
 from keepform.operations.core import limits
 from keepform.operations.core.declaration import Input, Operation, Recipe, Strength
 from keepform.operations.core.scene import Scene
-from keepform.synthesis.repainting import Repainter
-from keepform.synthesis.source import Source, shrunk_to, side_of
-from keepform.synthesis.styling import recoloured, solid, styled
+from keepform.perception.neighbours import transferred
+from keepform.synthesis.source import side_of
+from keepform.synthesis.styling import brushed, recoloured, solid
 
-MAX_RATIO = 1.4  # the content may be this many times the style's side before the strokes are enlarged with it
+MAX_RATIO = 2.5  # the content may be this many times the style's side before the strokes are enlarged with it
+FORMS = 0.67  # the least side of the style, as a share of the content's, when its larger forms are matched
 
 
 class Stylize(Recipe):
@@ -23,20 +25,22 @@ class Stylize(Recipe):
 def stylize(scene: Scene, recipe: Stylize, content: Picture) -> Picture:
     """`strength` is how far the style may depart from the content."""
     shape, rng, colours = shape_of(content.pixels), np.random.default_rng(recipe.seed), scene.photo.colours
-    limits.check_canvas(content, shape, content.name, copies=4)
+    limits.check_canvas(content, shape, content.name, copies=6)
     ratio = side_of(shape) / side_of(scene.shape)
     zoom = max(ratio / MAX_RATIO, min(ratio, 1.0))
     opaque = replace(content, pixels=content.pixels[..., : content.colours])
     pixels = opaque.like(scene.photo).floats()
     if content.has_alpha:
         pixels = push_pull(pixels, content.pixels[..., -1] > 0)
-    source = Source(Picture(solid(scene.photo.pixels)).floats(), colours) if scene.photo.has_alpha else scene.source
-    palette = source.at(shrunk_to(scene.shape, 160))
-    pixels[..., :colours] = recoloured(pixels[..., :colours], palette, rng)
+    style = Picture(solid(scene.photo.pixels)).floats() if scene.photo.has_alpha else scene.source.pixels
+    style, zoom = resized(style, scaled(scene.shape, min(zoom, 1))), max(zoom, 1)
+    pixels, forms = recoloured(pixels[..., :colours], style), FORMS * side_of(shape) / side_of(shape_of(style))
 
-    first = (270 - 220 * recipe.strength) / (zoom * side_of(scene.shape))
-    repainter, fidelity = Repainter(source, shape, rng, zoom), 0.95 - 0.5 * recipe.strength
-    painted = styled(repainter, pixels[..., :colours], first, fidelity, scene.progress)
+    with scene.drafter.threads(all_cores=True):
+        device = scene.drafter.device
+        small = transferred(as_rgb(pixels), as_rgb(style), max(zoom, forms), recipe.strength, device, scene.progress)
+    small = small if colours == 3 else small.mean(2, keepdims=True)
+    painted = brushed(small, pixels, style, zoom, recipe.strength, rng, scene.progress)
     # The metadata is the content's. Every pixel is new, so neither file's JPEG tables suit it.
     metadata = replace(content.metadata.crediting(scene.photo.metadata), jpeg=None)
     picture = replace(scene.photo, pixels=scene.photo.pixels[..., :colours], metadata=metadata).with_floats(painted)

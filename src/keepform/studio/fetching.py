@@ -8,7 +8,7 @@ from pathlib import Path
 from keepform.errors import InputError
 from keepform.operations.core.declaration import Recipe
 from keepform.perception.analysis.models import chosen_models
-from keepform.perception.hub import ANALYSIS, cached_folder, model_folder
+from keepform.perception.hub import ANALYSIS, VGG, cached_folder, model_folder
 from keepform.progress import Progress, Step
 from keepform.studio.child import Child
 from keepform.studio.jobs import Run
@@ -27,6 +27,7 @@ def models_for(recipe: Recipe, launch: Launch) -> dict[str, bool]:
     needed = [
         launch.segmenter if selects else None,
         getattr(recipe, "text_model", None) if getattr(recipe, "text", None) else None,
+        VGG if recipe.operation == "stylize" else None,
         launch.backbone if isinstance(recipe, Subject) else None,
     ]
     return {name: False for name in analysis.values() if name in ANALYSIS} | {name: True for name in needed if name}

@@ -1,23 +1,17 @@
-"""Style transfer by colour transfer, then patch synthesis pulled towards the content (Elad and Milanfar, 2017)."""
+"""Enlarging a small stylised picture with the style's own strokes, by patch synthesis (Texler et al., 2020)."""
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from keepform.imaging.grain import GRAINED_PIXELS, Grain
-from keepform.imaging.histograms import transported
 from keepform.imaging.resampling import blurred, resized, scaled, shape_of
 from keepform.progress import Progress, Step
 from keepform.synthesis.repainting import Repainter
-from keepform.synthesis.source import shrunk_to, side_of
+from keepform.synthesis.source import Source, side_of
 
-PALETTE_SIDE = 500
-TRANSPORT = 0.4  # share of the optimal transport: all of it would break a plain sky into the style's colours
-DITHER = 0.15
-CONTRAST = 1.5  # gain on the content's local contrast, which a change of palette flattens
-LARGEST_ZOOM = 1.2  # beyond this the style has no more detail to give
-FINEST = 1 / 270  # of the side: smaller detail is the style's
-JITTER = 0.05  # noise added before matching, or a flat area would match one flat patch
+LARGEST_ZOOM = 1.6  # beyond this the style has no more detail to give
+SHARP_ZOOM = 1.2  # and beyond this, no grain
+OUTLINES = 1 / 1000, 1 / 170  # of the side: the band of the content's shapes that is too fine for the small picture
 
 
 def solid(pixels: np.ndarray) -> np.ndarray:
@@ -32,48 +26,48 @@ def solid(pixels: np.ndarray) -> np.ndarray:
     return colours
 
 
-def recoloured(pixels: np.ndarray, palette: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The picture in the palette's colours, with its own local contrast."""
-    small = resized(pixels, shrunk_to(shape_of(pixels), PALETTE_SIDE))
-    grey, tones = small.mean(2, keepdims=True), palette.mean(2, keepdims=True)
-    # Without dither, the steps of a JPEG's plain backdrop would be stretched into bands.
-    dithered = small + DITHER * blurred(rng.standard_normal(small.shape), 2)
-    cast = (palette - tones).mean((0, 1)) - (small - grey).mean((0, 1))
-    toned = small - grey + 0.8 * cast + transported(dithered.mean(2, keepdims=True), tones, rounds=1)
-    toned += TRANSPORT * blurred(transported(dithered, palette, rounds=6) - toned, 2)
-    colours = palette.reshape(-1, palette.shape[2])
-    colours = colours[:: 1 + len(colours) // 4000]
-    toned += 0.8 * blurred(colours[KDTree(colours).query(toned, 6, eps=0.5)[1]].mean(2) - toned, 1.5)
-    gain = CONTRAST * min(tones.std() / max(grey.std(), 1e-6), 1.5)
-    contrast = gain * grey - toned.mean(2, keepdims=True)
-    toned += contrast - blurred(contrast, side_of(shape_of(small)) / 40)
-    return gain * pixels.mean(2, keepdims=True) + resized(toned - gain * grey, shape_of(pixels))
+def recoloured(pixels: np.ndarray, palette: np.ndarray) -> np.ndarray:
+    """The picture with the palette's mean and covariance of colours."""
+    ours, theirs = (x.reshape(-1, x.shape[2])[:: 1 + x.size // 300_000] for x in (pixels, palette))
+
+    def power(colours: np.ndarray, exponent: float) -> np.ndarray:
+        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(colours.T)))
+        return ((axes * (variances + 1e-3) ** exponent) @ axes.T).astype(np.float32)
+
+    return ((pixels - ours.mean(0)) @ (power(ours, -0.5) @ power(theirs, 0.5)) + theirs.mean(0)).clip(0, 1)
 
 
-def styled(repainter: Repainter, content: np.ndarray, first: float, fidelity: float, progress: Progress) -> np.ndarray:
-    """Coarse to fine, from the scale `first` to the content's size. `fidelity` is the content's weight, 0 to 1."""
-    picture = resized(content, scaled(repainter.shape, min(first, 1)))
-    rng, last = repainter.rng, min(1, LARGEST_ZOOM / repainter.zoom)
-    scales, residual = repainter.scales(first, last), np.zeros_like(picture)
+def brushed(
+    small: np.ndarray,
+    content: np.ndarray,
+    style: np.ndarray,
+    zoom: float,
+    strength: float,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> np.ndarray:
+    """`small` at the content's size, in patches of the style enlarged by `zoom`."""
+    shape, grey, fidelity = shape_of(content), content.mean(2, keepdims=True), 1 - strength / 2
+    fine, coarse = (blurred(grey, max(0.5, share * side_of(shape))) for share in OUTLINES)
+    outlines = (1 - strength) * (fine - coarse)
+    goal, picture = resized(small, shape, cv2.INTER_CUBIC) + outlines, small
+    repainter = Repainter(Source(_turned(style), style.shape[2]), shape, rng, zoom)
+    scales = repainter.scales(len(small) / shape[0], min(1, LARGEST_ZOOM / zoom))
     for index, scale in enumerate(scales):
         progress(Step("Repainting", index, len(scales)))
-        shape = scaled(repainter.shape, scale)
-        level, picture = resized(content, shape), resized(picture, shape, cv2.INTER_CUBIC)
-        if index and shape[0] * shape[1] > GRAINED_PIXELS:
-            picture = repainter.project(picture + fidelity * blurred(level - picture, 1.2), scale, soft=True)
-            continue
-        grain, fine = Grain(repainter.photo(scale)), max(0.7, FINEST * side_of(shape))
-        for jitter in (JITTER, 0):
-            picture = (
-                picture
-                + fidelity * blurred(level - picture, fine)
-                + jitter * rng.standard_normal((*shape, 1), np.float32)
-            )
-            picture = repainter.project(grain.imposed(picture, 2, rng), scale)
-        if index + 1 == len(scales) or np.prod(scaled(repainter.shape, scales[index + 1])) > GRAINED_PIXELS:
-            # Patches alone lose the content's finer shapes, and voting blurs the strokes.
-            shade = fidelity * blurred(level - picture, fine).mean(2, keepdims=True)
-            residual = grain.imposed(picture + shade, 2, rng) - picture
+        level, picture = resized(goal, size := scaled(shape, scale)), resized(picture, size, cv2.INTER_CUBIC)
+        sharp = scale * zoom < SHARP_ZOOM and size[0] * size[1] <= GRAINED_PIXELS
+        grain = Grain(repainter.photo(scale)) if sharp else None
+        for step in range(2):
+            picture = picture + fidelity * blurred(level - picture, 1.2)
+            # Without the style's grain, an enlarged picture would match only its smoothest patches.
+            target = grain.imposed(picture, 1, rng) if grain else picture
+            picture = repainter.project(target, scale, soft=not (grain or step))
     progress(Step("Repainting", len(scales), len(scales)))
-    picture += resized(residual, shape_of(picture), cv2.INTER_CUBIC)
-    return resized(picture - fidelity / 2 * level, shape_of(content), cv2.INTER_CUBIC) + fidelity / 2 * content
+    return resized(picture + fidelity * blurred(level - picture, 2), shape, cv2.INTER_CUBIC) + 0.6 * outlines
+
+
+def _turned(style: np.ndarray) -> np.ndarray:
+    """Beside itself transposed and mirrored, so that its strokes run more ways."""
+    copies, height = (style, style.transpose(1, 0, 2), style[:, ::-1]), max(shape_of(style))
+    return np.hstack([np.pad(one, [(0, height - len(one)), (0, 0), (0, 0)], "symmetric") for one in copies])

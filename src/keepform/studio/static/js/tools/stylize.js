@@ -9,6 +9,7 @@ export const stylize = {
   label: "Stylize",
   shortcut: "s",
   title: "Stylize",
+  slow: true,
   about: "Repaint one picture in the strokes and colours of another.",
   action: "Repaint",
   defaults: { styleFrom: "other", strength: 0.6 },
