@@ -1,4 +1,4 @@
-"""Hand-drawn sketches for six of `photos/`, and hand-marked samples of the surfaces that they name.
+"""Sketches for six of `photos/`, and model-labelled samples of the surfaces that they name.
 
 Places are percentages of the width and height. A surface's paint is the median colour of its first box.
 """

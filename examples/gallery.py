@@ -31,11 +31,11 @@ FIGURES = {
     "reshape": (["coffee.png", "outline.png"], "reshape coffee.png --mask cup-mask.png --to outline.png"),
     "outpaint": (["rocket.png"], "outpaint rocket.png --size 1200x500 --at 280,73 --mask rocket-mask.png"),
     "paint": (["rocket.png", "sketch.png"], "paint rocket.png sketch.png"),
-    "harmonize": (["composite.png"], "harmonize gravel.png composite.png --mask composite-mask.png"),
+    "harmonize": (["composite.png"], "harmonize composite.png --mask cup-mask.png"),
     "stylize": (["grass.png", "cat.png"], "stylize grass.png cat.png"),
     "place": (["gravel.png", "coffee.png"], "place gravel.png coffee.png --box 70,10,490,395 --at 256,400 --scale 0.7"),
     "restore": (["tin.png", "garbled.png"], "restore tin.png garbled.png"),
-    "text": (["rocket.png"], "generate rocket.png -n 1 --text 'a painting by Van Gogh'"),
+    "text": (["rocket.png"], "generate rocket.png -n 1 --text 'at sunset'"),
 }
 
 
@@ -50,16 +50,17 @@ def draw_inputs() -> None:
     run("mask coffee.png --box 168,14,412,310 -o cup-mask.png")
     cup = Image.open("cup-mask.png")
     cup.transform(cup.size, Image.Transform.AFFINE, (0.8, 0, 58, 0, 1, 0)).save("outline.png")
-    for name, pasted, under in (("composite", Image.open("coffee.png"), "gravel.png"), ("composite-mask", cup, None)):
-        canvas = Image.open(under) if under else Image.new("L", (512, 512))
-        canvas.paste(pasted, (-35, 90), cup)
-        canvas.save(f"{name}.png")
+    coffee = Image.open("coffee.png")
+    Image.composite(
+        coffee.convert("RGB", tuple(np.eye(3, 4).ravel() * np.repeat((0.62, 0.7, 0.8), 4))), coffee, cup
+    ).save("composite.png")
     _, tin, _, garbled = runpy.run_path(str(ROOT / "benchmarks/products.py"))["drawn_case"](17)
     for name, pixels in (("tin", tin), ("garbled", garbled)):
         Image.fromarray(pixels).save(f"{name}.png")
-    sketch = Image.open("rocket.png").resize((1, 5), Image.Resampling.BOX).resize((640, 427), Image.Resampling.NEAREST)
-    for x in (180, 440):
-        ImageDraw.Draw(sketch).rectangle((x - 9, 130, x + 9, 405), "#b9b2a4")
+    sketch = Image.new("RGB", (640, 427), "#344668")
+    for x, top in ((180, 130), (440, 200)):
+        ImageDraw.Draw(sketch).rectangle((x - 9, top, x + 9, 405), "#b9b2a4")
+    ImageDraw.Draw(sketch).rectangle((0, 400, 640, 427), "#5a4630")
     sketch.save("sketch.png")
 
 

@@ -1,7 +1,7 @@
 """A rough sketch, or a cut-and-paste edit of the photo, made natural.
 
 Flat paint names one of the photo's surfaces, and is filled with that surface's patches. A pasted part is repainted from
-the patches that are most like it. Only the paper's network drafts a sketch first (Eq. 3).
+the patches that are most like it. Only a preset that draws its own pictures drafts a sketch first (Eq. 3).
 """
 
 import cv2
@@ -60,7 +60,7 @@ def _sketched(scene: Scene, sketch: np.ndarray, strength: float, rng: np.random.
     alike = np.allclose(shape, scene.shape, rtol=1.5 / min(shape_of(sketch)))
     shape = scene.shape if alike else (max(shape[0], MIN_SIDE), max(shape[1], MIN_SIDE))
     canvas, everywhere = resized(sketch, shape, cv2.INTER_NEAREST_EXACT), np.ones(shape, bool)
-    if scene.preset.architecture.large:  # a small network's drafts are coarser than the first level of patches
+    if not scene.preset.detail:  # a small network's drafts are coarser than the first level of patches
         drafts = scene.drafter.following(sketch, scene.draft_shape(shape), rng, count=1, factor=8 - 6 * strength)
         draft = drafts[0, ..., : sketch.shape[2]]
     labels = labelled(scene.source, loose_contents(scene), canvas, everywhere, (0, 0))
