@@ -29,6 +29,11 @@ def test_the_function_and_the_command_have_the_recipes_defaults_and_inputs(name)
             assert (f"--{each.flag}" if each.flag else each.role) in flags
 
 
+def test_each_command_has_its_own_help():
+    helps = [command.help for command in command_line.commands.values()]
+    assert len(set(helps)) == len(helps)
+
+
 def test_object_edits_with_a_mask_file_import_no_torch_and_fit_nothing(toy_files):
     script = """
 import sys

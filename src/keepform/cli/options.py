@@ -36,9 +36,19 @@ class Numbers(click.ParamType):
         return numbers
 
 
-command = click.command(cls=Command)
-group = click.group(cls=Group)
-picture_command = click.command(cls=Command, pipes=True)  # one whose result can go to standard output
+# Each use gets a decorator of its own, since click's keeps the first docstring that it sees.
+def command(function: Callable[..., Any]) -> Command:
+    return click.command(cls=Command)(function)
+
+
+def group(function: Callable[..., Any]) -> Group:
+    return click.group(cls=Group)(function)
+
+
+def picture_command(function: Callable[..., Any]) -> Command:
+    """One whose result can go to standard output."""
+    return click.command(cls=Command, pipes=True)(function)
+
 
 SIZE = Numbers("WxH", "1600x900", int)
 
