@@ -9,7 +9,8 @@ import numpy as np
 from keepform.imaging.resampling import blurred, dilated, resized, resized_mask, scaled, shape_of
 
 BLOCK = 8  # pixels a side, in which noise is measured
-MOST_NOISE, MOST_BLUR = 0.05, 0.5  # a deviation, and a sigma in pixels
+LEAST_NOISE, MOST_NOISE = 0.003, 0.05  # deviations
+MOST_BLUR = 0.5  # sigma, in pixels
 SUBJECT = 0.25  # of the scene's area. A larger object is what the lens would be focused on
 EVEN = 1.5  # noise is a floor that many blocks lie within this factor of, and texture has none
 SOFTER = 0.8  # sigma: a smaller gap in focus is within what one lens shows
@@ -32,7 +33,7 @@ def in_focus_and_grain(
         colours = blurred(colours, sigma)
     # Only a clear lack counts, since a dark part of a photo is noisier than a bright one anyway.
     wanted, present = _noise(*theirs), _noise(colours.mean(2), ours[1])
-    if present < wanted / 2:
+    if present < wanted / 2 and wanted > LEAST_NOISE:
         lacking = amount * np.sqrt(min(wanted, MOST_NOISE) ** 2 - min(present, MOST_NOISE) ** 2)
         colours = colours + np.float32(lacking) * rng.standard_normal((*inside.shape, 1), np.float32)
     return colours

@@ -41,6 +41,8 @@ def stylize(scene: Scene, recipe: Stylize, content: Picture) -> Picture:
         small = transferred(as_rgb(pixels), as_rgb(style), max(zoom, forms), recipe.strength, device, scene.progress)
     small = small if colours == 3 else small.mean(2, keepdims=True)
     painted = brushed(small, pixels, style, zoom, recipe.strength, rng, scene.progress)
+    if (style == style[..., :1]).all():  # grey saved as RGB
+        painted[:] = painted.mean(2, keepdims=True)
     # The metadata is the content's. Every pixel is new, so neither file's JPEG tables suit it.
     metadata = replace(content.metadata.crediting(scene.photo.metadata), jpeg=None)
     picture = replace(scene.photo, pixels=scene.photo.pixels[..., :colours], metadata=metadata).with_floats(painted)

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+import cv2
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 from keepform.files.picture import Picture
 from keepform.imaging.colour import lab_of
@@ -26,6 +28,7 @@ KINDS = {
     "ground": ("grass", "a field", "a road", "sand", "a dirt path", "rocks", "paving"),
     "other": ("a wall", "a building", "a room", "a ceiling", "a person", "an animal", "a vehicle", "food", "an object"),
 }
+CALM = 0.008  # the change in colour from one pixel to the next
 TEMPERATURE = 0.008  # in cosine
 
 
@@ -65,7 +68,18 @@ def _scenery(
     heights = np.array([np.quantile(np.nonzero(labels == one)[0], 0.05) / len(labels) for one in present])
     odds[:, 0] *= np.where(heights < 0.15, 3, np.where(heights < 0.4, 0.5, 0))
     kinds = np.eye(len(KINDS), dtype=np.float32)[odds.argmax(1)]
-    return Scenery(*np.moveaxis(shares[..., present] @ kinds, 2, 0)[:-1])
+    sky, *others = np.moveaxis(shares[..., present] @ kinds, 2, 0)[:-1]
+    sky = _whole(sky, colours)
+    return Scenery(sky, *(np.minimum(other, 1 - sky) for other in others))
+
+
+def _whole(sky: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    """Sky ends only at an edge. Features also part it behind a lattice or low down, and that would show as a blotch."""
+    plain = cv2.medianBlur(np.uint8(255 * colours), 9) / np.float32(255)
+    slope = np.linalg.norm(np.gradient(blurred(plain, 0.7), axis=(0, 1)), axis=(0, 3))
+    parts, count = ndimage.label((slope < CALM) & (np.abs(plain - colours).max(2) < 0.2))
+    is_sky = np.append(False, ndimage.mean(sky, parts, np.arange(1, count + 1)) > 0.4)[parts]
+    return np.maximum(sky, is_sky & (np.abs(plain - colours).max(2) < 0.05))
 
 
 def _sample(image: Image.Image, surface: np.ndarray) -> Image.Image:

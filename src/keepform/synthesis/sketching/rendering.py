@@ -115,11 +115,11 @@ def _synthesised(
         size, rounds = shape_of(level.canvas), next(n for most, n in ROUNDS if level.active.sum() <= most)
         both = np.dstack([level.photo, _doubled(resized(marks, scaled(source.shape, scale)))])
         # Each level follows the outlines that the last one found, and a coarse one is drawn back to the sketch's.
-        pull = min(1.0, (0.2 + 1.6 * strength) * FIRST_SIDE / (scale * side_of(source.shape)))
+        pull = min(1.0, (0.2 + 2.7 * strength) * FIRST_SIDE / (scale * side_of(source.shape)))
         for _ in range(rounds):
             picture, guides = level.held(picture), resized(guides, size)
             if pull > 0.3:
-                picture += strength * _tint(shapes, level.canvas - picture)
+                picture += min(1.0, 1.6 * strength) * _tint(shapes, level.canvas - picture)
             target = np.dstack([picture, guides + pull * (resized(wanted, size) - guides)])
             penalty = 1 + REUSE * (patchmatch.uses_of(field, level.active, level.limits) - 1).clip(0, 10)
             reach = max(level.limits) if rounds > 1 else 4
