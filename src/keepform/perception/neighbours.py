@@ -12,11 +12,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from keepform.imaging.resampling import resized, scaled, shape_of
+from keepform.imaging.resampling import Shape, resized, scaled, shape_of
 from keepform.perception.inference import autocast
 from keepform.perception.vgg import VggFeatures
 from keepform.progress import Progress, Step
-from keepform.synthesis.source import shrunk_to
+from keepform.synthesis.source import shrunk_to, side_of
 
 LEVELS = (150, 4, 20), (320, 3, 16)  # each one's side, stages of VGG, and steps
 STRIDE = 4  # pixels to a hypercolumn
@@ -34,10 +34,10 @@ def transferred(
     picture = previous = resized(content, shrunk_to(shape_of(content), LEVELS[0][0]))
     done, total = iter(range(1, 10**6)), sum(steps for _, _, steps in LEVELS)
     for side, stages, steps in LEVELS:
-        level = resized(content, shape := shrunk_to(shape_of(content), side))
+        level = resized(content, shape := _poolable(shrunk_to(shape_of(content), side)))
         picture, previous = level + resized(picture - previous, shape, cv2.INTER_CUBIC), level
-        rows, columns = scaled(shape_of(style), zoom * shape[0] / len(content))
-        sample, vgg = resized(style, (max(rows, LEAST), max(columns, LEAST)), cv2.INTER_CUBIC), _vgg(stages, device)
+        scale, vgg = zoom * side_of(shape) / side_of(shape_of(content)), _vgg(stages, device)
+        sample = resized(style, _poolable(scaled(shape_of(style), scale)), cv2.INTER_CUBIC)
         with torch.no_grad():
             # Turned copies let strokes run along any outline.
             pool = torch.cat([_hypercolumns(vgg, _tensor(np.rot90(sample, turns), device)) for turns in range(4)])
@@ -69,6 +69,10 @@ def _inverted(
         optimiser.step()
         on_step()
     return np.ascontiguousarray(image().detach().clamp(0, 1)[0].permute(1, 2, 0).cpu().numpy())
+
+
+def _poolable(shape: Shape) -> Shape:
+    return max(shape[0], LEAST), max(shape[1], LEAST)
 
 
 @cache

@@ -75,7 +75,7 @@ def _scenery(
 
 def _whole(sky: np.ndarray, colours: np.ndarray) -> np.ndarray:
     """Sky ends only at an edge. Features also part it behind a lattice or low down, and that would show as a blotch."""
-    plain = cv2.medianBlur(np.uint8(255 * colours), 9) / np.float32(255)
+    plain = cv2.medianBlur((255 * colours).astype(np.uint8), 9) / np.float32(255)
     slope = np.linalg.norm(np.gradient(blurred(plain, 0.7), axis=(0, 1)), axis=(0, 3))
     parts, count = ndimage.label((slope < CALM) & (np.abs(plain - colours).max(2) < 0.2))
     is_sky = np.append(False, ndimage.mean(sky, parts, np.arange(1, count + 1)) > 0.4)[parts]

@@ -51,7 +51,7 @@ def _paints(colours: np.ndarray, painted: np.ndarray) -> tuple[np.ndarray, np.nd
     spread = cv2.morphologyEx(lab, cv2.MORPH_GRADIENT, np.ones((3, 3))).max(2)
     pure = painted & (spread <= max(0.02, np.quantile(spread[painted], 0.2)))
     points = lab[pure][:: 1 + pure.sum() // 4000]
-    rest, paints = points, []
+    rest, paints = points, list[np.ndarray]()
     while len(paints) < MOST_PAINTS and len(rest) > 0.001 * len(points):
         paints.append(mode_of(rest, np.ones(len(rest)), SAME_PAINT / 2))
         rest = rest[np.linalg.norm(rest - paints[-1], axis=1) > SAME_PAINT]

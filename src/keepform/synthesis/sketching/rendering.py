@@ -159,7 +159,7 @@ def _tint(shapes: np.ndarray, gap: np.ndarray) -> np.ndarray:
     areas = np.maximum(np.bincount(shapes.ravel()), 1)
     weights = np.minimum(1, SMALL_SHAPE * shapes.size / areas) * (np.arange(len(areas)) > 0) / areas
     means = [weights * np.bincount(shapes.ravel(), plane.ravel()) for plane in np.moveaxis(gap, 2, 0)]
-    return np.column_stack(means).astype(np.float32)[shapes]
+    return np.column_stack(means).astype(np.float32)[shapes.astype(int)]
 
 
 def _doubled(image: np.ndarray) -> np.ndarray:
