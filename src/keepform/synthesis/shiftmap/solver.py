@@ -69,13 +69,13 @@ class Solver:
     def refined(self) -> ShiftMap:
         return refine(self.shift_map, self.unary)
 
-    def match(self, target: np.ndarray, avoid: np.ndarray | None = None, largest_patch: int = PATCH) -> np.ndarray:
+    def match(self, target: np.ndarray, avoid: np.ndarray | None = None) -> np.ndarray:
         """H x W x 2: each canvas pixel's shift to the source patch nearest to the `target` descriptors around it.
 
         Shifts near `avoid` are left out. Patches shrink until enough of them hold no restricted pixel.
         """
         restricted, wrap = self.features.access, self.canvas.wrap
-        for patch in range(min(largest_patch, (min(*self.level.shape, *restricted.shape) - 1) | 1), 0, -2):
+        for patch in range(min(PATCH, (min(*self.level.shape, *restricted.shape) - 1) | 1), 0, -2):
             margin = patch // 2
             inner = slice(margin, -margin or None)
             blocked = cv2.dilate(restricted, np.ones((patch, patch)))[inner, inner] > Access.ANY
@@ -91,10 +91,10 @@ class Solver:
         shifts = field - np.moveaxis(np.indices(field.shape[:2]), 0, 2) + padding
         return np.pad(shifts, [(margin - padding[0],) * 2, (margin - padding[1],) * 2, (0, 0)], "edge")
 
-    def propose(self, shifts: np.ndarray, where: np.ndarray | bool = True, largest_cell: int = CELL) -> np.ndarray:
+    def propose(self, shifts: np.ndarray) -> np.ndarray:
         """Adds the commonest shift in each cell of a grid as a label. Returns the label of each pixel's cell."""
-        free, labels = self.free & where, np.zeros_like(self.shift_map.labels)
-        cell = min(largest_cell, max(3, round(math.sqrt(free.sum() / 20))))
+        free, labels = self.free, np.zeros_like(self.shift_map.labels)
+        cell = min(CELL, max(3, round(math.sqrt(free.sum() / 20))))
         for top, left in itertools.product(range(0, len(free), cell), range(0, free.shape[1], cell)):
             window = np.s_[top : top + cell, left : left + cell]
             if free[window].any():
