@@ -155,7 +155,7 @@ COMPACT = replace(
     architecture=replace(QUALITY.architecture, features=16, frequency=3.0),
     draft_side=128,
     detail=False,
-    steps=6000,
+    steps=8000,
     mask_steps=2000,
     crop=(0.6, 0.5),
     rate=2.5e-3,
