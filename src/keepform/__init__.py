@@ -7,19 +7,23 @@ imported on first use, so that the command line starts without waiting for torch
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from keepform.errors import InputError
+from keepform.errors import FolderError, InputError
 
 if TYPE_CHECKING:
+    from keepform.api.cutouts import cutout
     from keepform.api.edits import harmonize, outpaint, paint, place, stylize
     from keepform.api.objects import mask, move, remove, reshape
+    from keepform.api.reframing import reframe
     from keepform.api.replaying import replay
     from keepform.api.restoring import restore
     from keepform.api.variations import fit, generate
     from keepform.results import Result
 
 _HOMES = {
+    "api.cutouts": ["cutout"],
     "api.edits": ["harmonize", "outpaint", "paint", "place", "stylize"],
     "api.objects": ["mask", "move", "remove", "reshape"],
+    "api.reframing": ["reframe"],
     "api.replaying": ["replay"],
     "api.restoring": ["restore"],
     "api.variations": ["fit", "generate"],
@@ -27,8 +31,10 @@ _HOMES = {
 }
 
 __all__ = [
+    "FolderError",
     "InputError",
     "Result",
+    "cutout",
     "fit",
     "generate",
     "harmonize",
@@ -37,6 +43,7 @@ __all__ = [
     "outpaint",
     "paint",
     "place",
+    "reframe",
     "remove",
     "replay",
     "reshape",

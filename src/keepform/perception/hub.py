@@ -4,20 +4,21 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from keepform.errors import InputError
+from keepform.errors import UsageError
 
 SEGMENTER = "facebook/sam2.1-hiera-tiny"
 DETECTOR = "facebook/detr-resnet-50"
 ENCODER = "facebook/dinov2-small"
+CLASSIFIER = "timm/resnet18.a1_in1k"
 TEXT_MODEL = "google/siglip-base-patch16-224"
 VGG = "timm/vgg16.tv_in1k"
-ANALYSIS = DETECTOR, ENCODER, SEGMENTER
+ANALYSIS = DETECTOR, ENCODER, SEGMENTER, CLASSIFIER
 DEFAULTS = {"analysis": ANALYSIS, "mask": ANALYSIS, "text": (TEXT_MODEL,), "vgg": (VGG,)}
 
 FILES = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]  # never pickles
 
 
-class Unavailable(InputError):
+class Unavailable(UsageError):
     """A model that is not on disk, and cannot be fetched."""
 
 

@@ -20,6 +20,10 @@ from keepform.results.sealing import unseal
 
 Content = TypeVar("Content")
 
+# What a recipe means that lacks these settings, where that is not their default.
+UNWRITTEN: dict[str, dict[str, Any]] = {"subject": {"restore": False}, "generate": {"variety": 0}}
+PNG_END = b"IEND\xaeB`\x82"
+
 
 @dataclass(frozen=True)
 class Stored:
@@ -56,23 +60,28 @@ def has_record(path: Path) -> bool:
     return _text(path) is not None
 
 
+def is_whole(path: Path) -> bool:
+    """Whether a PNG has its last chunk, without decoding it."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - len(PNG_END)))
+        return file.read() == PNG_END
+
+
 def read_record(path: Path) -> Stored:
     if (text := _text(path)) is None:
         raise InputError(f"{path} carries no keepform recipe. Only PNG results do, and editors often strip it.")
     with _naming_damage(path):
         values = json.loads(text)
         if values["format"] == 1:
-            return _from_format_1(path, _with_restore(values))
+            return _from_format_1(path, _completed(values))
         if values["format"] <= FORMAT:
-            return Stored(path, Record.model_validate(_with_restore(values)), Private())
+            return Stored(path, Record.model_validate(_completed(values)), Private())
     raise InputError(f"{path} was made by a newer keepform. Upgrade to replay it.")
 
 
-def _with_restore(values: dict[str, Any]) -> dict[str, Any]:
-    """A subject recipe that does not say so was made without restoring."""
-    if values["operation"] != "subject":
-        return values
-    return values | {"settings": {"restore": False} | values["settings"]}
+def _completed(values: dict[str, Any]) -> dict[str, Any]:
+    """With the settings that its time lacked."""
+    return values | {"settings": UNWRITTEN.get(values["operation"], {}) | values["settings"]}
 
 
 def _from_format_1(path: Path, values: dict[str, Any]) -> Stored:

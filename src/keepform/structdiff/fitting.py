@@ -6,7 +6,7 @@ import json
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from keepform.errors import InputError
 from keepform.files.cache import ModelCache
 from keepform.files.masks import mask_picture
 from keepform.files.picture import Picture
-from keepform.imaging.resampling import resized
+from keepform.imaging.resampling import lanczos, resized
 from keepform.progress import Progress, Step, silent
 from keepform.structdiff import checkpoints, costs, storage
 from keepform.structdiff.layout import layout_of
@@ -37,12 +37,16 @@ def fitted(
     preset: Preset,
     device: torch.device,
     progress: Progress,
-    adapt: tuple[Model, np.ndarray] | None = None,
+    subject: np.ndarray | None = None,
+    base: Model | None = None,
+    plate: Callable[[], np.ndarray] | None = None,
 ) -> Model:
-    """The photo's model, or with `adapt`, that model adapted to that mask."""
-    base, subject = adapt or (None, np.zeros((1, 1), bool))
-    mask_digest = mask_picture(subject).digest if base else None
-    identity = [RECIPE_VERSION, photo.digest, asdict(preset), base and base.digest, mask_digest]
+    """The photo's model. With `subject`, one that renders that mask's layout: `base` adapted, or else a new one.
+
+    `plate` makes the photo without the subject, from which a new one learns what lies behind it.
+    """
+    mask_digest = None if subject is None else mask_picture(subject).digest
+    identity = [RECIPE_VERSION, photo.digest, preset.identity(), base and base.digest, mask_digest]
     cache, key = ModelCache(), hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
     with cache.holding(key, lambda: progress(Step(f"Waiting for another fit of {photo.name}", 0, 1))) as fault:
         with contextlib.suppress(InputError):  # absent or damaged
@@ -53,9 +57,10 @@ def fitted(
                 return replace(model, photo_name=photo.name)
         shape = preset.draft_shape(source.shape)
         costs.check_network(preset, shape, device, training=True)
-        image = as_tensor(source.features(shape) if preset.detail else source.at(shape), device)
-        layout = torch.from_numpy(layout_of(resized(subject, shape))).to(device)
-        trainer = Trainer(image, layout, photo.colours, preset, base.network if base else None)
+        image = as_tensor(source.features(shape) if preset.detail else lanczos(source.pixels, shape), device)
+        layout = torch.from_numpy(layout_of(np.zeros(shape) if subject is None else resized(subject, shape))).to(device)
+        behind = as_tensor(lanczos(plate(), shape), device) if plate else None
+        trainer = Trainer(image, layout, photo.colours, preset, base.network if base else None, behind)
         model = Model(trainer.network, preset, photo.colours, photo.name, photo.digest, mask_digest)
         saver = _Saver(cache, key, model, progress, fault)
         if checkpoints.resume(trainer, saver.checkpoint) and trainer.done:
@@ -74,7 +79,7 @@ class _Saver:
         self._told = False
 
     def begin(self, trainer: Trainer) -> None:
-        """Refuses a fit of days that could be neither resumed nor kept."""
+        """Refuses a long fit that could be neither resumed nor kept."""
         if trainer.preset.architecture.large and (fault := self._write_checkpoint(trainer)):
             raise InputError(
                 f"The {trainer.preset.name} preset takes too long to fit unsaved, and {self._unwritable(fault)}"
@@ -122,9 +127,9 @@ class _Saver:
 
 
 def _train(trainer: Trainer, model: Model, saver: _Saver, progress: Progress) -> None:
-    if trainer.preset.architecture.large:
+    if trainer.preset.slow:
         progress(Step(costs.forecast(trainer, model.colours)))
-    task = f"{'Learning the mask of' if trainer.adapting else 'Fitting'} {model.photo_name}"
+    task = f"{'Learning the mask of' if model.mask_digest else 'Fitting'} {model.photo_name}"
     due, preview = time.monotonic() + CHECKPOINT_SECONDS, _previewer(model, trainer)
     progress(Step(task, trainer.done, trainer.steps))
     while trainer.done < trainer.steps:

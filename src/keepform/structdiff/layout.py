@@ -15,6 +15,11 @@ def layout_of(subject: np.ndarray) -> np.ndarray:
     return np.stack([x, y, subject > 0.5]).astype(np.float32)
 
 
+def heights_layout(heights: np.ndarray, width: int) -> np.ndarray:
+    """One that holds each row's y, and nothing else."""
+    return (np.eye(3)[1, :, None, None] * heights[:, None] * np.ones(width)).astype(np.float32)
+
+
 def edited_layout(objects: Sequence[EditedObject], shape: Shape) -> np.ndarray:
     """Each object's vectors go to its new places, and background vectors stay behind."""
     full = shape_of(objects[0].mask)

@@ -12,9 +12,11 @@ import torch
 from pydantic import TypeAdapter
 from torch import Tensor
 
+from keepform.diffusion.guides import KeepRegion
 from keepform.diffusion.sampler import Guide, sample
 from keepform.imaging.resampling import NO_WRAP, Shape, Wrap
 from keepform.structdiff import storage
+from keepform.structdiff.layout import heights_layout
 from keepform.structdiff.network import Network
 from keepform.structdiff.precision import has_bfloat16
 from keepform.structdiff.presets import Preset
@@ -49,6 +51,10 @@ class Model:
         """`Source` features as the network takes them."""
         return as_tensor(features[..., : len(self.network.mean)], self.device)
 
+    def keeping(self, features: np.ndarray, share: np.ndarray) -> Guide:
+        """Eq. 4: a draft keeps this `share`, from 0 to 1, of each pixel of the `features`."""
+        return KeepRegion(self.tensor(features), (self.tensor(share[..., None]) + 1) / 2)
+
     def draft(
         self,
         shape: Shape,
@@ -56,6 +62,7 @@ class Model:
         count: int = 1,
         *,
         layout: np.ndarray | None = None,
+        heights: np.ndarray | None = None,
         guides: Sequence[Guide] = (),
         wrap: Wrap = NO_WRAP,
         ancestral: bool = True,
@@ -66,6 +73,8 @@ class Model:
     ) -> np.ndarray:
         """count x H x W x the features of `Source`, in [0, 1]. `mixed` precision is used where the card has it."""
         mixed = mixed and has_bfloat16(self.device)
+        if self.preset.heights:
+            layout = heights_layout(np.linspace(-1, 1, shape[0]) if heights is None else heights, shape[1])
         with torch.no_grad():
             position = None if layout is None else self.network.embed(torch.from_numpy(layout)[None].to(self.device))
 

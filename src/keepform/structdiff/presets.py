@@ -1,13 +1,14 @@
 """Presets are data: one network class and one trainer serve them all."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any, Literal
 
 from keepform.imaging.resampling import Shape
 from keepform.synthesis.source import side_of
 
 GOLDEN = 0.6180339887  # steps by this visit the noise levels more evenly than random draws
 SHORTEST_SIDE = 20  # of a panorama's draft
+SINCE_FORMAT_1 = {"frequency", "skip", "noise", "aligned_crops", "heights", "log_loss"}
 
 
 @dataclass(frozen=True)
@@ -19,23 +20,27 @@ class Architecture:
     features: int  # Fourier features of the layout
     kernels: tuple[int, ...] = (5, 7, 9, 11)
     fourier: bool = True  # off only for the ablation: the layout then enters linearly
+    frequency: float = 30.0  # the highest deviation of their frequencies at the start
+    skip: bool = False  # let a learnt share of the noisy image into the output
 
     @property
     def large(self) -> bool:
-        """A network that works on every pixel takes all the cores, and hours or days to fit."""
-        return self.stride == 1
+        """The paper's own blocks take all the cores, and hours or days to fit."""
+        return self.mixer > 1
 
 
 @dataclass(frozen=True)
 class Preset:
+    """Models store theirs whole. A field's default is what a file that lacks the field means."""
+
     name: str
     architecture: Architecture
     # What the network sees.
-    draft_side: int  # with the detail pass, the side of a square of the draft's area; else the longer side
+    draft_side: int  # the side of a square of the draft's area; for a large network, the longer side
     detail: bool  # rebuild drafts at full resolution, and draft texture energy along with colour to that end
     # Fitting.
     steps: int
-    mask_steps: int  # adapting a fitted model to a mask
+    mask_steps: int  # of the model that renders a mask's layout
     batch: int
     crop: tuple[float, float]  # share of height and width. Tall crops keep the sky up; narrow ones give variety
     square_crops: bool
@@ -43,19 +48,61 @@ class Preset:
     rate: float
     sobel_weight: float
     vgg_weight: float
-    layout_every: int  # one step in this many sees the layout, so that one model serves both modes
+    layout_every: int  # one step in this many sees the layout. With 0 none does, and layouts get a model of their own
     # Sampling.
-    schedule: Literal["high", "cosine"]
+    schedule: Literal["high", "cosine"]  # "high" is geometric over `noise`
     levels: int
     collage_side: int  # the size at which pieces are chosen
     candidates: int  # drafts drawn for each picture, of which the one that the photo can best build is kept
+    noise: tuple[float, float] = (14.0, 0.4)  # the highest and lowest sigma
+    aligned_crops: bool = False  # to the stride, so that each patch is learnt in one phase and not in all
+    heights: bool = False  # tell the network each row's height, so that small crops still keep the sky up
+    log_loss: bool = False  # the logarithm of each crop's loss, so that every noise level counts alike
 
     def draft_shape(self, photo: Shape, canvas: Shape | None = None) -> Shape:
         """The size at which the network sees the photo, or a canvas on which the photo's content keeps its size."""
-        scale = max(self.draft_side / (side_of(photo) if self.detail else max(photo)), SHORTEST_SIDE / min(photo))
-        stride = self.architecture.stride
+        side = max(photo) if self.architecture.large else side_of(photo)
+        scale, stride = max(self.draft_side / side, SHORTEST_SIDE / min(photo)), self.architecture.stride
         height, width = (max(2, round(side * min(scale, 1) / stride)) * stride for side in canvas or photo)
         return height, width
+
+    def identity(self) -> dict[str, Any]:
+        """For a cache key. Fields that format 1 lacks count only where they differ, so that its long fits resume."""
+        values = asdict(self)
+        for part, kind in ((values, Preset), (values["architecture"], Architecture)):
+            for field in fields(kind):
+                if field.name in SINCE_FORMAT_1 and part[field.name] == field.default:
+                    del part[field.name]
+        return values
+
+    @property
+    def slow(self) -> bool:
+        """Whether a fit takes minutes or more, so that it is forecast and must be saved."""
+        return not self.detail
+
+    @property
+    def layouts_only(self) -> bool:
+        return self.layout_every == 1
+
+    def for_layouts(self) -> "Preset":
+        """That of a model which sees the layout at every step.
+
+        It has to recall each pixel from that pixel's vector alone, however the object is turned. So it works on every
+        pixel, from small crops, and gets no skip and no fine noise to copy from.
+        """
+        network = replace(self.architecture, depth=2, stride=1, features=256, frequency=80.0, skip=False)
+        noise = self.noise[0], 2.0
+        return replace(
+            self,
+            architecture=network,
+            steps=self.mask_steps,
+            layout_every=1,
+            crop=(0.5, 0.5),
+            noise=noise,
+            levels=4,
+            heights=False,
+            rate=5e-3,
+        )
 
     @property
     def outpainting_drafts(self) -> int:
@@ -70,43 +117,54 @@ class Preset:
 
 FAST = Preset(
     name="fast",
-    architecture=Architecture(width=48, depth=4, stride=2, mixer=1, features=64),
-    draft_side=52,
+    architecture=Architecture(width=48, depth=4, stride=2, mixer=1, features=64, skip=True),
+    draft_side=60,
     detail=True,
-    steps=400,
-    mask_steps=75,
-    batch=2,
-    crop=(0.88, 0.7),
+    steps=800,
+    mask_steps=0,
+    batch=1,
+    crop=(0.92, 0.45),
     square_crops=False,
     optimiser="muon",
-    rate=1e-2,
+    rate=4.5e-3,
     sobel_weight=0.0,
     vgg_weight=0.0,
-    layout_every=5,
+    layout_every=0,
     schedule="high",
     levels=8,
     collage_side=56,
     candidates=5,
+    noise=(20.0, 0.2),
+    aligned_crops=True,
+    log_loss=True,
 )
-QUALITY = Preset(
+QUALITY = replace(
+    FAST,
     name="quality",
-    architecture=Architecture(width=64, depth=6, stride=2, mixer=1, features=128),
+    architecture=replace(FAST.architecture, width=64, depth=6),
     draft_side=72,
-    detail=True,
-    steps=1200,
-    mask_steps=240,
-    batch=2,
-    crop=(0.88, 0.7),
-    square_crops=False,
-    optimiser="muon",
-    rate=8e-3,
-    sobel_weight=0.02,
-    vgg_weight=0.005,
-    layout_every=5,
-    schedule="high",
+    steps=2500,
+    rate=3e-3,
     levels=12,
     collage_side=80,
     candidates=16,
+)
+COMPACT = replace(
+    QUALITY,
+    name="compact",
+    architecture=replace(QUALITY.architecture, features=16, frequency=3.0),
+    draft_side=128,
+    detail=False,
+    steps=8000,
+    mask_steps=2000,
+    crop=(0.6, 0.5),
+    rate=2.5e-3,
+    sobel_weight=1.0,
+    vgg_weight=0.25,
+    levels=24,
+    candidates=3,
+    noise=(40.0, 0.04),
+    heights=True,
 )
 PAPER = Preset(
     name="paper",
@@ -128,4 +186,4 @@ PAPER = Preset(
     collage_side=80,
     candidates=1,
 )
-PRESETS = {preset.name: preset for preset in (FAST, QUALITY, PAPER)}
+PRESETS = {preset.name: preset for preset in (FAST, QUALITY, COMPACT, PAPER)}

@@ -14,12 +14,15 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 import keepform.operations
-from keepform.errors import InputError
+from keepform.errors import InputError, UsageError
 from keepform.files.picture import Picture
 from keepform.files.reading import MAX_PIXELS, MIN_SIDE
+from keepform.operations.core.limits import LONGEST_ASPECT
 from keepform.operations.core.validation import plain_message
 
 Side = Annotated[int, Field(ge=MIN_SIDE)]
+Term = Annotated[float, Field(gt=0)]
+Aspect = tuple[Term, Term]  # width to height
 Strength = Annotated[float, Field(ge=0, le=1)]
 OPPOSITES = {"shadow": "no_shadow", "complete": "exact_mask"}  # settings that a flag turns off
 
@@ -33,13 +36,13 @@ class Settings(BaseModel):
         try:
             return cls(**{name: value for name, value in values.items() if value is not None})
         except ValidationError as error:
-            raise InputError(plain_message(error.errors()[0], cls, values)) from error
+            raise UsageError(plain_message(error.errors()[0], cls, values)) from error
 
 
 class Fitting(Settings):
     """Which model of the photo an operation uses."""
 
-    preset: Literal["fast", "quality", "paper"] = "fast"
+    preset: Literal["fast", "quality", "compact", "paper"] = "fast"
     fit_steps: Annotated[int, Field(ge=1, le=10**7)] | None = None
 
 
@@ -51,6 +54,13 @@ class Recipe(Settings):
         if (size := getattr(self, "size", None)) and size[0] * size[1] > MAX_PIXELS:
             limit = f"the limit of {MAX_PIXELS // 10**6} megapixels"
             raise ValueError(f"--size {size[0]}x{size[1]} is past {limit}. Give a smaller one.")
+        return self
+
+    @model_validator(mode="after")
+    def _aspect_is_within_limit(self) -> Self:
+        if (aspect := getattr(self, "aspect", None)) and max(aspect) > LONGEST_ASPECT * min(aspect):
+            limit = f"the limit of {LONGEST_ASPECT} to 1"
+            raise ValueError(f"--aspect {aspect[0]:g}:{aspect[1]:g} is past {limit}. Give a squarer one.")
         return self
 
     @property
@@ -72,6 +82,7 @@ class Input:
     role: str
     required: bool = True
     flag: str | None = None  # on the command line. Without one it is an argument, in the order of declaration
+    repeats: bool = False  # further ones have the role with a number: mask2, mask3
 
 
 @dataclass(frozen=True)
@@ -80,7 +91,6 @@ class Mask(Input):
 
     flag: str | None = "mask"
     of: str = "photo"  # the role of the picture whose size it has, or "canvas"
-    repeats: bool = False  # further ones have the role with a number: mask2, mask3
 
 
 @dataclass(frozen=True)
@@ -90,7 +100,7 @@ class Signature:
 
     def input(self, role: str) -> Input:
         for each in self.inputs:
-            if role == each.role or (getattr(each, "repeats", False) and re.fullmatch(rf"{each.role}\d+", role)):
+            if role == each.role or (each.repeats and re.fullmatch(rf"{each.role}\d+", role)):
                 return each
         raise self._wrong_inputs()
 

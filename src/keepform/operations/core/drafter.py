@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,27 +10,29 @@ import numpy as np
 import torch
 
 from keepform.devices import pick_device
-from keepform.diffusion.guides import FollowLowFrequencies, KeepRegion
+from keepform.diffusion.guides import FollowLowFrequencies
 from keepform.errors import InputError
 from keepform.files.masks import mask_picture
-from keepform.imaging.resampling import Shape, blurred, shape_of
+from keepform.imaging.resampling import Shape, dilated, resized_mask, shape_of
+from keepform.operations.core.objects import fill
 from keepform.structdiff.costs import check_network
 from keepform.structdiff.fitting import fitted
 from keepform.structdiff.model import Model
 from keepform.structdiff.training import sigmas_of
-from keepform.synthesis.source import Source
+from keepform.synthesis.source import Source, shrunk_to
 
 if TYPE_CHECKING:
     from keepform.operations.core.scene import ModelSource, Scene
 
-OUTPAINTING_SIGMA = 2.5  # from higher noise, a canvas far larger than the training crops drifts to the mean colour
+PLATE_SIDE = 512
+OUTPAINTING_SIGMA = 4.0  # from higher noise, a canvas far larger than the training crops drifts to the mean colour
 
 
 class Drafter:
     def __init__(self, scene: "Scene") -> None:
         self._scene, self.device, self._all_threads = scene, pick_device(scene.device), torch.get_num_threads()
         self._base: Model | None = None
-        self._adapted: Model | None = None  # to the last mask
+        self._masked: Model | None = None  # of the last mask
 
     def adopt(self, source: "ModelSource") -> Model:
         """Takes a model that is already fitted, in place of the cached one."""
@@ -50,18 +53,27 @@ class Drafter:
         check_network(self._scene.preset, shape, self.device, training=False)
 
     def model(self, subject: np.ndarray | None = None) -> Model:
-        """The photo's model; with `subject`, that model adapted to the mask."""
-        scene = self._scene
-        arguments = scene.photo, scene.source, scene.preset, self.device, scene.progress
+        """The photo's model. With `subject`, the one that renders its layout, where the preset renders any."""
+        scene, preset = self._scene, self._scene.preset
+        digest = None if subject is None or preset.detail else mask_picture(subject).digest
+        for model in (self._base, self._masked):
+            if model and digest and model.mask_digest == digest:
+                return model
+        if preset.layouts_only:
+            raise InputError(
+                f"{self._base and self._base.path} renders only `move`, `remove` and `reshape` of the mask that it "
+                "was fitted with. Give that mask, or a model fitted without one."
+            )
+        fit = partial(fitted, scene.photo, scene.source, device=self.device, progress=scene.progress)
         with self.threads():
-            self._base = base = self._base or fitted(*arguments)
-            if subject is None:
-                return base
-            digest = mask_picture(subject).digest
-            adapted = base if base.mask_digest == digest else self._adapted
-            if adapted is None or adapted.mask_digest != digest:
-                adapted = self._adapted = fitted(*arguments, (base, subject))
-            return adapted
+            if subject is not None and digest and not preset.layout_every:
+                self._masked = fit(preset.for_layouts(), subject=subject, plate=partial(self._plate, subject))
+                return self._masked
+            self._base = self._base or fit(preset)
+            if not digest:
+                return self._base
+            self._masked = fit(preset, subject=subject, base=self._base)
+            return self._masked
 
     @contextmanager
     def threads(self, all_cores: bool = False) -> Iterator[None]:
@@ -83,15 +95,26 @@ class Drafter:
         with self.threads():
             return model.draft(shape, rng, count, guides=[FollowLowFrequencies(image, factor)], start=image)
 
-    def continuing(self, start: np.ndarray, keep: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """A draft that keeps a share of each pixel of `start` (Eq. 4), and denoises the rest from its blur."""
+    def continuing(
+        self, start: np.ndarray, keep: np.ndarray, heights: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """One draft that keeps a share of each pixel of `start` (Eq. 4), and denoises the rest from it.
+
+        `heights` are the rows of the photo, from -1 to 1, that its rows should be like.
+        """
         model = self.model()
-        guide = KeepRegion(model.tensor(start), (model.tensor(keep[..., None]) + 1) / 2)
         sigmas = (every := sigmas_of(model.preset))[every < OUTPAINTING_SIGMA]
         with self.threads():
+            guides = [model.keeping(start, keep)]
             return model.draft(
-                shape_of(keep), rng, guides=[guide], start=model.tensor(blurred(start, 1.5)), sigmas=sigmas
-            )[0]
+                shape_of(keep), rng, heights=heights, guides=guides, start=model.tensor(start), sigmas=sigmas
+            )
+
+    def _plate(self, subject: np.ndarray) -> np.ndarray:
+        shape = shrunk_to(self._scene.shape, PLATE_SIDE)
+        pixels, hole = self._scene.source.at(shape).copy(), dilated(resized_mask(subject, shape, "any"), 3)
+        fill(pixels, self._scene.photo.colours, hole, hole, 0)
+        return pixels
 
     def _usual_texture(self, pixels: np.ndarray) -> np.ndarray:
         """The texture energy that the photo has where its colour is nearest."""

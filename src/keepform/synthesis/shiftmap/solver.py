@@ -91,9 +91,9 @@ class Solver:
         shifts = field - np.moveaxis(np.indices(field.shape[:2]), 0, 2) + padding
         return np.pad(shifts, [(margin - padding[0],) * 2, (margin - padding[1],) * 2, (0, 0)], "edge")
 
-    def propose(self, shifts: np.ndarray) -> np.ndarray:
+    def propose(self, shifts: np.ndarray, where: np.ndarray | bool = True) -> np.ndarray:
         """Adds the commonest shift in each cell of a grid as a label. Returns the label of each pixel's cell."""
-        free, labels = self.free, np.zeros_like(self.shift_map.labels)
+        free, labels = self.free & where, np.zeros_like(self.shift_map.labels)
         cell = min(CELL, max(3, round(math.sqrt(free.sum() / 20))))
         for top, left in itertools.product(range(0, len(free), cell), range(0, free.shape[1], cell)):
             window = np.s_[top : top + cell, left : left + cell]
