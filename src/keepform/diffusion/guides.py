@@ -22,8 +22,11 @@ class FollowLowFrequencies(Guide):
 
     reference: Tensor
     factor: float = 4
+    until: float = 0  # the levels below this go unguided
 
     def edit_noisy(self, noisy: Tensor, sigma: float, rng: np.random.Generator) -> Tensor:
+        if sigma < self.until:
+            return noisy
         return noisy + low_pass(self.reference + sigma * noise_like(noisy, rng) - noisy, self.factor)
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from keepform.errors import InputError
 from keepform.files.picture import Picture
-from keepform.imaging.resampling import Shape
+from keepform.imaging.resampling import Shape, resized
 from keepform.operations.core import limits
 from keepform.operations.core.declaration import Input, Mask, Operation, Recipe, Side, Strength
 from keepform.operations.core.direct import own_pixels
@@ -25,6 +25,7 @@ from keepform.synthesis.shiftmap.canvas import LEAST_SUBJECT, Canvas
 if TYPE_CHECKING:
     import torch
 
+    from keepform.diffusion.sampler import Guide
     from keepform.perception.text_image import TextScore
     from keepform.structdiff.model import Model
 
@@ -75,11 +76,15 @@ class Pipeline(ABC):
         """What a user should know, once it is `prepared`."""
         return None
 
+    def guides(self, score: "TextScore", area: np.ndarray | str) -> "list[Guide]":
+        """How words steer the network. With none, they are applied to its finished picture."""
+        return []
+
     @abstractmethod
     def _shapes(self, asked: Shape | None) -> tuple[Shape, Shape]: ...
 
     @abstractmethod
-    def pixels(self, model: "Model", rng: np.random.Generator) -> np.ndarray: ...
+    def pixels(self, model: "Model", rng: np.random.Generator, guides: "list[Guide]") -> np.ndarray: ...
 
 
 class Collaged(Pipeline):
@@ -107,7 +112,7 @@ class Collaged(Pipeline):
             return f"The subject runs off the edge of {name}, and on this canvas its cut end shows."
         return None
 
-    def pixels(self, model: "Model", rng: np.random.Generator) -> np.ndarray:
+    def pixels(self, model: "Model", rng: np.random.Generator, guides: "list[Guide]") -> np.ndarray:
         # Left to the ranking, all pictures would put the subject in the one easiest place.
         aim = (np.random.default_rng(self.recipe.seed).random() + self.recipe.index * GOLDEN) % 1
         canvas = Canvas(self.scene.source, self.shape, self._plan.contents, self.wrap, aim=aim)
@@ -130,12 +135,22 @@ class Direct(Pipeline):
             )
         return super().prepared(mask)
 
-    def pixels(self, model: "Model", rng: np.random.Generator) -> np.ndarray:
+    def guides(self, score: "TextScore", area: np.ndarray | str) -> "list[Guide]":
+        from keepform.operations.text.guidance import network_guide
+        from keepform.operations.text.looks import looks_in
+
+        if looks_in(score.words) or (isinstance(area, str) and area == "auto"):
+            return []
+        region = resized(np.ones((1, 1)) if isinstance(area, str) else area, self.shape)
+        return [network_guide(self.scene, score, self.recipe.strength, region)]
+
+    def pixels(self, model: "Model", rng: np.random.Generator, guides: "list[Guide]") -> np.ndarray:
         def report(done: int, total: int) -> None:
             self.scene.progress(Step(f"Sampling picture {self.recipe.index + 1}", done, total))
 
         ancestral = self.recipe.sampler == "ancestral"
-        return own_pixels(self.scene, model.draft(self.shape, rng, wrap=self.wrap, ancestral=ancestral, on_step=report))
+        drafts = model.draft(self.shape, rng, guides=guides, wrap=self.wrap, ancestral=ancestral, on_step=report)
+        return own_pixels(self.scene, drafts)
 
 
 def pipeline_for(scene: Scene, recipe: Generate) -> Pipeline:
@@ -155,13 +170,14 @@ def generate(
     pipeline.check()
     score = text_score(scene, recipe)
     model = pipeline.prepared(mask)
-    with scene.drafter.threads():
-        pixels = pipeline.pixels(model, rng)
-    if score and recipe.strength:
+    area = recipe.text_area if region is None else region
+    guides = pipeline.guides(score, area) if score and recipe.strength else []
+    with scene.drafter.threads(all_cores=bool(guides)):
+        pixels = pipeline.pixels(model, rng, guides)
+    if score and recipe.strength and not guides:
         from keepform.operations.text.guidance import guided_by_text
 
         with scene.drafter.threads(all_cores=True):
-            area = recipe.text_area if region is None else region
             pixels = guided_by_text(scene, pixels, score, recipe.strength, area, pipeline.wrap, rng)
     return scene.photo.with_floats(pixels)
 

@@ -1,7 +1,7 @@
 """A rough sketch, or a cut-and-paste edit of the photo, made natural.
 
 Flat paint names one of the photo's surfaces, and is filled with that surface's patches. A pasted part is repainted from
-the patches that are most like it. Only a preset that draws its own pictures drafts a sketch first (Eq. 3).
+the patches that are most like it. A preset that draws its own pictures follows either by Eq. 3.
 """
 
 import cv2
@@ -15,6 +15,7 @@ from keepform.imaging.windows import parts_of
 from keepform.operations.core import limits
 from keepform.operations.core.contents import loose_contents
 from keepform.operations.core.declaration import Input, Operation, Recipe, Strength
+from keepform.operations.core.direct import from_sketch
 from keepform.operations.core.scene import Scene
 from keepform.synthesis.pasting import retoned
 from keepform.synthesis.repainting import Repainter, repaint
@@ -37,6 +38,8 @@ def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Picture:
     shape = shape_of(sketch.pixels)
     limits.check_canvas(scene.photo, shape, sketch.name, copies=6)
     pixels, rng = _flattened(scene, sketch), np.random.default_rng(recipe.seed)
+    if not scene.preset.detail:
+        return from_sketch(scene, pixels, recipe.strength, rng)
     if (found := _changes(scene, pixels)) is None:
         return scene.photo.with_floats(_sketched(scene, pixels, recipe.strength, rng))
 
@@ -56,15 +59,12 @@ def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Picture:
 
 def _sketched(scene: Scene, sketch: np.ndarray, strength: float, rng: np.random.Generator) -> np.ndarray:
     """A sketch stands for the whole photo, whatever its resolution."""
-    shape, draft = scaled(shape_of(sketch), side_of(scene.shape) / side_of(shape_of(sketch))), None
+    shape = scaled(shape_of(sketch), side_of(scene.shape) / side_of(shape_of(sketch)))
     alike = np.allclose(shape, scene.shape, rtol=1.5 / min(shape_of(sketch)))
     shape = scene.shape if alike else (max(shape[0], MIN_SIDE), max(shape[1], MIN_SIDE))
     canvas, everywhere = resized(sketch, shape, cv2.INTER_NEAREST_EXACT), np.ones(shape, bool)
-    if not scene.preset.detail:  # a small network's drafts are coarser than the first level of patches
-        drafts = scene.drafter.following(sketch, scene.draft_shape(shape), rng, count=1, factor=8 - 6 * strength)
-        draft = drafts[0, ..., : sketch.shape[2]]
     labels = labelled(scene.source, loose_contents(scene), canvas, everywhere, (0, 0))
-    return rendered(scene.source, labels, canvas, everywhere, strength, rng, scene.progress, draft)
+    return rendered(scene.source, labels, canvas, everywhere, strength, rng, scene.progress)
 
 
 def _with_pasted(

@@ -67,7 +67,6 @@ class Model:
         wrap: Wrap = NO_WRAP,
         ancestral: bool = True,
         start: Tensor | None = None,
-        sigmas: Tensor | None = None,
         on_step: Callable[[int, int], None] | None = None,
         mixed: bool = True,
     ) -> np.ndarray:
@@ -82,7 +81,7 @@ class Model:
             return self.network(noisy, noisy.new_full((count,), sigma), position, wrap, mixed).clamp(-1, 1)
 
         clean = (self.network.mean if start is None else start).expand(count, -1, *shape)
-        sigmas = sigmas_of(self.preset) if sigmas is None else sigmas
+        sigmas = sigmas_of(self.preset)
         for done, estimate in enumerate(sample(denoiser, clean, sigmas, rng, guides, ancestral), 1):
             clean = estimate
             if on_step:

@@ -111,7 +111,7 @@ class Preset:
 
     @property
     def spots(self) -> int:
-        """The unit of how many visible seams `outpaint` and `paint` polish."""
+        """The unit of how many visible seams `outpaint` polishes."""
         return self.candidates**2 // 3
 
 

@@ -14,8 +14,8 @@ from keepform.imaging.threads import in_bands
 from keepform.progress import Progress, Step
 from keepform.synthesis import patchmatch
 from keepform.synthesis.source import Source
+from keepform.synthesis.voting.fields import PATCH, upsampled
 
-PATCH = 7
 RATIO = 1.5  # between levels
 REUSE = 1.0  # weight of the penalty on a source patch's number of uses, over the mean number
 SEARCHED_PIXELS = 600_000  # larger levels only upsample the field
@@ -56,7 +56,7 @@ class Repainter:
         fresh = self.field is None
         field = patchmatch.random_field(shape, penalty, self.rng) if self.field is None else self.field
         if not fresh and scale != self._scale:
-            field = upsampled_field(field, shape, scale / self._scale, shape_of(penalty))
+            field = upsampled(field, shape, scale / self._scale, shape_of(penalty))
         active = np.ones(shape, bool) if where is None else dilated(resized_mask(where, shape, "any"), PATCH)
         if (count := active.sum()) <= SEARCHED_PIXELS or fresh:
             if not fresh:
@@ -97,20 +97,6 @@ def repaint(
             picture = repainter.project(picture + share * (level - picture), scale, where, soft=step == 0)
     progress(Step("Repainting", len(scales), len(scales)))
     return picture
-
-
-def upsampled_field(field: np.ndarray, shape: Shape, ratio: float, limits: Shape) -> np.ndarray:
-    """Scales offsets rather than positions, so that coherent regions stay coherent."""
-    rows, columns = (
-        np.rint((np.arange(new) + PATCH / 2) / ratio - PATCH / 2).clip(0, old - 1).astype(np.int32)
-        for new, old in zip(shape, field.shape, strict=False)
-    )
-    shifts = np.rint((field - np.moveaxis(np.indices(field.shape[:2]), 0, 2)) * ratio).astype(np.int32)[rows][
-        :, columns
-    ]
-    shifts[..., 0] += np.arange(shape[0], dtype=np.int32)[:, None]
-    shifts[..., 1] += np.arange(shape[1], dtype=np.int32)
-    return np.ascontiguousarray(shifts.clip(0, np.array(limits, np.int32) - 1))
 
 
 @kernel

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from keepform.files.picture import Picture
-from keepform.imaging.resampling import Shape, blurred, distance_to, lanczos, scaled, shape_of
+from keepform.imaging.resampling import Shape, distance_to, lanczos, scaled, shape_of
 from keepform.objects.warps import EditedObject
 from keepform.operations.core.objects import union
 from keepform.operations.core.scene import Scene
 from keepform.structdiff.layout import edited_layout
 from keepform.synthesis.source import side_of
 
-FADE = 12  # of the network's pixels
+FADE = 20  # of the network's pixels
 
 
 def own_pixels(scene: Scene, drafts: np.ndarray) -> np.ndarray:
@@ -36,24 +36,21 @@ def continued(scene: Scene, canvas: Shape, corner: Shape, seed: int) -> Picture:
     own, shape = scene.draft_shape(), scene.draft_shape(canvas)
     scene.drafter.check(shape)
     room = np.subtract(shape, own)
-    before = np.rint(room * corner / np.maximum(np.subtract(canvas, scene.shape), 1)).astype(int)
+    stride, share = scene.preset.architecture.stride, corner / np.maximum(np.subtract(canvas, scene.shape), 1)
+    before = stride * np.rint(room * share / stride).astype(int)  # in the phase in which the network has seen it
     padding, photo = np.c_[before, room - before], lanczos(scene.source.pixels, own)
-    keep = np.pad(np.ones(own, np.float32), padding)
-    # The photo's edges fade into each row's usual colour.
-    usual, edges = (
-        np.pad(x, [*padding, (0, 0)], "edge") for x in (0 * photo + np.median(photo, 1, keepdims=True), photo)
-    )
-    start = blurred(usual + np.exp(-distance_to(keep > 0) / FADE)[..., None] * (edges - usual), 1)
-    start[keep > 0] = photo.reshape(-1, photo.shape[2])
+    # The network has never seen past the photo's edges, so a fading reflection leads it over them.
+    keep = (1 - distance_to(np.pad(np.ones(own, bool), padding)) / FADE).clip(0) ** 2
+    start = np.pad(photo, [*padding, (0, 0)], "symmetric")
     heights = np.pad(np.linspace(-1, 1, own[0]), padding[0], "reflect")
     return scene.photo.with_floats(
         own_pixels(scene, scene.drafter.continuing(start, keep, heights, np.random.default_rng(seed)))
     )
 
 
-def from_sketch(scene: Scene, sketch: np.ndarray, strength: float, seed: int) -> Picture:
+def from_sketch(scene: Scene, sketch: np.ndarray, strength: float, rng: np.random.Generator) -> Picture:
     """Eq. 3, on a canvas of the sketch's proportions. More `strength` keeps finer parts of the sketch."""
     shape = scene.draft_shape(scaled(shape_of(sketch), side_of(scene.shape) / side_of(shape_of(sketch))))
     scene.drafter.check(shape)
-    drafts = scene.drafter.following(sketch, shape, np.random.default_rng(seed), count=1, factor=32 - 28 * strength)
+    drafts = scene.drafter.following(sketch, shape, rng, factor=32 * 8**-strength)
     return scene.photo.with_floats(own_pixels(scene, drafts))

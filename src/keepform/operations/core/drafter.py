@@ -13,19 +13,18 @@ from keepform.devices import pick_device
 from keepform.diffusion.guides import FollowLowFrequencies
 from keepform.errors import InputError
 from keepform.files.masks import mask_picture
-from keepform.imaging.resampling import Shape, dilated, resized_mask, shape_of
+from keepform.imaging.resampling import Shape, dilated, resized, resized_mask, shape_of
 from keepform.operations.core.objects import fill
 from keepform.structdiff.costs import check_network
 from keepform.structdiff.fitting import fitted
 from keepform.structdiff.model import Model
-from keepform.structdiff.training import sigmas_of
-from keepform.synthesis.source import Source, shrunk_to
+from keepform.synthesis.source import shrunk_to
 
 if TYPE_CHECKING:
     from keepform.operations.core.scene import ModelSource, Scene
 
+FREE_SIGMA = 0.7  # below it a sketch is let go, so that its flat colours give way to the photo's
 PLATE_SIDE = 512
-OUTPAINTING_SIGMA = 4.0  # from higher noise, a canvas far larger than the training crops drifts to the mean colour
 
 
 class Drafter:
@@ -85,40 +84,25 @@ class Drafter:
         finally:
             torch.set_num_threads(before)
 
-    def following(
-        self, sketch: np.ndarray, shape: Shape, rng: np.random.Generator, *, count: int, factor: float
-    ) -> np.ndarray:
-        """`count` drafts of `shape` that share the sketch's frequencies below 1 / `factor` (Eq. 3)."""
-        model, features = self.model(), Source(sketch, self._scene.photo.colours).features(shape)
-        features[..., -1] = self._usual_texture(features[..., :-1])  # a sketch's flat colours have none of their own
-        image = model.tensor(features)
+    def following(self, sketch: np.ndarray, shape: Shape, rng: np.random.Generator, factor: float) -> np.ndarray:
+        """One draft of `shape` that shares the sketch's frequencies below 1 / `factor` (Eq. 3)."""
+        image = (model := self.model()).tensor(resized(sketch, shape))
         with self.threads():
-            return model.draft(shape, rng, count, guides=[FollowLowFrequencies(image, factor)], start=image)
+            return model.draft(shape, rng, guides=[FollowLowFrequencies(image, factor, FREE_SIGMA)], start=image)
 
     def continuing(
         self, start: np.ndarray, keep: np.ndarray, heights: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        """One draft that keeps a share of each pixel of `start` (Eq. 4), and denoises the rest from it.
+        """One draft that keeps a share of each pixel of `start` (Eq. 4).
 
         `heights` are the rows of the photo, from -1 to 1, that its rows should be like.
         """
         model = self.model()
-        sigmas = (every := sigmas_of(model.preset))[every < OUTPAINTING_SIGMA]
         with self.threads():
-            guides = [model.keeping(start, keep)]
-            return model.draft(
-                shape_of(keep), rng, heights=heights, guides=guides, start=model.tensor(start), sigmas=sigmas
-            )
+            return model.draft(shape_of(keep), rng, heights=heights, guides=[model.keeping(start, keep)])
 
     def _plate(self, subject: np.ndarray) -> np.ndarray:
         shape = shrunk_to(self._scene.shape, PLATE_SIDE)
         pixels, hole = self._scene.source.at(shape).copy(), dilated(resized_mask(subject, shape, "any"), 3)
         fill(pixels, self._scene.photo.colours, hole, hole, 0)
         return pixels
-
-    def _usual_texture(self, pixels: np.ndarray) -> np.ndarray:
-        """The texture energy that the photo has where its colour is nearest."""
-        from scipy.spatial import KDTree
-
-        known = self._scene.source.features(self._scene.draft_shape()).reshape(-1, pixels.shape[2] + 1)
-        return known[KDTree(known[:, :-1]).query(pixels, 8)[1], -1].mean(2)

@@ -1,8 +1,10 @@
 """Text guidance (StructDiff's Eq. 2, with the momentum of SinDDM, Kulikov et al., 2023).
 
-A draft is too small for a text model, and the network knows only the photo's colours. So guidance runs at the text
-model's size, and its denoiser projects the high frequencies onto the photo's patches and leaves the low ones free.
+A network that draws its own pictures is guided as in the paper. A draft is too small for a text model, so there
+guidance runs at that model's size, with a denoiser that projects high frequencies onto the photo's patches.
 """
+
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -28,6 +30,7 @@ from keepform.synthesis.source import Source, shrunk_to
 SIDE = 224
 STEPS, VIEWS, UNGUIDED_STEPS = 22, 2, 2
 STEP, PULL = 0.055, 0.1
+NETWORK_STEP, NETWORK_PULL, NETWORK_UNTIL = 0.25, 0.4, 0.15
 LOW_PASS = 2.0  # sigma in pixels: the patch prior constrains only finer detail
 SCALES = ((0.7, 0.9), (2.0, 0.55), (6.0, 0.2))  # blur and weight
 AUTO_SHARE = 0.35  # of the picture, in the region "auto"
@@ -102,24 +105,14 @@ def _guided(
     colours = start.shape[2]
     photo = scene.source.at(scaled(scene.shape, scale))[..., :colours]
     repainter = Repainter(Source(photo - blurred(photo, LOW_PASS), colours), shape_of(start), rng)
-    # Steps follow the principal axes of the picture's colours. Unconstrained ones give rainbows.
-    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(start.reshape(-1, colours).T)))
-    palette = (axes * (variances.clip(0) + 1e-5) ** 0.4 @ axes.T).astype(np.float32)
-
-    # Smooth areas show every artefact, so they take smaller steps.
-    texture_energy = np.clip(
-        0.35 + 25 * blurred(np.abs(start - blurred(start, LOW_PASS)).mean(2, keepdims=True), 4), 0, 1
-    )
 
     def denoiser(noisy: Tensor, sigma: float) -> Tensor:
         low = blurred(image := _array(noisy), LOW_PASS)
         return as_tensor(low + repainter.project(image - low, 1.0), scene.drafter.device)[None]
 
-    def gradient(clean: Tensor, rng: np.random.Generator) -> Tensor:
-        raw = score.gradient(clean.expand(-1, 3, -1, -1), rng, VIEWS)[0].permute(1, 2, 0).cpu().numpy()
-        ascent = _normalised((raw if colours == 3 else raw.sum(2, keepdims=True)) @ palette)
-        return torch.from_numpy(ascent * texture_energy).permute(2, 0, 1)[None].to(clean)
-
+    # Smooth areas show every artefact, so they take smaller steps.
+    rough = np.clip(0.35 + 25 * blurred(np.abs(start - blurred(start, LOW_PASS)).mean(2, keepdims=True), 4), 0, 1)
+    gradient = _ascent(score, start, rough)
     sigmas, clean = schedules.geometric(0.02, 0.002, STEPS), as_tensor(start, scene.drafter.device)[None]
     guide = ClimbScore(
         gradient, torch.from_numpy(weight[..., 0]).to(clean), step, PULL, float(sigmas[-UNGUIDED_STEPS - 1])
@@ -130,12 +123,40 @@ def _guided(
     return start + np.minimum(2 * weight, 1) * (_array(clean) - start)
 
 
+def _ascent(
+    score: TextScore, like: np.ndarray, gain: np.ndarray | float = 1.0
+) -> Callable[[Tensor, np.random.Generator], Tensor]:
+    """The score's gradient along the principal axes of the colours of `like`. An unconstrained one gives rainbows."""
+    colours = like.shape[2]
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(like.reshape(-1, colours).T)))
+    palette = (axes * (variances.clip(0) + 1e-5) ** 0.4 @ axes.T).astype(np.float32)
+
+    def gradient(clean: Tensor, rng: np.random.Generator) -> Tensor:
+        raw = _channels_last(score.gradient(clean[:, :colours].expand(-1, 3, -1, -1), rng, VIEWS))
+        ascent = gain * _normalised((raw if colours == 3 else raw.sum(2, keepdims=True)) @ palette)
+        with_alpha = np.pad(ascent, [(0, 0), (0, 0), (0, clean.shape[1] - colours)])
+        return torch.from_numpy(with_alpha).permute(2, 0, 1)[None].to(clean)
+
+    return gradient
+
+
+def network_guide(scene: Scene, score: TextScore, strength: float, region: np.ndarray) -> ClimbScore:
+    """Eq. 2 on the network itself. `region` has the shape of its picture."""
+    ascent = _ascent(score, scene.source.at(scene.draft_shape())[..., : scene.photo.colours])
+    share = torch.from_numpy(region).to(scene.drafter.device)
+    return ClimbScore(ascent, share, NETWORK_STEP * strength, NETWORK_PULL, NETWORK_UNTIL)
+
+
+def _channels_last(image: Tensor) -> np.ndarray:
+    return np.ascontiguousarray(image[0].permute(1, 2, 0).cpu().numpy())
+
+
 def _tensor(scene: Scene, image: np.ndarray) -> Tensor:
     return as_tensor(image, scene.drafter.device)[None].expand(-1, 3, -1, -1)
 
 
 def _array(image: Tensor) -> np.ndarray:
-    return np.ascontiguousarray(((image[0] + 1) / 2).permute(1, 2, 0).cpu().numpy())
+    return _channels_last((image + 1) / 2)
 
 
 def _normalised(gradient: np.ndarray) -> np.ndarray:

@@ -22,11 +22,13 @@ from keepform.imaging.resampling import (
 )
 from keepform.progress import Progress, Step
 from keepform.synthesis import patchmatch
-from keepform.synthesis.repainting import PATCH, RATIO, upsampled_field, voted
+from keepform.synthesis.repainting import RATIO, voted
 from keepform.synthesis.sketching.guides import guides_of, origins_of, stretched
 from keepform.synthesis.sketching.reading import Labelled
 from keepform.synthesis.sketching.shading import MATTE_WEIGHT, shading_of, smoothest, unshaded
 from keepform.synthesis.source import Source, side_of
+from keepform.synthesis.voting.fields import PATCH, upsampled
+from keepform.synthesis.voting.pyramid import with_mirror
 
 FIRST_SIDE, LAST_SIDE = 56, 800  # of the levels that are searched. A larger picture takes its detail from their matches
 ROUNDS = (12_000, 5), (60_000, 3), (150_000, 2), (np.inf, 1)  # of matching and voting, for up to so many patches
@@ -50,7 +52,7 @@ class Level:
     @classmethod
     def at(cls, scale: float, source: Source, canvas: np.ndarray, free: np.ndarray) -> "Level":
         shape = scaled(shape_of(canvas), scale)
-        free, photo = resized(free, shape)[..., None], _doubled(source.at(scaled(source.shape, scale)))
+        free, photo = resized(free, shape)[..., None], with_mirror(source.at(scaled(source.shape, scale)))
         return cls(scale, resized(canvas, shape), free, photo, patchmatch.patch_means(free, PATCH)[..., 0] > 1e-3)
 
     @property
@@ -69,12 +71,9 @@ def rendered(
     strength: float,
     rng: np.random.Generator,
     progress: Progress,
-    draft: np.ndarray | None = None,
 ) -> np.ndarray:
     """`canvas`, with new pixels as far as they are `free`. More `strength` holds it closer to the sketch."""
     start = stretched(source, labels)
-    if draft is not None:
-        start = (start + resized(draft, shape_of(start))) / 2
     start = np.where(labels.painted[..., None], start, resized(canvas, shape_of(start)))
     if (sky := smoothest(source, labels)) is None:
         return _synthesised(source, labels, canvas, free, start, strength, rng, progress)
@@ -110,10 +109,10 @@ def _synthesised(
         progress(Step("Painting", index, len(scales)))
         if index:
             level = Level.at(scale, source, canvas, free)
-            field = upsampled_field(field, shape_of(level.active), scale / scales[index - 1], level.limits)
+            field = upsampled(field, shape_of(level.active), scale / scales[index - 1], level.limits)
             picture = voted(level.canvas, level.photo, field, level.active, WINDOW)
         size, rounds = shape_of(level.canvas), next(n for most, n in ROUNDS if level.active.sum() <= most)
-        both = np.dstack([level.photo, _doubled(resized(marks, scaled(source.shape, scale)))])
+        both = np.dstack([level.photo, with_mirror(resized(marks, scaled(source.shape, scale)))])
         # Each level follows the outlines that the last one found, and a coarse one is drawn back to the sketch's.
         pull = min(1.0, (0.2 + 2.7 * strength) * FIRST_SIDE / (scale * side_of(source.shape)))
         for _ in range(rounds):
@@ -129,11 +128,11 @@ def _synthesised(
     progress(Step("Painting", len(scales), len(scales)))
     if level.scale == 1:
         return picture
-    fine = _doubled(
+    fine = with_mirror(
         source.pixels - resized(source.at(scaled(source.shape, level.scale)), source.shape, cv2.INTER_CUBIC)
     )
     corners = patchmatch.field_shape(canvas, PATCH)
-    field = upsampled_field(field, corners, 1 / level.scale, patchmatch.field_shape(fine, PATCH))
+    field = upsampled(field, corners, 1 / level.scale, patchmatch.field_shape(fine, PATCH))
     detail = voted(np.zeros_like(canvas), fine, field, resized_mask(level.active, corners, "any"))
     return resized(picture, shape_of(canvas), cv2.INTER_CUBIC) + detail
 
@@ -160,10 +159,6 @@ def _tint(shapes: np.ndarray, gap: np.ndarray) -> np.ndarray:
     weights = np.minimum(1, SMALL_SHAPE * shapes.size / areas) * (np.arange(len(areas)) > 0) / areas
     means = [weights * np.bincount(shapes.ravel(), plane.ravel()) for plane in np.moveaxis(gap, 2, 0)]
     return np.column_stack(means).astype(np.float32)[shapes.astype(int)]
-
-
-def _doubled(image: np.ndarray) -> np.ndarray:
-    return np.hstack([image, image[:, ::-1]])
 
 
 def _integrated(picture: np.ndarray, level: Level, field: np.ndarray) -> np.ndarray:
