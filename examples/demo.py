@@ -1,14 +1,10 @@
-"""python examples/demo.py FOLDER: eight variations of a public-domain launch photo, and their contact sheet."""
+"""python examples/demo.py FOLDER: eight variations of the README's photo, and their contact sheet."""
 
 import sys
 from pathlib import Path
 
-from PIL import Image
-from skimage import data
-
 from keepform.cli.main import main
 
-folder = Path(sys.argv[1])
+folder, photo = Path(sys.argv[1]), Path(__file__).with_name("mountains.jpg")
 folder.mkdir(parents=True, exist_ok=True)
-Image.fromarray(data.rocket()).save(photo := folder / "rocket.png")
 main(["generate", str(photo), "-n", "8", "-o", f"{folder}/variations/", "--sheet", f"{folder}/sheet.jpg", "--force"])

@@ -1,11 +1,12 @@
 """python examples/gallery.py [NAME...]: redraws the manual's pictures by running the commands that it prints.
 
-The photos are scikit-image's, all in the public domain or CC0. Work goes to out/gallery, pictures to docs/images.
+The README credits the photos. Work goes to out/gallery, pictures to docs/images.
 """
 
 import contextlib
 import runpy
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -19,7 +20,8 @@ ROOT = Path(__file__).resolve().parent.parent
 HEIGHT = 260
 # Name: the inputs to show, then commands. What they write to NAME/ is shown after the inputs.
 FIGURES = {
-    "variations": (["rocket.png"], "generate rocket.png -n 3"),
+    "variations": (["mountains.jpg"], "generate mountains.jpg -n 3"),
+    "compact": (["mountains.jpg"], "generate mountains.jpg -n 3 --preset compact"),
     "wider": (["gravel.png"], "generate gravel.png -n 1 --size 1536x512"),
     "tile": (["grass.png"], "generate grass.png -n 1 --tile"),
     "material": (["brick.png"], "generate brick.png -n 1 --tile"),
@@ -38,7 +40,7 @@ FIGURES = {
     "stylize": (["grass.png", "cat.png"], "stylize grass.png cat.png"),
     "place": (["gravel.png", "coffee.png"], "place gravel.png coffee.png --box 70,10,490,395 --at 256,400 --scale 0.7"),
     "restore": (["tin.png", "garbled.png"], "restore tin.png garbled.png"),
-    "text": (["rocket.png"], "generate rocket.png -n 1 --text 'at sunset'"),
+    "text": (["mountains.jpg"], "generate mountains.jpg -n 1 --text 'at sunset'"),
 }
 
 
@@ -47,6 +49,7 @@ def run(command: str) -> None:
 
 
 def draw_inputs() -> None:
+    shutil.copy(ROOT / "examples/mountains.jpg", ".")
     for name in ("rocket", "coffee", "cat", "gravel", "grass", "brick"):
         Image.fromarray(getattr(data, name)()).convert("RGB").save(f"{name}.png")
     run("mask rocket.png --box 300,120,345,410 -o rocket-mask.png")

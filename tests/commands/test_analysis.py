@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,11 +13,11 @@ from skimage import data
 
 import keepform
 from keepform.files.reading import read_picture
-from keepform.perception import inference
+from keepform.perception import inference, landforms
 from keepform.perception.analysis.analyst import Analyst
 from keepform.perception.analysis.labels import labels_meant_by
 from keepform.perception.analysis.models import DEFAULTS
-from keepform.perception.hub import DETECTOR, Unavailable
+from keepform.perception.hub import CLASSIFIER, DETECTOR, Unavailable
 
 FACE, SUIT, SHUTTLE = (110, 220), (400, 150), (120, 420)  # rows and columns
 
@@ -38,7 +39,9 @@ def offline(monkeypatch):
 
     monkeypatch.setattr(inference, "cached_folder", lambda *_: None)
     monkeypatch.setattr(inference, "model_folder", refuse)
-    for module in ("detection", "patches", "sam"):
+    monkeypatch.setattr(landforms, "cached_folder", lambda *_: None)
+    monkeypatch.setattr(landforms, "model_folder", refuse)
+    for module in ("detection", "patches", "sam", "landforms"):
         loaded = pytest.importorskip(f"keepform.perception.{module}")
         monkeypatch.setattr(loaded, "_load", loaded._load.__wrapped__)
 
@@ -48,6 +51,12 @@ def test_a_label_a_click_and_no_prompt_all_select_the_whole_person(astronaut):
     assert found[FACE] and found[SUIT] and not found[SHUTTLE]
     assert np.array_equal(keepform.mask(astronaut, analysis=True), found)
     assert np.array_equal(keepform.mask(astronaut, [FACE[::-1]], analysis=True), found)
+
+
+def test_a_mountain_is_a_landform_and_a_cup_is_not():
+    mountain = Image.open(Path(__file__).parents[2] / "examples/mountains.jpg").crop((380, 100, 1024, 500))
+    chances = landforms.landform_chances([mountain, Image.fromarray(data.coffee())], CLASSIFIER, "cpu")
+    assert chances[0] > 0.5 > 10 * chances[1]
 
 
 def test_lettering_is_found_and_removed(astronaut, cli, tmp_path):

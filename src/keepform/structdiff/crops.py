@@ -32,7 +32,8 @@ def rearranged(subject: np.ndarray, window: tuple[slice, slice], rng: np.random.
     numbers = np.arange(subject.size).reshape(subject.shape)
     if rng.random() > REARRANGED:
         return numbers
-    linear, place = np.eye(2), [rng.integers(span.start, span.stop) for span in window[::-1]]
+    linear: np.ndarray = np.eye(2)
+    place = [rng.integers(span.start, span.stop) for span in window[::-1]]
     if rng.random() < 0.5:
         linear = cv2.getRotationMatrix2D((0, 0), rng.uniform(-TURN, TURN), rng.uniform(*SCALES))[:, :2]
         linear[:, 0] *= rng.choice([-1, 1])

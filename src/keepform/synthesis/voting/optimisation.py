@@ -13,7 +13,7 @@ from keepform.imaging.histograms import transported
 from keepform.imaging.resampling import Shape, blurred, resized, shape_of
 from keepform.synthesis import patchmatch
 from keepform.synthesis.voting.fields import PATCH, grid_of, near_seams, upsampled, voted
-from keepform.synthesis.voting.pyramid import TEXTURE, Level, Pyramid
+from keepform.synthesis.voting.pyramid import Level, Pyramid
 
 Pins = Callable[[Shape, Shape], tuple[np.ndarray, np.ndarray]]
 """Given the shapes of the canvas and the source at a level: where the shift is fixed, and each pixel's shift."""
@@ -32,7 +32,7 @@ class Optimisation:
 
     def __init__(self, pyramid: Pyramid, draft: np.ndarray, pins: Pins | None, rng: np.random.Generator) -> None:
         self.pyramid, self.pins, self.rng, self.index = pyramid, pins, rng, 0
-        self.draft = blurred(draft, 0.6) * np.float32([1] * (draft.shape[2] - 1) + [TEXTURE])
+        self.draft = blurred(draft, 0.6)  # it keeps some of its noise
         level, channels = self.level, 1 + draft.shape[2]
         self.field = patchmatch.random_field(patchmatch.field_shape(level.heights, PATCH), level.penalty, rng)
         self._pin()

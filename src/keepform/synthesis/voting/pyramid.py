@@ -20,7 +20,7 @@ RATIO = 1.5  # between levels
 COARSE_SIDE = 110  # up to here the arrangement is still being decided
 LAST_SIDE = 700  # finer detail than this is carried along with no search
 # The weights of features, where a colour channel's range is 1.
-TEXTURE, SURFACES, HEIGHT, HORIZON = 1.0, 0.25, 0.6, 1.0
+SURFACES, HEIGHT, HORIZON = 0.25, 0.6, 1.0
 LINE, LEVEL = 2.0, 0.03  # the weight of a straight, level line, and the most that it slopes
 HORIZON_SIDE = 128
 MIRRORED = 1.5
@@ -103,7 +103,7 @@ class Pyramid:
 
     def _level(self, pixels: np.ndarray, canvas: Shape) -> Level:
         shape = shape_of(pixels)
-        planes = [resized(self._heights, shape), pixels, TEXTURE * resized(self.source.texture, shape)]
+        planes = [resized(self._heights, shape), pixels, resized(self.source.texture, shape)]
         planes += [SURFACES * resized(self._surfaces, shape)[..., :3]] * (side_of(shape) <= COARSE_SIDE)
         margin = PATCH // 2
         touched = cv2.dilate(resized_mask(self._rigid, shape).view(np.uint8), np.ones((3, 3), np.uint8))
