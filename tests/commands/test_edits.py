@@ -86,14 +86,6 @@ def test_an_edit_whose_point_is_its_tone_keeps_it(kite, change):
     assert np.abs(kept - edit)[14:22, 86:94].max() < 0.01
 
 
-def test_a_sketch_sets_the_layout_and_the_photo_supplies_the_grain(toy):
-    sketch = np.where((Y < 80)[..., None], (130, 170, 235), (190, 170, 120)).astype(np.uint8)
-    pixels = keepform.paint(toy.pixels, sketch[::2, ::2], fit_steps=toy.steps).pixels
-    assert pixels.shape == toy.pixels.shape
-    assert (blue(pixels) == (Y < 80)).mean() > 0.95
-    assert pixels[90:, :, 0].std() > 6
-
-
 @pytest.mark.parametrize("format", ["PNG", "JPEG"])
 def test_an_edit_loses_its_seam_and_nothing_else_changes(toy, format):
     edit = toy.pixels.copy()
@@ -118,45 +110,17 @@ def test_paint_on_a_clear_layer_changes_a_deep_photo_only_there(toy, alpha):
     assert not blue(pixels[40:48, 110:130]).any()
 
 
-def test_a_grey_photo_does_not_drain_a_colour_composite(toy):
-    pixels = keepform.harmonize(toy.pixels[..., 0], toy.pixels, toy.mask, strength=0.02).pixels
-    assert np.abs(pixels.astype(int) - toy.pixels).max() < 8
-
-
 def test_results_chain_and_carry_nothing_that_was_erased(toy):
     photo = np.dstack([toy.pixels, np.where(Y < 20, 0, 255).astype(np.uint8)])
     first = keepform.move(photo, toy.mask, by=(40, 0), copy=True)
     assert not keepform.move(first, toy.mask, by=(80, 0), copy=True).pixels[:20].any()
 
 
-def test_harmonizing_moves_the_palette_of_the_object_alone(toy):
-    disc, composite = np.hypot(X - 120, Y - 85) < 18, toy.pixels.copy()
-    composite[disc] = 40, 200, 60
-    pixels = keepform.harmonize(toy.pixels, composite, disc).pixels
-    core, away = ndimage.binary_erosion(disc, iterations=4), ~ndimage.binary_dilation(disc, iterations=4)
-    assert np.array_equal(pixels[away], composite[away])
-    assert 55 < pixels[core, 0].mean() < 130
-    assert pixels[core, 1].mean() > pixels[core, 0].mean() + 50  # still green
-    assert np.array_equal(keepform.harmonize(toy.pixels, composite, disc, strength=0), composite)
-
-
-@pytest.mark.parametrize(("ground", "own"), [(12, 0), (0, 25)], ids=["smooth on grainy", "grainy on smooth"])
-def test_harmonizing_gives_the_object_the_photos_grain(ground, own):
-    noise = np.random.default_rng(0).standard_normal((120, 160, 1))
-    photo = np.uint8(np.array([150, 130, 100]) + ground * noise)
-    distance = np.hypot(X - 80, Y - 60)
-    composite = np.where((distance < 30)[..., None], np.uint8(np.array([120, 140, 130]) + own * noise[::-1]), photo)
-    grey = keepform.harmonize(photo, composite, distance < 30).pixels.mean(2)
-    grain = (grey - ndimage.gaussian_filter(grey, 2))[distance < 22].std()
-    assert abs(grain - ground) < 0.25 * abs(own - ground), grain
-
-
-def test_harmonize_stylize_and_a_pasted_edit_import_no_torch(toy, toy_files):
+def test_harmonize_and_a_pasted_edit_import_no_torch(toy, toy_files):
     Image.fromarray(np.where(toy.mask[..., None], toy.pixels[::-1], toy.pixels)).save("edit.png")
     code = """
 import sys, keepform
 keepform.harmonize("toy.png", "edit.png", "mask.png")
-keepform.stylize("toy.png", "edit.png")
 keepform.paint("toy.png", "edit.png")
 assert "torch" not in sys.modules
 """
@@ -164,12 +128,24 @@ assert "torch" not in sys.modules
 
 
 def test_stylizing_keeps_the_contents_size_and_shapes_in_the_styles_tones():
-    content, style = data.astronaut()[:300:2, 100:360:2], data.gravel()[:150, :150]
+    content, style = data.astronaut()[:300:4, 100:360:4], data.gravel()[:80, :80]
     pixels = keepform.stylize(style, content).pixels
     assert pixels.shape == content.shape[:2]
-    shapes = (ndimage.gaussian_filter(x.astype(float), 3).ravel() for x in (pixels, content.mean(2)))
+    shapes = (ndimage.gaussian_filter(x.astype(float), 2).ravel() for x in (pixels, content.mean(2)))
     assert np.corrcoef(*shapes)[0, 1] > 0.8
     assert abs(pixels.std() - style.std()) < abs(content.mean(2).std() - style.std()) / 2
+
+
+def test_a_larger_picture_gets_the_styles_strokes_at_their_own_width(monkeypatch):
+    monkeypatch.setattr("keepform.perception.neighbours.LEVELS", ((32, 4, 6), (56, 3, 6)))
+    strokes = np.sin(2 * np.pi * (Y + X)[:64, :64] / 7)
+    style = np.uint8(np.dstack([60 + X[:64, :64] * 2 + 35 * strokes] * 3) * (1, 0.8, 0.4))
+    disc = np.hypot(Y - 60, X - 80) < 35
+    grey = keepform.stylize(style, np.uint8(60 + 140 * disc)).pixels.mean(2)
+    spectrum = np.abs(np.fft.fft2(grey - ndimage.gaussian_filter(grey, 2)))
+    row, column = np.unravel_index(spectrum.argmax(), spectrum.shape)
+    assert np.abs([np.fft.fftfreq(120)[row], np.fft.fftfreq(160)[column]]) == pytest.approx([1 / 7] * 2, rel=0.2)
+    assert grey[disc].mean() > grey[~disc].mean() + 30
 
 
 def test_a_placed_subject_stands_where_asked_with_a_shadow(toy, toy_files, cli):

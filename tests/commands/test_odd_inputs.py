@@ -44,14 +44,14 @@ def cut_out(pixels):
 
 
 def test_a_cut_out_style_lends_only_the_colours_that_it_shows(orange, toy):
-    pixels = keepform.stylize(cut_out(orange), toy.pixels, fit_steps=2).pixels
+    pixels = keepform.stylize(cut_out(orange), toy.pixels[::3, ::3], fit_steps=2).pixels
     assert np.allclose(np.percentile(pixels, [5, 95], (0, 1)), (220, 120, 40), atol=25)
 
 
 def test_harmonizing_into_a_cut_out_takes_no_colour_from_what_is_clear(orange):
     composite = np.where(disc(10)[..., None], orange[..., ::-1], orange)
     whole, cut = (
-        keepform.harmonize(form(orange), form(composite), disc(10), strength=1, fit_steps=2).pixels[disc(10), :3]
+        keepform.harmonize(form(orange), form(composite), disc(10), strength=1, medium="painting").pixels[disc(10), :3]
         for form in (np.asarray, cut_out)
     )
     assert np.allclose(np.diff(cut.mean(0)), np.diff(whole.mean(0)), atol=5)  # the hue; the model decides the light

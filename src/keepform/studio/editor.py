@@ -100,12 +100,12 @@ class Editor:
 
     def _render(self, launch: Launch, recipe: Recipe, files: Files, run: Run) -> Rendered:
         arguments = launch, recipe, files
-        if recipe.operation in ANALYSED or getattr(recipe, "tile", None):
+        if recipe.operation not in ANALYSED + ALWAYS_NETWORK:
+            with contextlib.suppress(NeedsFit), run.turn("edits"):
+                return rendering.render_unfitted(*arguments, run)
+        if recipe.operation not in ALWAYS_NETWORK or getattr(recipe, "tile", None):
             with run.turn("analysis"):
                 if rendered := self._analysis.call(rendering.render_analysed, *arguments, progress=run.progress):
                     return rendered
-        elif recipe.operation not in ALWAYS_NETWORK:
-            with contextlib.suppress(NeedsFit), run.turn("edits"):
-                return rendering.render_unfitted(*arguments, run)
         with run.turn("network"):
             return self._network.call(rendering.render_with_network, *arguments, progress=run.progress)

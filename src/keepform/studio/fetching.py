@@ -23,13 +23,14 @@ REPORT_SECONDS = 0.25
 def models_for(recipe: Recipe, launch: Launch) -> dict[str, bool]:
     """Their hub ids or folders, and whether the job has to have each."""
     selects = isinstance(recipe, Select | Look)
-    analyses = selects or recipe.operation in ("generate", "outpaint", "reframe")
+    analyses = selects or recipe.operation in ("generate", "outpaint", "paint", "reframe")
     analysis = chosen_models(segmenter=launch.segmenter) if analyses else {}
+    has_foreground_loss = getattr(recipe, "full_size", False) and PRESETS[launch.fitting.preset].vgg_weight
     needed = [
-        VGG if getattr(recipe, "full_size", False) and PRESETS[launch.fitting.preset].vgg_weight else None,
         ENCODER if recipe.operation == "restore" else None,
         launch.segmenter if selects else None,
         getattr(recipe, "text_model", None) if getattr(recipe, "text", None) else None,
+        VGG if recipe.operation == "stylize" or has_foreground_loss else None,
         launch.backbone if isinstance(recipe, Subject) else None,
     ]
     return {name: False for name in analysis.values() if name in ANALYSIS} | {name: True for name in needed if name}

@@ -22,7 +22,7 @@ from keepform.errors import InputError
 @click.option("--map", "maps", metavar="FILE", multiple=True, help="A map to tile alike, such as normals. Repeatable.")
 @click.option("--keep-light", is_flag=True, help="Leave a tile's uneven light as it is.")
 @click.option("--sampler", type=click.Choice(["ancestral", "deterministic"]), default="ancestral", show_default=True)
-@click.option("--text", metavar="WORDS", help="Steer the pictures with words. Takes minutes a picture on a CPU.")
+@click.option("--text", metavar="WORDS", help="Steer the pictures with words: a light, a weather, a season or a style.")
 @click.option("--region", metavar="FILE", help="A mask of where the words apply.")
 @click.option("--text-area", type=click.Choice(["all", "auto"]), default="all", help="auto: where they pull hardest.")
 @click.option("--text-model", metavar="ID", help="A CLIP or SigLIP model: hub id or folder.")
