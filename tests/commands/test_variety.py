@@ -7,6 +7,7 @@ from PIL import Image
 
 import keepform
 from keepform.evaluate.metrics.novelty import novelty
+from keepform.structdiff.model import Model
 from keepform.synthesis.source import Source
 from keepform.synthesis.voting import blend, fields
 from keepform.synthesis.voting.optimisation import best_field
@@ -90,3 +91,17 @@ def test_a_level_horizon_stays_level():
     photo = np.where(y < 50, [0.7, 0.8, 0.95], [0.1, 0.3, 0.45]) + waves
     for result in keepform.generate(photo.clip(0, 1), 2, fit_steps=30, variety=1):
         assert np.ptp((np.asarray(result.image)[..., 0] > 100).sum(0)) <= 1
+
+
+def test_a_tall_canvas_has_one_sky_over_one_land(monkeypatch):
+    photo = hills(0.5 + 0.1 * np.cos(np.linspace(0, 2 * np.pi, 90)), 60).clip(0, 1)
+
+    def draft(model, shape, rng, count, **_):
+        """As a network that sees only what is near: it goes on drawing scenes at the photo's scale."""
+        own = Source(photo, 3).features(model.preset.draft_shape(photo.shape[:2]))
+        return np.pad(own, [(0, shape[0] - len(own)), (0, 0), (0, 0)], "wrap")[None]
+
+    monkeypatch.setattr(Model, "draft", draft)
+    land = land_in(keepform.generate(photo, 1, size=(90, 150), fit_steps=2)[0].pixels)
+    assert 0.4 < land.mean() < 0.6
+    assert (np.maximum.accumulate(land) & ~land).mean() < 0.03

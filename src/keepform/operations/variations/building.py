@@ -36,7 +36,8 @@ def variation(
     if plan.pyramid is None:
         tries = max(1, MOST_CANDIDATES // scene.preset.candidates)
         return collage.render(_best_shift_map(scene, canvas, partial(draw, count), tries, rng))
-    pins, guides = None, []
+    # A taller draft would stack several scenes, with land in the sky. One of the photo's height is stretched instead.
+    pins, guides, shape = None, [], scene.draft_shape((min(canvas.shape[0], scene.shape[0]), canvas.shape[1]))
     if plan.rigid.any():
         count = -(-count // 2)  # the candidates are shared between the two searches
         shift_map = _best_shift_map(scene, canvas, partial(draw, count), 1, rng)
@@ -46,7 +47,7 @@ def variation(
             resized(shift_map.shown(shift_map.features.appearance), shape),
         )
         guides = [model.keeping(arranged, resized(rigid, shape))]
-    field = best_field(plan.pyramid, draw(count, guides=guides), pins, rng)
+    field = best_field(plan.pyramid, model.draft(shape, rng, count, ancestral=ancestral, guides=guides), pins, rng)
     return blend.render(plan.pyramid, field, canvas.contents.things)
 
 
