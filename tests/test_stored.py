@@ -8,6 +8,10 @@ import pytest
 from PIL import Image
 
 import keepform
+from keepform.files.picture import Picture
+from keepform.results.reading import read_record
+from keepform.results.record import Link, Sealed
+from keepform.results.sealing import key_of
 
 STORED = Path(__file__).parent / "stored"
 
@@ -39,3 +43,15 @@ def test_a_format_1_recipe_names_the_photo_it_lacks(tmp_path):
     Image.new("RGB", (64, 48)).save(tmp_path / "photo.png")
     with pytest.raises(keepform.InputError, match=r"photo\.png has other pixels"):
         keepform.replay(tmp_path / "recipe-1.png")
+
+
+@pytest.mark.parametrize("chained", [False, True])
+def test_a_harmonize_recipe_from_before_it_had_a_medium_repaints(toy, tmp_path, chained):
+    made = keepform.harmonize(toy.pixels, toy.pixels, toy.mask, medium="painting")
+    photo = Picture(toy.pixels)
+    del made.record.settings["medium"]
+    if chained:
+        private = read_record(made.save(tmp_path / "last.png").path).opened(key_of(photo))
+        link = Link(record=made.record.model_copy(update={"sealed": None}), private=private, follows=["photo"])
+        made.record.chain = Sealed.of([link.model_dump(mode="json")], photo)
+    assert np.array_equal(keepform.replay(made.save(tmp_path / "old.png").path, photo=toy.pixels), made)

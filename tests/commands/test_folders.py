@@ -59,6 +59,10 @@ def test_each_photo_gets_the_mask_of_its_name_and_the_file_that_it_would_get_alo
         ("place toy.png in --mask masks", ["-place.png"]),
         ("place in toy.png --mask mask.png", ["-place.png"]),
         ("fit in --fit-steps 2 -o out", [".safetensors"]),
+        ("fit in --mask masks --fit-steps 2 -o out", [".safetensors"]),
+        ("fit in --mask masks --preset compact --fit-steps 2 -o out", [".safetensors"]),
+        ("cutout in --mask masks", ["-cutout.png"]),
+        ("harmonize in --mask masks", ["-harmonize.png"]),
     ],
 )
 def test_commands_name_their_files_after_the_folders_photos_and_a_rerun_rewrites_none(shoot, cli, command, endings):
@@ -136,6 +140,11 @@ def test_masks_and_results_among_the_photos_are_not_photos(shoot, cli):
 def test_what_is_wrong_for_every_photo_is_said_once(shoot, cli, flags, named):
     run = cli("remove", "in", *flags.split())
     assert (run.status, run.err.count(named), "Photo 2" in run.err, Path("out").exists()) == (2, 1, False, False)
+
+
+def test_harmonize_without_a_selection_stops_at_the_first_photo(shoot, cli):
+    run = cli("harmonize", "in")
+    assert (run.status, "Say which object" in run.err, "Photo 2" in run.err) == (2, True, False)
 
 
 def test_an_unforeseen_fault_fails_one_photo_but_a_listener_cancels_all(shoot, monkeypatch):

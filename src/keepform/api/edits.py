@@ -8,7 +8,7 @@ from keepform.api.aspects import AspectLike, aspect_of
 from keepform.api.common import Options, open_edit, recipe_for, run_edit
 from keepform.api.folders import over_folders
 from keepform.api.selection import Box, Point, Selection
-from keepform.errors import InputError, UsageError
+from keepform.errors import UsageError
 from keepform.files.masks import mask_picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.results import Result
@@ -84,7 +84,7 @@ def harmonize(
     inputs = {} if composite is None else {"composite": read_picture(composite)}
     pasted = inputs.get("composite", scene.photo)
     if not (selection := Selection.from_arguments(mask, points, box, invert, grow)):
-        raise InputError("Say which object was pasted: give --mask, --point or --box.")
+        raise UsageError("Say which object was pasted: give --mask, --point or --box.")
     inputs["mask"] = mask_picture(selection.of(pasted, scene.device, scene.models, scene.progress))
     return run_edit(scene, recipe, inputs, options, like=pasted)
 

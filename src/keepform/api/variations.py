@@ -199,7 +199,7 @@ def fit(
     grow: float = 0,
     **options: Unpack[Options],
 ) -> Model:
-    """Fits a photo's model into the cache ahead of use, and adapts it to a subject if one is selected.
+    """Fits a photo's model into the cache ahead of use. At `compact` and `paper`, it learns a selected subject.
 
     `output` also saves it as a file, to pass as `model` later. A folder of photos gives a list.
     """
@@ -211,13 +211,8 @@ def fit(
         raise InputError(f"-o {output}: a model's name ends in .safetensors, and a folder's in a slash.")
     check_writable([path] if path else [], force or resumes(output, force))
     selected = selection.inputs(scene).get("mask")
-    wanted = scene.photo.digest, selected and selected.digest, scene.preset
-
-    def is_wanted(path: Path) -> bool:
-        saved = Model.load(path, scene.drafter.device)
-        return (saved.photo_digest, saved.mask_digest, saved.preset) == wanted
-
-    if path and is_finished(path, output, force, is_wanted):
-        return Model.load(path, scene.drafter.device)
-    model = scene.drafter.model(None if selected is None else selected.pixels[..., 0] > 0)
+    subject, drafter = None if selected is None else selected.pixels[..., 0] > 0, scene.drafter
+    if path and is_finished(path, output, force, lambda at: drafter.would_fit(Model.load(at, drafter.device), subject)):
+        return Model.load(path, drafter.device)
+    model = drafter.model(subject)
     return model.save(path, force) if path else model

@@ -21,7 +21,11 @@ from keepform.results.sealing import unseal
 Content = TypeVar("Content")
 
 # What a recipe means that lacks these settings, where that is not their default.
-UNWRITTEN: dict[str, dict[str, Any]] = {"subject": {"restore": False}, "generate": {"variety": 0}}
+UNWRITTEN: dict[str, dict[str, Any]] = {
+    "subject": {"restore": False},
+    "generate": {"variety": 0},
+    "harmonize": {"medium": "painting"},
+}
 PNG_END = b"IEND\xaeB`\x82"
 
 
@@ -39,7 +43,8 @@ class Stored:
 
     def links(self, key: bytes) -> list[Link] | None:
         """The chain of edits, or None if the key is not the original photo's."""
-        return self._opened(self.record.chain, key, list[Link])
+        links = self._opened(self.record.chain, key, list[Link])
+        return links and [one.model_copy(update={"record": Record(**_completed(dict(one.record)))}) for one in links]
 
     def _opened(self, sealed: Sealed | None, key: bytes, kind: type[Content]) -> Content | None:
         assert sealed

@@ -75,7 +75,7 @@ def generate(photo: str, count: int, tile_both: bool, tile_axis: str | None, she
 
 @options.command
 @options.photo
-@options.selecting("the object to adapt the model to")
+@options.selecting("the object that a compact or paper model is to edit")
 @click.option("-o", "--output", metavar="PATH", help="Also save the model: a file if it has a suffix, else a folder.")
 @options.together(options.fitting, options.device, options.force)
 def fit(photo: str, **values: Any) -> None:

@@ -55,7 +55,7 @@ class Drafter:
     def model(self, subject: np.ndarray | None = None) -> Model:
         """The photo's model. With `subject`, the one that renders its layout, where the preset renders any."""
         scene, preset = self._scene, self._scene.preset
-        digest = None if subject is None or preset.detail else mask_picture(subject).digest
+        digest = self._digest_of(subject)
         for model in (self._base, self._masked):
             if model and digest and model.mask_digest == digest:
                 return model
@@ -74,6 +74,12 @@ class Drafter:
                 return self._base
             self._masked = fit(preset, subject=subject, base=self._base)
             return self._masked
+
+    def would_fit(self, model: Model, subject: np.ndarray | None) -> bool:
+        """Whether it is of the photo, mask and preset that `model` fits for this `subject`."""
+        preset, digest = self._scene.preset, self._digest_of(subject)
+        preset = preset.for_layouts() if digest and not preset.layout_every else preset
+        return (model.photo_digest, model.mask_digest, model.preset) == (self._scene.photo.digest, digest, preset)
 
     @contextmanager
     def threads(self, all_cores: bool = False) -> Iterator[None]:
@@ -109,6 +115,9 @@ class Drafter:
             return model.draft(
                 shape_of(keep), rng, heights=heights, guides=guides, start=model.tensor(start), sigmas=sigmas
             )
+
+    def _digest_of(self, subject: np.ndarray | None) -> str | None:
+        return None if subject is None or self._scene.preset.detail else mask_picture(subject).digest
 
     def _plate(self, subject: np.ndarray) -> np.ndarray:
         shape = shrunk_to(self._scene.shape, PLATE_SIDE)
