@@ -69,6 +69,6 @@ def _best_shift_map(
 
 
 def _pins(shift_map: ShiftMap, rigid: np.ndarray, shape: Shape, source: Shape) -> tuple[np.ndarray, np.ndarray]:
-    labels = cv2.resize(shift_map.labels, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    labels: np.ndarray = cv2.resize(shift_map.labels, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     scale = np.divide(source, shift_map.canvas.source.shape)
     return resized_mask(rigid, shape, "any"), shift_map.label_set_at(scale, shape).shifts[labels]

@@ -12,7 +12,7 @@ PATCH = 7
 
 def grid_of(shape: Shape) -> np.ndarray:
     """H x W x 2: each place's own row and column."""
-    return np.dstack(np.indices(shape, np.int32))
+    return np.dstack(tuple(np.indices(shape, np.int32)))
 
 
 def upsampled(field: np.ndarray, shape: Shape, ratio: float | np.ndarray, limits: Shape) -> np.ndarray:

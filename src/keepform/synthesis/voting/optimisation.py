@@ -32,7 +32,7 @@ class Optimisation:
 
     def __init__(self, pyramid: Pyramid, draft: np.ndarray, pins: Pins | None, rng: np.random.Generator) -> None:
         self.pyramid, self.pins, self.rng, self.index = pyramid, pins, rng, 0
-        self.draft = blurred(draft, 0.6) * np.float32([1] * (draft.shape[2] - 1) + [TEXTURE])
+        self.draft = blurred(draft, 0.6) * np.array([1] * (draft.shape[2] - 1) + [TEXTURE], np.float32)
         level, channels = self.level, 1 + draft.shape[2]
         self.field = patchmatch.random_field(patchmatch.field_shape(level.heights, PATCH), level.penalty, rng)
         self._pin()
