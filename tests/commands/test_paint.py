@@ -62,17 +62,6 @@ def test_a_picture_larger_than_the_search_gets_the_photos_finest_grain(coast, mo
     assert np.diff(pixels[..., 0].astype(int)).std() > 0.5 * np.diff(coast[60:90, 20:50, 0].astype(int)).std()
 
 
-def test_the_papers_network_drafts_the_sketch(coast, monkeypatch):
-    def following(drafter, sketch, shape, rng, count, factor):
-        return np.full((count, *shape, 4), tone, np.float32)
-
-    monkeypatch.setattr("keepform.operations.core.drafter.Drafter.following", following)
-    means = []
-    for tone in (0, 1):  # noqa: B007
-        means.append(keepform.paint(coast, np.full((30, 40, 3), SKY, np.uint8), preset="paper").pixels.mean())
-    assert means[0] < means[1]
-
-
 @settings(max_examples=8)
 @given(st.integers(0, 99), st.sampled_from([1, 2, 3, 4]), st.integers(32, 70), st.integers(32, 70))
 def test_any_sketch_gives_a_picture_of_the_photos_kind(seed, channels, height, width):

@@ -12,7 +12,7 @@ from keepform.structdiff.layout import edited_layout, layout_of
 from keepform.structdiff.losses import Objective, sobel
 from keepform.structdiff.network import AdaptiveReceptiveField, Network
 from keepform.structdiff.optimiser import Optimiser, orthogonalised
-from keepform.structdiff.presets import PAPER, QUALITY, Architecture
+from keepform.structdiff.presets import PAPER, Architecture
 
 SMALL = [Architecture(8, 4, 2, 1, 8), Architecture(8, 2, 1, 3, 8)]
 
@@ -75,7 +75,7 @@ def test_sobel_is_scipys():
 @pytest.mark.parametrize("off", ["sobel_weight", "vgg_weight"])
 def test_foreground_terms_count_inside_the_mask_only(off):
     torch.manual_seed(0)
-    objective, clean = Objective(replace(QUALITY, **{off: 0}), 3), torch.rand(1, 3, 16, 48)
+    objective, clean = Objective(replace(PAPER, **{off: 0}), 3), torch.rand(1, 3, 16, 48)
     estimate, left = clean.clone(), (torch.arange(48) < 16).float().expand(1, 1, 16, 48)
     estimate[..., :12] += torch.randn(1, 3, 16, 12) / 10
     plain = F.mse_loss(estimate, clean)

@@ -44,6 +44,12 @@ def longest_lines(segments: np.ndarray, shape: Shape, least: float) -> np.ndarra
     return _drawn(segments[lengths > least * np.sqrt(np.prod(shape))], shape)
 
 
+def has_uprights(segments: np.ndarray, shape: Shape, least: float) -> bool:
+    """Whether an upright line is longer than this share of the picture's side."""
+    across, down = np.abs(np.diff(segments, axis=1)[:, 0] * shape[::-1]).T
+    return bool(((across < UPRIGHT * down) & (down > least * np.sqrt(np.prod(shape)))).any())
+
+
 def _drawn(segments: np.ndarray, shape: Shape) -> np.ndarray:
     return np.linalg.norm(line_field(segments, shape), axis=2) > 0.2
 

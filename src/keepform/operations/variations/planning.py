@@ -6,7 +6,7 @@ from threading import Lock
 import numpy as np
 
 from keepform.files.masks import mask_picture
-from keepform.imaging.lines import longest_lines
+from keepform.imaging.lines import has_uprights, longest_lines
 from keepform.imaging.resampling import Shape, Wrap, dilated, resized, resized_mask, shape_of
 from keepform.operations.core.contents import contents_of
 from keepform.operations.core.scene import Scene
@@ -40,7 +40,8 @@ def plan_for(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap,
 
 
 def _plan(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap, variety: float) -> Plan:
-    if variety and not any(wrap) and min(*shape, *scene.shape) > 3 * PATCH:
+    blind = "detector" in scene.models.keys() - scene.analyst.analysis().models.keys()  # small patches would dismember
+    if variety and not blind and not any(wrap) and min(*shape, *scene.shape) > 3 * PATCH:
         contents = contents_of(scene, subject, shape, landforms=False)
         if _has_stuff(scene, contents, rigid := _rigid(scene, contents)):
             first = float(np.interp(variety, (0, 1), FIRST_SIDES))
@@ -49,13 +50,14 @@ def _plan(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap, va
 
 
 def _rigid(scene: Scene, contents: Contents) -> np.ndarray:
-    """Things, and beside them long straight lines, which are then kerbs and tables. Elsewhere they are slopes."""
-    shape = shrunk_to(scene.shape, SIDE)
+    """Things, and straight lines if there are things or uprights too. In open country, lines are only slopes."""
+    shape, lines = shrunk_to(scene.shape, SIDE), scene.source.lines
     things = np.any([resized_mask(mask, shape, "any") for mask in (contents.things, *contents.groups)], 0)
-    if not things.any():
+    if not things.any() and not has_uprights(lines, shape, STRAIGHT):
         return things
-    least = 0 if contents.things.mean() > LARGE_SUBJECT else STRAIGHT  # close up, short lines are bricks and planks
-    return dilated(things | longest_lines(scene.source.lines, shape, least), MARGIN * SIDE)
+    # Beside a large subject, short lines are bricks and planks; with no thing at all, they are whatever stands there.
+    least = STRAIGHT if 0 < contents.things.mean() <= LARGE_SUBJECT else 0
+    return dilated(things | longest_lines(lines, shape, least), MARGIN * SIDE)
 
 
 def _has_stuff(scene: Scene, contents: Contents, rigid: np.ndarray) -> bool:

@@ -39,7 +39,8 @@ def depthwise(x: Tensor, kernels: Tensor, wrap: Wrap = NO_WRAP) -> Tensor:
     if not x.is_cpu:
         return _by_torch(x, kernels, margin)
     with torch.autocast("cpu", enabled=False):  # these are bound by memory, and slower in bfloat16
-        return _CpuDepthwise.apply(x.float(), kernels.float(), margin)
+        exact = torch.promote_types(x.dtype, torch.float32)
+        return _CpuDepthwise.apply(x.to(exact), kernels.to(exact), margin)
 
 
 def _by_torch(x: Tensor, kernels: Tensor, margin: int) -> Tensor:
