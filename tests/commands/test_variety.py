@@ -85,6 +85,13 @@ def test_variety_0_is_a_few_large_pieces_and_the_default_is_newer():
     assert usual > 1.3 * plain
 
 
+def test_a_photo_with_a_mast_that_nothing_outlines_is_only_rearranged():
+    photo = hills(0.7 + 0.1 * np.cos(np.linspace(0, 7, 150)), 100).clip(0, 1)
+    photo[:, 100:104] = 0.3
+    usual, plain = (keepform.generate(photo, 1, fit_steps=5, **variety)[0] for variety in ({}, {"variety": 0}))
+    assert np.array_equal(usual, plain)
+
+
 def test_a_level_horizon_stays_level():
     rng, y = np.random.default_rng(0), np.arange(120)[:, None, None]
     waves = cv2.GaussianBlur(rng.normal(0, 0.5, (120, 180)), (0, 0), 3)[..., None]

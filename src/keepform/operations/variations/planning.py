@@ -50,13 +50,12 @@ def _plan(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap, va
 
 
 def _rigid(scene: Scene, contents: Contents) -> np.ndarray:
-    """Things, and straight lines if there are things or uprights too. In open country, lines are only slopes."""
+    """Things, and beside them long straight lines, which are then kerbs and tables. In open country they are slopes."""
     shape, lines = shrunk_to(scene.shape, SIDE), scene.source.lines
     things = np.any([resized_mask(mask, shape, "any") for mask in (contents.things, *contents.groups)], 0)
-    if not things.any() and not has_uprights(lines, shape, STRAIGHT):
-        return things
-    # Beside a large subject, short lines are bricks and planks; with no thing at all, they are whatever stands there.
-    least = STRAIGHT if 0 < contents.things.mean() <= LARGE_SUBJECT else 0
+    if not things.any():  # a long upright line is then a structure that was missed, whose extent nobody knows
+        return np.full(shape, has_uprights(lines, shape, STRAIGHT))
+    least = 0 if contents.things.mean() > LARGE_SUBJECT else STRAIGHT  # close up, short lines are bricks and planks
     return dilated(things | longest_lines(lines, shape, least), MARGIN * SIDE)
 
 
