@@ -1,10 +1,13 @@
 """The `compact` preset, whose pictures are the network's own. These fits are far too short to look good."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
 
 import keepform
+from keepform.structdiff.presets import COMPACT, PRESETS
 
 QUICK = {"preset": "compact", "fit_steps": 45}
 LAYOUT = {"preset": "compact", "fit_steps": 450}
@@ -56,10 +59,11 @@ def test_a_painting_follows_its_sketch(small):
     assert pixels[:, 38:, 2].mean() > pixels[:, :22, 2].mean() + 50
 
 
-def test_a_saved_model_draws_at_its_own_size_and_drives_the_photos(toy, toy_files, cli):
+def test_a_saved_model_draws_at_its_own_size_and_drives_the_photos(toy, toy_files, cli, monkeypatch):
+    monkeypatch.setitem(PRESETS, "compact", replace(COMPACT, draft_side=32))
     Image.open("toy.png").resize((320, 240)).save("large.png")
     assert cli("fit", "large.png", "--preset", "compact", "--fit-steps", 2, "-o", "m.safetensors").status == 0
-    for flags, size in (([], (148, 110)), (["--full-size"], (320, 240))):
+    for flags, size in (([], (36, 28)), (["--size", "37x21"], (37, 21)), (["--full-size"], (320, 240))):
         assert (
             cli("generate", "large.png", "-n", 1, "--model", "m.safetensors", "-o", "a.png", "--force", *flags).status
             == 0

@@ -6,6 +6,7 @@ from diffusers import DDIMScheduler, DDPMScheduler
 from keepform.diffusion import schedules
 from keepform.diffusion.guides import ClimbScore, FollowLowFrequencies, KeepRegion, low_pass
 from keepform.diffusion.sampler import noise_like, sample
+from keepform.diffusion.windows import in_windows
 
 SIGMAS = schedules.geometric(80, 0.005, 300)
 START = torch.zeros(1, 1, 96, 96)
@@ -84,3 +85,9 @@ def test_a_score_is_climbed_only_down_to_its_last_level():
     guide = ClimbScore(lambda clean, rng: torch.ones_like(clean), START + 1, step=0.1, pull=0, until=2)
     result = last(lambda noisy, sigma: START, START, torch.tensor([4.0, 2.0, 1.0, 0.5]), guides=[guide])
     assert torch.allclose(result, START + 0.2)
+
+
+@pytest.mark.parametrize("shape", [(8, 8), (10, 46), (30, 12)])
+def test_windows_of_a_denoiser_of_single_pixels_give_its_answer(shape):
+    noisy = torch.arange(2.0 * shape[0] * shape[1]).view(1, 2, *shape)
+    torch.testing.assert_close(in_windows(lambda window: noisy[..., *window] / 2, noisy, [10, 12], 2), noisy / 2)

@@ -125,7 +125,8 @@ class Direct(Pipeline):
     side_by_side = False
 
     def _shapes(self, asked: Shape | None) -> tuple[Shape, Shape]:
-        return (shape := asked or self.scene.draft_shape()), shape
+        shape, stride = asked or self.scene.draft_shape(), self.scene.preset.architecture.stride
+        return shape, (shape[0] + -shape[0] % stride, shape[1] + -shape[1] % stride)
 
     def prepared(self, mask: np.ndarray | None) -> "Model":
         if mask is not None and not self.scene.preset.layout_every:
@@ -141,7 +142,7 @@ class Direct(Pipeline):
 
         if looks_in(score.words) or (isinstance(area, str) and area == "auto"):
             return []
-        region = resized(np.ones((1, 1)) if isinstance(area, str) else area, self.shape)
+        region = resized(np.ones((1, 1)) if isinstance(area, str) else area, self.drafted)
         return [network_guide(self.scene, score, self.recipe.strength, region)]
 
     def pixels(self, model: "Model", rng: np.random.Generator, guides: "list[Guide]") -> np.ndarray:
@@ -149,8 +150,8 @@ class Direct(Pipeline):
             self.scene.progress(Step(f"Sampling picture {self.recipe.index + 1}", done, total))
 
         ancestral = self.recipe.sampler == "ancestral"
-        drafts = model.draft(self.shape, rng, guides=guides, wrap=self.wrap, ancestral=ancestral, on_step=report)
-        return own_pixels(self.scene, drafts)
+        drafts = model.draft(self.drafted, rng, guides=guides, wrap=self.wrap, ancestral=ancestral, on_step=report)
+        return resized(own_pixels(self.scene, drafts), self.shape)
 
 
 def pipeline_for(scene: Scene, recipe: Generate) -> Pipeline:

@@ -61,7 +61,7 @@ def fitted(
         layout = torch.from_numpy(layout_of(np.zeros(shape) if subject is None else resized(subject, shape))).to(device)
         behind = as_tensor(lanczos(plate(), shape), device) if plate else None
         trainer = Trainer(image, layout, photo.colours, preset, base.network if base else None, behind)
-        model = Model(trainer.network, preset, photo.colours, photo.name, photo.digest, mask_digest)
+        model = Model(trainer.network, preset, photo.colours, photo.name, photo.digest, mask_digest, crop=trainer.crop)
         saver = _Saver(cache, key, model, progress, fault)
         if checkpoints.resume(trainer, saver.checkpoint) and trainer.done:
             progress(Step(f"Resuming the fit of {photo.name} at step {trainer.done} of {trainer.steps}."))

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from keepform.diffusion.guides import KeepRegion
 from keepform.diffusion.sampler import Guide, sample
+from keepform.diffusion.windows import in_windows
 from keepform.imaging.resampling import NO_WRAP, Shape, Wrap
 from keepform.structdiff import storage
 from keepform.structdiff.layout import heights_layout
@@ -22,6 +23,8 @@ from keepform.structdiff.precision import has_bfloat16
 from keepform.structdiff.presets import Preset
 from keepform.structdiff.training import new_network, sigmas_of
 from keepform.synthesis.source import texture_of
+
+UNDERSTATED = 0.8  # told of less noise than there is, a network keeps more of it as texture
 
 
 def as_tensor(image: np.ndarray, device: torch.device) -> Tensor:
@@ -38,6 +41,7 @@ class Model:
     photo_digest: str
     mask_digest: str | None = None  # of the mask that it was adapted to
     path: Path | None = None
+    crop: list[int] | None = None  # the height and width of what it was fitted to
 
     @property
     def device(self) -> torch.device:
@@ -78,6 +82,8 @@ class Model:
             position = None if layout is None else self.network.embed(torch.from_numpy(layout)[None].to(self.device))
 
         def denoiser(noisy: Tensor, sigma: float) -> Tensor:
+            if self.preset.heights and self.crop and position is not None and not any(wrap):
+                return self._in_windows(noisy, sigma, position, self.crop, mixed).clamp(-1, 1)
             return self.network(noisy, noisy.new_full((count,), sigma), position, wrap, mixed).clamp(-1, 1)
 
         clean = (self.network.mean if start is None else start).expand(count, -1, *shape)
@@ -91,6 +97,16 @@ class Model:
             return drafts
         return np.stack([np.dstack([draft, texture_of(draft, self.colours)]) for draft in drafts])
 
+    def _in_windows(self, noisy: Tensor, sigma: float, position: Tensor, crop: list[int], mixed: bool) -> Tensor:
+        """A network that has seen only small crops leans on their borders, and far from any it draws streaks."""
+        stride, level = self.preset.architecture.stride, noisy.new_full((len(noisy),), UNDERSTATED * sigma)
+
+        def denoise(window: tuple[slice, slice]) -> Tensor:
+            cells = tuple(slice(span.start // stride, span.stop // stride) for span in window)
+            return self.network(noisy[..., *window], level, position[cells], mixed=mixed)
+
+        return in_windows(denoise, noisy, crop, stride)
+
     def header(self) -> dict[str, Any]:
         """The whole preset goes in, so that the file opens whatever later presets look like."""
         return {
@@ -99,6 +115,7 @@ class Model:
             "colours": self.colours,
             "photo": {"name": self.photo_name, "sha256": self.photo_digest},
             "mask": self.mask_digest,
+            "crop": self.crop,
         }
 
     def save(self, path: str | os.PathLike[str], force: bool = False) -> "Model":
@@ -112,8 +129,7 @@ class Model:
             preset, photo = TypeAdapter(Preset).validate_python(header["preset"]), header["photo"]
             network = new_network(preset, header["channels"])
             network.load_state_dict(tensors)
-            return cls(
-                network.to(device), preset, header["colours"], photo["name"], photo["sha256"], header["mask"], path
-            )
+            about = header["colours"], photo["name"], photo["sha256"], header["mask"], path, header.get("crop")
+            return cls(network.to(device), preset, *about)
         except (ValueError, KeyError, TypeError, RuntimeError) as error:
             raise storage.damaged(path) from error

@@ -110,6 +110,11 @@ class Preset:
         return max(1, round(self.candidates / 3)) + 1
 
     @property
+    def effort(self) -> int:
+        """How many times the usual rounds of search and voting a variation gets."""
+        return max(1, self.candidates // 5)
+
+    @property
     def spots(self) -> int:
         """The unit of how many visible seams `outpaint` polishes."""
         return self.candidates**2 // 3
@@ -144,6 +149,7 @@ QUALITY = replace(
     architecture=replace(FAST.architecture, width=64, depth=6),
     draft_side=72,
     steps=2500,
+    crop=(0.92, 0.6),
     rate=3e-3,
     levels=12,
     collage_side=80,
@@ -161,7 +167,7 @@ COMPACT = replace(
     rate=2.5e-3,
     sobel_weight=1.0,
     vgg_weight=0.25,
-    levels=24,
+    levels=40,
     candidates=3,
     noise=(40.0, 0.04),
     heights=True,

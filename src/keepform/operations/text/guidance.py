@@ -30,7 +30,7 @@ from keepform.synthesis.source import Source, shrunk_to
 SIDE = 224
 STEPS, VIEWS, UNGUIDED_STEPS = 22, 2, 2
 STEP, PULL = 0.055, 0.1
-NETWORK_STEP, NETWORK_PULL, NETWORK_UNTIL = 0.25, 0.4, 0.15
+NETWORK_STEP, NETWORK_PULL, NETWORK_UNTIL = 0.2, 0.4, 0.15
 LOW_PASS = 2.0  # sigma in pixels: the patch prior constrains only finer detail
 SCALES = ((0.7, 0.9), (2.0, 0.55), (6.0, 0.2))  # blur and weight
 AUTO_SHARE = 0.35  # of the picture, in the region "auto"

@@ -47,7 +47,9 @@ def variation(
             resized(shift_map.shown(shift_map.features.appearance), shape),
         )
         guides = [model.keeping(arranged, resized(rigid, shape))]
-    field = best_field(plan.pyramid, model.draft(shape, rng, count, ancestral=ancestral, guides=guides), pins, rng)
+    field = best_field(
+        plan.pyramid, model.draft(shape, rng, count, ancestral=ancestral, guides=guides), pins, rng, scene.preset.effort
+    )
     return blend.render(plan.pyramid, field, canvas.contents.things)
 
 

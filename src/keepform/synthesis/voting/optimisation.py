@@ -30,7 +30,10 @@ HISTOGRAM, COPY = 2.0, 0.3  # their weights in that comparison
 class Optimisation:
     """One picture's field, from one draft. Building it optimises the first level."""
 
-    def __init__(self, pyramid: Pyramid, draft: np.ndarray, pins: Pins | None, rng: np.random.Generator) -> None:
+    def __init__(
+        self, pyramid: Pyramid, draft: np.ndarray, pins: Pins | None, rng: np.random.Generator, effort: int
+    ) -> None:
+        self.effort = effort
         self.pyramid, self.pins, self.rng, self.index = pyramid, pins, rng, 0
         self.draft = blurred(draft, 0.6)  # it keeps some of its noise
         level, channels = self.level, 1 + draft.shape[2]
@@ -87,7 +90,7 @@ class Optimisation:
 
     def _optimise(self) -> None:
         level, drafted = self.level, np.s_[..., 1 : 1 + self.draft.shape[2]]
-        for _ in range(ROUNDS if level.coarse else FINE_ROUNDS):
+        for _ in range(self.effort * (ROUNDS if level.coarse else FINE_ROUNDS)):
             target, penalty = voted(self.field, level.features, WINDOW), level.penalty
             target[..., 0] = level.heights
             if level.coarse:
@@ -116,7 +119,9 @@ class Optimisation:
         patchmatch.improve(self.field, target, source, penalty, self.rng, sweeps, reach, active, priors=priors)
 
 
-def best_field(pyramid: Pyramid, drafts: np.ndarray, pins: Pins | None, rng: np.random.Generator) -> np.ndarray:
-    """The last level's field, for the draft that the photo's patches build best."""
-    tried = (Optimisation(pyramid, draft, pins, rng).advance(TRIED_LEVELS - 1) for draft in drafts)
+def best_field(
+    pyramid: Pyramid, drafts: np.ndarray, pins: Pins | None, rng: np.random.Generator, effort: int = 1
+) -> np.ndarray:
+    """The last level's field, for the draft that the photo's patches build best. `effort` multiplies the rounds."""
+    tried = (Optimisation(pyramid, draft, pins, rng, effort).advance(TRIED_LEVELS - 1) for draft in drafts)
     return min(tried, key=Optimisation.score).advance(len(pyramid.levels)).field
