@@ -151,7 +151,8 @@ class Direct(Pipeline):
 
         ancestral = self.recipe.sampler == "ancestral"
         drafts = model.draft(self.drafted, rng, guides=guides, wrap=self.wrap, ancestral=ancestral, on_step=report)
-        return resized(own_pixels(self.scene, drafts), self.shape)
+        pixels = own_pixels(self.scene, drafts)  # perhaps a row or column too large, which a tile cannot just lose
+        return resized(pixels, self.shape) if any(self.wrap) else pixels[: self.shape[0], : self.shape[1]]
 
 
 def pipeline_for(scene: Scene, recipe: Generate) -> Pipeline:
