@@ -16,7 +16,7 @@ from keepform.synthesis.voting.fields import PATCH
 from keepform.synthesis.voting.pyramid import Pyramid
 
 SIDE = 128  # of the masks here
-FIRST_SIDES = 20, 72  # of the first level, from the least variety to the most: a patch then spans a third, or a tenth
+FIRST_SIDES = 20, 78  # of the first level, from the least variety to the most: a patch then spans a third, or a tenth
 STRAIGHT, MARGIN = 0.15, 0.02  # of the side: the length of a line that must not bend, and the room kept around it
 LEAST_STUFF, LEAST_ROUGH, LARGE_SUBJECT = 0.4, 0.25, 0.1  # shares of the photo
 ROUGH = FLAT + 0.07  # in texture energy

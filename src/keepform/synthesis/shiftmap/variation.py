@@ -14,7 +14,8 @@ from keepform.synthesis.shiftmap.labelling import PINNED, ShiftMap
 from keepform.synthesis.shiftmap.moves import add_aligned_labels
 from keepform.synthesis.shiftmap.solver import Solver
 
-DOMINANT = 0.5  # of the canvas may share one shift, unless it has a subject, whose surroundings belong with it
+DOMINANT = 0.5  # of the canvas may share one shift
+ALLOWANCES = 0.5, 0.15  # more for a subject, whose surroundings belong with it: one that can move, and one that cannot
 CORE = 0.25  # of the canvas stays at a dominant shift when the rest has to leave it
 ROUNDS = 3
 AIM_RANGE = 0.6  # of the width: the range of shifts that pictures without a subject aim for
@@ -113,8 +114,9 @@ def _commonest_shift(solver: Solver) -> tuple[np.ndarray, float]:
     areas = np.bincount(shift_map.labels.ravel(), weights.ravel(), len(solver.label_set)) / weights.sum()
     shifts = solver.label_set.shifts[np.argsort(-areas, kind="stable")[:6]]
     shares = [float(areas @ _labels_near(shift_map, shift, solver.near)) for shift in shifts]
-    share = 0 if solver.canvas.has_subject else max(shares) * min(1, 2 * solver.free.size / edges.size)
-    return shifts[np.argmax(shares)], share
+    canvas = solver.canvas
+    allowance = ALLOWANCES[int(canvas.contents.cut_edges(0)[1].any())] if canvas.has_subject else 0
+    return shifts[np.argmax(shares)], max(shares) * min(1, 2 * solver.free.size / edges.size) - allowance
 
 
 def _pin_core(solver: Solver, shift: np.ndarray) -> np.ndarray:
@@ -124,7 +126,8 @@ def _pin_core(solver: Solver, shift: np.ndarray) -> np.ndarray:
     noise = resized(solver.rng.random((3, 3)), solver.level.shape, cv2.INTER_CUBIC)
     priority = blurred(cut_cost, 1) + blurred(cut_cost + at_shift, 5) + 0.2 * noise
     rank = np.argsort(np.argsort(-priority, axis=None)).reshape(priority.shape) / priority.size
-    solver.free &= ~(at_shift & (rank < CORE * 0.8))  # or the whole picture would just move to another shift
+    if not solver.canvas.has_subject:  # or the whole picture would just move to another shift
+        solver.free &= ~(at_shift & (rank < CORE * 0.8))
     return np.clip((rank - CORE) / 0.25, 0, 1, dtype=np.float32)
 
 
