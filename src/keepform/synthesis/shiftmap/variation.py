@@ -19,7 +19,7 @@ ALLOWANCES = 0.5, 0.15  # more for a subject, whose surroundings belong with it:
 CORE = 0.25  # of the canvas stays at a dominant shift when the rest has to leave it
 ROUNDS = 3
 AIM_RANGE = 0.6  # of the width: the range of shifts that pictures without a subject aim for
-SIMILAR, COPY = 0.8, 0.88  # unchanged shares: where the cost begins, and where a picture reads as the photo itself
+SIMILAR, COPY = 0.7, 0.82  # unchanged shares: where the cost begins, and where a picture reads as the photo itself
 
 
 def horizon_mismatch(solver: Solver) -> Cost:
