@@ -49,9 +49,9 @@ def decoded(monkeypatch):
     """The names of the pictures that a search reads in full."""
     names = []
 
-    def reading(path):
+    def reading(path, **options):
         names.append(path.name)
-        return read_picture(path)
+        return read_picture(path, **options)
 
     monkeypatch.setattr(search, "read_picture", reading)
     return names

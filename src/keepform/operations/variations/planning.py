@@ -40,7 +40,8 @@ def plan_for(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap,
 
 
 def _plan(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap, variety: float) -> Plan:
-    blind = "detector" in scene.models.keys() - scene.analyst.analysis().models.keys()  # small patches would dismember
+    ran = scene.analyst.analysis().models
+    blind = bool(ran) and "detector" not in ran  # offline: small patches would dismember the people that it missed
     if variety and not blind and not any(wrap) and min(*shape, *scene.shape) > 3 * PATCH:
         contents = contents_of(scene, subject, shape, landforms=False)
         if _has_stuff(scene, contents, rigid := _rigid(scene, contents)):
