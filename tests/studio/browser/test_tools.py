@@ -257,7 +257,8 @@ def test_reframing_keeps_a_selection_whole_and_says_what_it_did(tab):
 
 
 def test_a_tile_comes_with_its_maps(studio, client, open_tab):
-    project, inverse = client.start("wall.png", drawing.patchwork()), ImageOps.invert(drawing.patchwork())
+    wall = ImageOps.mirror(drawing.patchwork())  # a picture of its own, or other tests' jobs would be counted too
+    project, inverse = client.start("wall.png", wall), ImageOps.invert(wall)
     tab = open_tab(f"{studio.url}?photo={project.id}").opened()
     tab.tool("Tile")
     tab.give("Add maps", "small.png", png(inverse.resize((80, 60))))
@@ -270,7 +271,7 @@ def test_a_tile_comes_with_its_maps(studio, client, open_tab):
     tab.page.get_by_role("complementary").get_by_label("rough", exact=True).click()
     rough = np.asarray(image(tab.download()), int)
     assert tab.file_name == name.replace(".png", "-rough.png")
-    assert np.abs(colour + rough - 255).mean() < 8 < np.abs(colour - drawing.patchwork()).mean()
+    assert np.abs(colour + rough - 255).mean() < 8 < np.abs(colour - wall).mean()
     assert np.median(np.abs(tab.stage(drawing.SIZE) - rough)) < 12
     tab.reload()
     with tab.page.expect_download(lambda saved: saved.suggested_filename.endswith("-rough.png")):
