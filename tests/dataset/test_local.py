@@ -75,13 +75,5 @@ def test_an_option_that_a_stock_pipeline_lacks_is_named(unloaded, monkeypatch):
         LocalModel(unloaded, {"strength": 0.5}, device="cpu").draw("a mug", (64, 48), 0)
 
 
-def test_each_launched_process_takes_its_own_gpu(klein, monkeypatch):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
-    monkeypatch.setattr(renderers, "pick_device", lambda name: torch.device(name or "cuda"))
-    monkeypatch.setattr(renderers, "FluxRenderer", lambda model, loading, device: str(device))
-    chosen = [renderers.open_renderer(klein, {}, name, rank) for name, rank in [(None, 2), ("cuda", 5), ("cuda:0", 3)]]
-    assert chosen == ["cuda:2", "cuda:1", "cuda:0"]
-
-
 def test_the_default_is_the_subject_commands():
     assert LocalModel().model == KLEIN == DEFAULT

@@ -9,7 +9,7 @@ def test_inputs_and_edge_maps_in_a_folder_are_no_samples(tmp_path):
     for name in ("photo.png", "mask.png", "rock.jpg", "rock-edges.png", "sharp-edges.png"):
         Image.new("RGB", (20, 20)).save(tmp_path / name)
     samples = list_samples(tmp_path, tmp_path / "photo.png", tmp_path / "mask.png")
-    assert [sample.name for sample in samples] == ["rock.jpg", "sharp-edges.png"]
+    assert list(samples) == ["rock.jpg", "sharp-edges.png"]
 
 
 def test_a_sheet_of_the_photos_proportions_is_no_sample():

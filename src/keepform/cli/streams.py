@@ -15,8 +15,7 @@ from keepform.errors import InputError
 
 DASH = "-"
 # By the names of parameters: those that take one picture, and those that take words, where a dash is only a dash.
-PICTURES = {"photo", "image", "inputs", "composite", "subject", "edges", "result", "reference"}
-PICTURES |= {"mask", "masks", "to", "region", "results", "photos"}
+PICTURES = {"photo", "photos", "image", "inputs", "composite", "edges", "mask", "reference", "results"}
 PICTURE = click.types.StringParamType()  # marks any other parameter that takes one
 WORDS = {"text", "prompt", "caption"}
 STDIN, STDOUT = "stdin.png", "stdout.png"  # pictures are read by content, whatever their suffix

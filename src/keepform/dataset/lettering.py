@@ -9,7 +9,7 @@ from keepform.dataset.damage import DamagedPicture, read_whole
 from keepform.dataset.digests import file_digest, hashed_path
 from keepform.dataset.outcomes import Verdict
 from keepform.errors import InputError
-from keepform.files.atomic import atomic_write
+from keepform.files.atomic import write_file
 from keepform.perception.ocr import Line, comparable, line_counts, read_text
 
 CONFIDENCE = 0.9
@@ -62,8 +62,7 @@ class LetteringCheck:
             return [Line(*line) for line in json.loads(path.read_bytes())]
         except (OSError, ValueError, TypeError):  # not read yet, or its record is damaged
             lines = read_text(read_whole(picture))
-        with atomic_write(path, force=True) as partial:
-            partial.write_text(json.dumps([[line.text, line.confidence] for line in lines]))
+        write_file(path, json.dumps([[line.text, line.confidence] for line in lines]).encode(), force=True)
         return lines
 
 

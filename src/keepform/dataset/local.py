@@ -13,7 +13,6 @@ from PIL import Image
 from keepform.dataset.makers import Size
 from keepform.errors import InputError, require_extra
 from keepform.progress import Progress, silent
-from keepform.shards import local_rank
 
 if TYPE_CHECKING:
     from keepform.dataset.renderers import Renderer
@@ -49,7 +48,7 @@ class LocalModel:
 
     @property
     def identity(self) -> str:
-        """Without the device and the offloading, so that a build can go on elsewhere."""
+        """The model and its options, without the device and the offloading, so that a build can go on elsewhere."""
         options = {name: value for name, value in self.options.items() if name != "offload"}
         return json.dumps(["local", self.model, options], sort_keys=True, default=str)
 
@@ -68,9 +67,7 @@ class LocalModel:
         key = json.dumps([self.model, loading, self.device], sort_keys=True, default=str)
         with _one_at_a_time:
             try:
-                self._renderer = _loaded[key] = _loaded.get(key) or open_renderer(
-                    self.model, loading, self.device, local_rank()
-                )
+                self._renderer = _loaded[key] = _loaded.get(key) or open_renderer(self.model, loading, self.device)
                 return self._renderer.render(photo, prompt, size, seed, sampling, self.progress)
             except InputError as error:  # worded for `keepform subject`, whose flag this is
                 raise InputError(str(error).replace("--backbone", self.flag)) from error

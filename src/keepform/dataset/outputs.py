@@ -10,8 +10,7 @@ from typing import Any
 from keepform.dataset.outcomes import NOT_MADE, VERDICT_KEYS
 from keepform.dataset.review import Sample, review_page
 from keepform.errors import InputError
-from keepform.files.atomic import check_writable
-from keepform.files.pages import write_page
+from keepform.files.atomic import check_writable, write_file
 from keepform.files.text import writing_rows
 
 PathLike = str | os.PathLike[str]
@@ -82,6 +81,6 @@ class Outputs:
                     keep({key: value for key, value in row.items() if key not in VERDICT_KEYS})
             if counts and all(reason in NOT_MADE for reason in counts):
                 raise InputError(f"No pair was made. The last answer was: {row['detail']}")
-            write_page(self.page, review_page(self.pairs, counts, sample), force)
+            write_file(self.page, review_page(self.pairs, counts, sample).encode(), force)
         rejected = {reason: count for reason, count in counts.most_common() if reason}
         return Summary(self.pairs, counts[None], rejected, self.rejections, self.page)

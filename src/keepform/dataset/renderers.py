@@ -12,13 +12,12 @@ from PIL import Image
 from keepform.dataset.makers import Size
 from keepform.devices import pick_device
 from keepform.errors import InputError
-from keepform.perception.quiet import quiet_loading
 from keepform.progress import Progress, Step
 from keepform.subject import SubjectPipeline
 from keepform.subject.backbones import Runtime
 from keepform.subject.backbones.catalog import BY_PIPELINE
 from keepform.subject.backbones.files import BackboneFiles
-from keepform.subject.backbones.memory import explaining_exhaustion
+from keepform.subject.backbones.memory import explaining_exhaustion, move_pipeline
 
 STOCK_NAMES = {"steps": "num_inference_steps", "guidance": "guidance_scale"}
 
@@ -82,37 +81,22 @@ class StockRenderer:
             return self.pipeline(**arguments).images[0]
 
     def _load(self, progress: Progress) -> Any:
-        progress(Step(f"Loading {self.files.name}"))
-        folder = self.files.fetch_weights()
-        try:
-            with quiet_loading():
-                pipeline = DiffusionPipeline.from_pretrained(folder, dtype=self.runtime.dtype, use_safetensors=True)
-        except (OSError, ValueError, AttributeError) as error:
-            reason = str(error).strip().partition("\n")[0]
-            raise InputError(f"Cannot load --backbone {self.files.name} ({reason}). Give a whole model.") from error
+        pipeline = self.files.load(DiffusionPipeline, progress, dtype=self.runtime.dtype)
         pipeline.set_progress_bar_config(disable=True)
-        if self.offload == "none":
-            pipeline.to(self.runtime.device)
-        elif self.offload == "model":
-            pipeline.enable_model_cpu_offload(device=self.runtime.device)
-        else:
-            pipeline.enable_sequential_cpu_offload(device=self.runtime.device)
+        move_pipeline(pipeline, self.runtime.device, self.offload)
         return pipeline
 
 
 Renderer = FluxRenderer | StockRenderer
 
 
-def open_renderer(model: str, loading: Mapping[str, Any], device_name: str | None, local_rank: int) -> Renderer:
-    device = pick_device(device_name)
-    if device.type == "cuda" and device.index is None:  # a GPU for each process that a launcher started
-        device = torch.device("cuda", local_rank % torch.cuda.device_count())
-    files = BackboneFiles.find(model)
+def open_renderer(model: str, loading: Mapping[str, Any], device_name: str | None) -> Renderer:
+    device, files = pick_device(device_name), BackboneFiles.find(model)
     if files.config("model_index.json").get("_class_name") in BY_PIPELINE:
         return FluxRenderer(model, loading, device)
     return StockRenderer(files, loading, device)
 
 
 def _current(device: torch.device) -> AbstractContextManager[Any]:
-    """Quantised weights load onto the current GPU, which is the first in every new thread."""
+    """Makes the device current. Quantised weights load onto the current GPU, which is the first in a new thread."""
     return torch.cuda.device(device) if device.type == "cuda" else nullcontext()

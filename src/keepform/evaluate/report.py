@@ -8,14 +8,18 @@ from typing import Any
 
 from keepform.errors import InputError
 from keepform.evaluate.measures import MEASURES, written
-from keepform.evaluate.page import report_page
-from keepform.evaluate.rows import Row, Scores
-from keepform.files.atomic import atomic_write, check_writable
+from keepform.evaluate.page import BODY
+from keepform.evaluate.rows import Row, Scores, means
+from keepform.files.atomic import check_writable, write_file
+from keepform.files.pages import render_page
+from keepform.files.text import printable
+
+MANY = 200  # past this many pictures they are smaller, which keeps a full benchmark's page light enough to open
 
 
 @dataclass(frozen=True)
 class Report:
-    """`report["sifid"]` is one figure. `references` are the photos that the rows of their `group` were compared to."""
+    """An evaluation's figures, as in `report["sifid"]`. `references` are the photos that a `group` was compared to."""
 
     evaluation: str
     scores: Scores
@@ -51,22 +55,28 @@ class Report:
         return [["Measure", "Value", "Better", "Meaning"], *body]
 
     def table(self) -> str:
-        cells = [[_printable(cell) for cell in row] for row in self.summary()]
+        cells = [[printable(cell) for cell in row] for row in self.summary()]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
         lines += ["", *(f"{name}: {value}" for name, value in self.settings.items())]
-        return "\n".join(map(_printable, [*lines, *(f"Note: {note}" for note in self.notes)]))
+        return "\n".join(map(printable, [*lines, *(f"Note: {note}" for note in self.notes)]))
 
     def html(self) -> str:
-        return report_page(self.evaluation, self.summary(), self.settings, self.notes, self.rows, self.references)
+        """Returns a page with the main table, and then the rows that have a picture, by group."""
+        groups: dict[str, list[Row]] = {}
+        for row in self.rows:
+            if row.picture:
+                groups.setdefault(row.group, []).append(row)
+        title, side = f"keepform evaluate {self.evaluation}", 512 if len(self.rows) <= MANY else 256
+        helpers = {"measures": MEASURES, "means": means, "written": written}
+        return render_page(title, BODY, report=self, groups=groups, side=side, **helpers)
 
     def save(self, output: str | os.PathLike[str], force: bool = False) -> list[Path]:
         """Writes an .html or a .json file, or both into a folder."""
         paths = report_paths(output, self.evaluation, force)
         for path in paths:
             text = self.json() + "\n" if path.suffix.lower() == ".json" else self.html()
-            with atomic_write(path, force) as partial:
-                partial.write_text(text, encoding="utf-8", errors="replace")
+            write_file(path, text.encode(), force)
         return paths
 
 
@@ -81,8 +91,3 @@ def report_paths(output: str | os.PathLike[str], evaluation: str, force: bool) -
         raise InputError(f"Cannot write a report as {path}. Give -o an .html file, a .json file or a folder.")
     check_writable(paths, force)
     return paths
-
-
-def _printable(text: str) -> str:
-    """File names and servers' messages must not steer the terminal."""
-    return "".join(character if character.isprintable() else "?" for character in text)

@@ -24,7 +24,8 @@ class Row:
         return {"name": self.name, **self.scores, **self.remarks}
 
 
-def means(rows: list[Row], keys: Iterable[str]) -> Scores:
-    """Each key's mean over the rows that have a figure for it."""
+def means(rows: list[Row], keys: Iterable[str] = ()) -> Scores:
+    """Each key's mean over the rows that have a figure for it. By default, of every key that the rows have."""
+    keys = keys or dict.fromkeys(key for row in rows for key in row.scores)
     found = {key: [value for row in rows if (value := row.scores.get(key)) is not None] for key in keys}
     return {key: fmean(values) if values else None for key, values in found.items()}

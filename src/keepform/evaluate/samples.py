@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,25 +10,17 @@ from PIL import Image
 
 from keepform.errors import InputError
 from keepform.files.picture import Picture, convert_profile
-from keepform.files.reading import HoldsPicture, PictureSource, pictures_in, read_picture
+from keepform.files.reading import HoldsPicture, PictureSource, pictures_in
 
 Samples = PictureSource | Iterable[PictureSource]
 
 SIDE = 256  # single-image papers work at about this size, and SIFID changes with scale
 SHAPE_TOLERANCE = 0.02  # other methods round their sizes
+NAMES_SHOWN = 5
 
 
-@dataclass(frozen=True)
-class Sample:
-    name: str  # unique among its fellows, and without folders
-    source: PictureSource
-
-    def read(self) -> Picture:
-        return read_picture(self.source)
-
-
-def list_samples(samples: Samples, *inputs: PictureSource) -> list[Sample]:
-    """From a folder, one picture or many. In a folder, the `inputs` and the edge maps of results are no samples."""
+def list_samples(samples: Samples, *inputs: PictureSource) -> dict[str, PictureSource]:
+    """Returns a folder's pictures, or those given, under unique names. Skips a folder's `inputs` and edge maps."""
     sources: list[PictureSource]
     if isinstance(samples, str | os.PathLike) and Path(samples).is_dir():
         paths = pictures_in(Path(samples))
@@ -46,7 +38,7 @@ def list_samples(samples: Samples, *inputs: PictureSource) -> list[Sample]:
     names = [Path(source).name if isinstance(source, str | os.PathLike) else "picture" for source in sources]
     if len(set(names)) < len(names):
         names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
-    return [Sample(name, source) for name, source in zip(names, sources, strict=True)]
+    return dict(zip(names, sources, strict=True))
 
 
 def in_colours_of(photo: Picture, picture: Picture) -> Image.Image:
@@ -68,5 +60,7 @@ def same_shape(first: tuple[int, int], second: tuple[int, int]) -> bool:
     return abs(first[0] * second[1] / (first[1] * second[0]) - 1) <= SHAPE_TOLERANCE
 
 
-def some_of(names: list[str], shown: int = 5) -> str:
-    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")
+def some_of(names: list[str]) -> str:
+    return ", ".join(names[:NAMES_SHOWN]) + (
+        f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
+    )

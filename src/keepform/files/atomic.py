@@ -47,6 +47,11 @@ def atomic_write(path: Path, force: bool = False) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def write_file(path: Path, content: bytes, force: bool = False) -> None:
+    with atomic_write(path, force) as partial:
+        partial.write_bytes(content)
+
+
 def _taken(path: Path) -> InputError:
     return InputError(f"{path} already exists. Pass --force to replace it, or give another name with -o.")
 

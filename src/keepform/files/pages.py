@@ -2,13 +2,10 @@
 
 import base64
 import io
-from pathlib import Path
 from typing import Any
 
 from jinja2 import DictLoader, Environment, StrictUndefined
 from PIL import Image, ImageOps
-
-from keepform.files.atomic import atomic_write
 
 SHELL = """<!doctype html>
 <html lang="en">
@@ -54,12 +51,8 @@ def render_page(title: str, body: str, **values: Any) -> str:
     loader = DictLoader({"shell": SHELL, "body": body})
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     pages.filters["picture"] = picture_url
-    return pages.get_template("shell").render(title=title, **values)
-
-
-def write_page(path: Path, page: str, force: bool = False) -> None:
-    with atomic_write(path, force) as partial:
-        partial.write_text(page, encoding="utf-8", errors="replace")  # a file's name need not be valid Unicode
+    page = pages.get_template("shell").render(title=title, **values)
+    return page.encode(errors="replace").decode()  # a file's name need not be valid Unicode
 
 
 def picture_url(image: Image.Image, side: int = 320, quality: int = 85) -> str:

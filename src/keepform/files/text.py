@@ -1,4 +1,4 @@
-"""Text files that hold one record a line."""
+"""Text files that hold one record a line, and text for the terminal."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -38,6 +38,11 @@ def writing_rows(path: Path, force: bool = False) -> Iterator[Callable[[Mapping[
         partial.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file,
     ):
         yield lambda row: file.write(json.dumps(row, ensure_ascii=False) + "\n")
+
+
+def printable(text: str) -> str:
+    """Replaces control characters, so that a file's name or a server's message cannot steer the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def rows_in(path: Path) -> Iterator[dict[str, Any]]:

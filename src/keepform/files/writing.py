@@ -15,7 +15,7 @@ import tifffile
 from PIL import PngImagePlugin
 
 from keepform.errors import InputError
-from keepform.files.atomic import atomic_write
+from keepform.files.atomic import write_file
 from keepform.files.exif import exif_bytes, text_tags
 from keepform.files.exr import exr_bytes
 from keepform.files.metadata import CREDITS, Metadata
@@ -54,9 +54,8 @@ def write_picture(picture: Picture, path: Path, *, text: Mapping[str, str] | Non
     format = "EXR" if is_exr else format_for(path, picture.size, picture.has_alpha)
     if picture.span and format not in ("EXR", "TIFF"):
         raise InputError(f"Cannot write {path}: {format} cannot hold the map's floats. Use .tif or .exr.")
-    with atomic_write(path, force) as partial:
-        # Encoded in memory: given a file, Pillow's JPEG encoder takes a short write to a full disk for success.
-        partial.write_bytes(picture_bytes(picture, format, text))
+    # Encoded in memory: given a file, Pillow's JPEG encoder takes a short write to a full disk for success.
+    write_file(path, picture_bytes(picture, format, text), force)
 
 
 def picture_bytes(picture: Picture, format: str, text: Mapping[str, str] | None = None) -> bytes:

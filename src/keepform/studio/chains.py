@@ -6,11 +6,12 @@ from collections.abc import Mapping
 
 from pydantic import ValidationError
 
+from keepform.files.atomic import write_file
 from keepform.results.reading import read_record
 from keepform.results.record import Link, Private, Sealed, reference_to, sealed_chain
 from keepform.results.sealing import key_of
 from keepform.studio.jobs import Job
-from keepform.studio.workspace import Project, Stored, write_file
+from keepform.studio.workspace import Project, Stored
 
 DRAWN = ("sketch", "edges")  # the user has no file of these, so a chain holds them whole, as it does masks
 MOST_DRAWN_BYTES = 2**20  # past this, one is only named: Pillow reads no more than 64 MB of a PNG's text
@@ -50,5 +51,5 @@ def link_of(project: Project, job: Job) -> Link:
             private.inputs.pop(role, None)
             private.masks[role] = base64.b64encode(content).decode()
     link = Link(record=stored.record.model_copy(update={"sealed": None}), private=private, follows=[])
-    write_file(path, link.model_dump_json().encode())
+    write_file(path, link.model_dump_json().encode(), force=True)
     return link

@@ -9,10 +9,11 @@ import numpy as np
 from PIL import Image
 from pydantic import BaseModel
 
+from keepform.files.atomic import write_file
 from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
 from keepform.files.writing import LONGEST_SIDE
-from keepform.studio.workspace import Project, Stored, write_file
+from keepform.studio.workspace import Project, Stored
 
 SIDES = {"small": 640, "screen": 2048, "full": LONGEST_SIDE["JPEG"]}
 
@@ -31,13 +32,13 @@ def shown_copy(project: Project, stored: Stored, size: str) -> Path:
         else:  # from the screen's copy where there is one, which decodes many times faster
             screen = _path(project, stored, SIDES["screen"])
             picture = read_picture(screen if screen.exists() else project.path(stored), min_side=1)
-        write_file(path, encoded(picture, SIDES[size]))
+        write_file(path, encoded(picture, SIDES[size]), force=True)
     return path
 
 
 def keep_screen_copy(project: Project, stored: Stored, content: bytes) -> None:
     """For a caller that has `encoded` the picture already."""
-    write_file(_path(project, stored, SIDES["screen"]), content)
+    write_file(_path(project, stored, SIDES["screen"]), content, force=True)
 
 
 def _path(project: Project, stored: Stored, side: int) -> Path:

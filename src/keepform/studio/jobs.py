@@ -11,13 +11,14 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from keepform.errors import InputError
+from keepform.files.atomic import write_file
 from keepform.files.picture import Picture
 from keepform.progress import Progress, Step, silent
 from keepform.results import Doubt
 from keepform.studio.display import Area, changed_part, encoded
 from keepform.studio.orders import Outline
 from keepform.studio.wording import Problem, in_page_words, problem_of
-from keepform.studio.workspace import Missing, Project, Stored, without_folders, write_file
+from keepform.studio.workspace import Missing, Project, Stored, without_folders
 
 MOST_WAITING = 200
 DRAFT_SECONDS = 0.7  # between live previews, at least
@@ -104,7 +105,7 @@ class Run:
         with self._queue.changes:  # so that a job is on disk exactly if the page is told that it is done
             if (self.job.command or self.job.operation in QUESTIONS) and self.job.state in ACTIVE:
                 record = self.job.model_copy(update={"state": "done", "result": result}).model_dump_json()
-                write_file(self.project.folder / "jobs" / f"{self.job.id}.json", record.encode())
+                write_file(self.project.folder / "jobs" / f"{self.job.id}.json", record.encode(), force=True)
             self.update(state="done", result=result)
 
     def update(self, **changes: Any) -> None:

@@ -16,6 +16,7 @@ import uvicorn
 
 from keepform.declarations.settings import Fitting
 from keepform.errors import InputError
+from keepform.files.atomic import write_file
 from keepform.files.reading import PictureSource, read_picture
 from keepform.files.writing import png_bytes
 from keepform.perception.hub import SEGMENTER
@@ -25,7 +26,7 @@ from keepform.studio.guard import Guard
 from keepform.studio.jobs import Queue
 from keepform.studio.launch import Launch
 from keepform.studio.routes import create_app
-from keepform.studio.workspace import open_workspace, write_file
+from keepform.studio.workspace import open_workspace
 
 LOOPBACK = "127.0.0.1"
 
@@ -71,7 +72,7 @@ def running(photo: PictureSource | None = None, **options: Unpack[Options]) -> I
         key, query = secrets.token_urlsafe(18), f"?photo={workspace.start(*first).id}" if first else ""
         url = f"http://{LOOPBACK}:{listener.getsockname()[1]}/{key}/{query}"
         link = f'<!doctype html><meta http-equiv="refresh" content="0;url={html.escape(url)}">'
-        write_file(workspace.folder / "open.html", link.encode())
+        write_file(workspace.folder / "open.html", link.encode(), force=True)
         sealing_key()  # in a read-only home it is a temporary one, which the children must inherit
         queue, editor = Queue(), Editor(launch)
         app = Guard(create_app(workspace, queue, editor), key)

@@ -29,7 +29,7 @@ from pydantic import BaseModel, ValidationError
 
 from keepform.api.selection import own_cut_out
 from keepform.errors import InputError
-from keepform.files.atomic import atomic_write
+from keepform.files.atomic import write_file
 from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
 
@@ -72,11 +72,6 @@ def decoded(path: Path, packed: bool = False) -> Picture:
     return _decoded(path, packed)
 
 
-def write_file(path: Path, content: bytes) -> None:
-    with atomic_write(path, force=True) as partial:
-        partial.write_bytes(content)
-
-
 def file_name(name: str) -> str:
     """The last part of a name, short and plain enough to be a file's."""
     name = re.sub(UNSAFE, "_", re.split(r"[/\\]", name)[-1]).strip(". ") or "picture"
@@ -111,7 +106,7 @@ class Project:
         """Keeps a tab's history, unless the user has edited in another tab since."""
         with _page_lock:
             if page.get("edited", 0) >= (self.page() or {}).get("edited", 0):
-                write_file(self.folder / "page.json", json.dumps(page).encode())
+                write_file(self.folder / "page.json", json.dumps(page).encode(), force=True)
 
     def add(self, name: str, content: bytes, known: Picture | None = None, **facts: Any) -> Stored:
         """Keeps a file if it reads as a picture. `known` is its pixels, and `facts` are of `Stored`."""
@@ -120,7 +115,7 @@ class Project:
         with contextlib.suppress(Missing):
             return self.picture(picture_id)
         with tempfile.TemporaryDirectory(dir=self.folder.parent, prefix=".incoming") as incoming:
-            write_file(path := Path(incoming, name), content)
+            write_file(path := Path(incoming, name), content, force=True)
             try:
                 picture = known or read_picture(path)
             except InputError as error:
@@ -131,7 +126,7 @@ class Project:
             stored.cut_out = own_cut_out(picture) is not None
             self.path(stored).parent.mkdir(parents=True, exist_ok=True)
             path.replace(self.path(stored))
-        write_file(self.folder / "pictures" / f"{picture_id}.json", stored.model_dump_json().encode())
+        write_file(self.folder / "pictures" / f"{picture_id}.json", stored.model_dump_json().encode(), force=True)
         return stored
 
     def picture(self, picture_id: str) -> Stored:
@@ -204,7 +199,7 @@ def _check_format(folder: Path) -> None:
     if not marker.exists():
         if any(not path.name.startswith(".") for path in folder.iterdir()):
             raise InputError(f"--workspace {folder} holds other files. Give a new or empty folder.")
-        write_file(marker, json.dumps({"format": FORMAT}).encode())
+        write_file(marker, json.dumps({"format": FORMAT}).encode(), force=True)
     try:
         newer = json.loads(marker.read_bytes())["format"] > FORMAT
     except (ValueError, KeyError, TypeError) as error:

@@ -18,7 +18,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 
 from keepform.errors import InputError
-from keepform.files.atomic import atomic_write
+from keepform.files.atomic import write_file
 from keepform.subject.backbones import Backbone
 
 STAGES = ("edges", "render", "direct")
@@ -50,7 +50,7 @@ class Adapter:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
     def check_fits(self, backbone: Backbone) -> None:
-        """By family and by every layer's shape, which needs none of the backbone's weights."""
+        """Refuses a backbone of another family or with other layer shapes. It reads none of the backbone's weights."""
         rank = self.lora_config[PREFIX + "r"]
         if self.provenance.family != backbone.family or self.shapes != lora_shapes(backbone, rank):
             raise InputError(
@@ -67,7 +67,7 @@ class Adapter:
 
 
 def find_adapters(folder: str | os.PathLike[str]) -> dict[str, Adapter]:
-    """By stage. `folder` is what training wrote, or one stage's subfolder of it."""
+    """Returns the adapters by stage. `folder` is what training wrote, or one stage's subfolder of it."""
     paths = [path for part in (".", *STAGES) if (path := Path(folder, part, WEIGHTS)).is_file()]
     if not paths:
         raise InputError(
@@ -93,7 +93,7 @@ def read_adapter(path: Path) -> Adapter:
 
 
 def add_lora(transformer: Any, targets: str, name: str, rank: int, seed: int = 0) -> None:
-    """A fresh adapter, which changes nothing yet. It is kept in float32: bfloat16 would round small updates away."""
+    """Adds an adapter that changes nothing yet. It is kept in float32: bfloat16 would round small updates away."""
     config = LoraConfig(r=rank, lora_alpha=rank, target_modules=targets, init_lora_weights="gaussian")
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
@@ -104,7 +104,7 @@ def add_lora(transformer: Any, targets: str, name: str, rank: int, seed: int = 0
 
 
 def lora_shapes(backbone: Backbone, rank: int) -> dict[str, list[int]]:
-    """What an adapter file for this backbone holds."""
+    """The names and shapes of the tensors in an adapter file for this backbone."""
     skeleton = backbone.skeleton()
     with torch.device("meta"):
         add_lora(skeleton, backbone.lora_targets, "probe", rank)
@@ -119,8 +119,7 @@ def save_adapter(backbone: Backbone, provenance: Provenance, folder: Path) -> No
         "lora_adapter_metadata": json.dumps(lora_config),
         "keepform": json.dumps({"format": FORMAT, **asdict(provenance)}),
     }
-    with atomic_write(folder / WEIGHTS, force=True) as partial:
-        partial.write_bytes(save(_lora_weights(backbone.transformer, provenance.stage), header))
+    write_file(folder / WEIGHTS, save(_lora_weights(backbone.transformer, provenance.stage), header), force=True)
 
 
 def _lora_weights(transformer: Any, name: str) -> dict[str, torch.Tensor]:

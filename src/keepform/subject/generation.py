@@ -9,7 +9,6 @@ from keepform.files.reading import PictureSource, read_picture
 from keepform.progress import Progress, silent
 from keepform.subject.backbones import BackboneSource
 from keepform.subject.pipeline import SubjectPipeline
-from keepform.subject.ranking import ENCODER
 from keepform.subject.request import check_prompt
 from keepform.subject.results import SubjectResult
 
@@ -38,42 +37,19 @@ def generate(
     backbone: BackboneSource | None = None,
     adapters: str | os.PathLike[str] | None = None,
     edges: PictureSource | None = None,
-    edges_only: bool = False,
-    direct: bool = False,
-    size: tuple[int, int] | None = None,
-    seed: int = 0,
-    steps: int | None = None,
-    guidance: float | None = None,
-    best_of: int = 1,
-    encoder: str = ENCODER,
-    restore: bool = True,
     device: str | None = None,
     precision: str | None = None,
     quantize: str | None = None,
     offload: str = "auto",
-    progress: Progress = silent,
+    **options: Any,
 ) -> SubjectResult:
-    """The photo's subject in the prompt's scene. `SubjectPipeline.generate` explains the options."""
+    """Renders the photo's subject in the prompt's scene. `options` are those of `SubjectPipeline.generate`."""
     check_prompt(prompt)
     photo, edges = (None if source is None else read_picture(source) for source in (photo, edges))
     pipeline = SubjectPipeline(
         backbone, adapters, device=device, precision=precision, quantize=quantize, offload=offload
     )
-    return pipeline.generate(
-        photo,
-        prompt,
-        edges=edges,
-        edges_only=edges_only,
-        direct=direct,
-        size=size,
-        seed=seed,
-        steps=steps,
-        guidance=guidance,
-        best_of=best_of,
-        encoder=encoder,
-        restore=restore,
-        progress=progress,
-    )
+    return pipeline.generate(photo, prompt, edges=edges, **options)
 
 
 def replay(
@@ -120,5 +96,5 @@ def replay(
 
 
 def _named(folder: str | None) -> str:
-    """A folder's name is known only from a recipe's sealed part."""
+    """Returns " named FOLDER" for a message, if the recipe's sealed part gave the name."""
     return f" named {folder}" if folder else ""

@@ -17,8 +17,7 @@ from keepform.progress import Progress, Step, silent
 from keepform.restoring.restorer import THUMBNAIL, Restorer
 from keepform.subject import edge_maps
 from keepform.subject.adapters import find_adapters
-from keepform.subject.backbones import DEFAULT, BackboneSource, Conditions, Runtime, Workload, open_backbone
-from keepform.subject.backbones.memory import LESS_TO_GENERATE, OFFLOADS, choose_offload, explaining_exhaustion
+from keepform.subject.backbones import DEFAULT, BackboneSource, Conditions, Runtime, Workload, memory, open_backbone
 from keepform.subject.flow import Sampling, sample
 from keepform.subject.framing import frame_photo, shrunk, to_image
 from keepform.subject.ranking import ENCODER, Likeness
@@ -44,8 +43,8 @@ class SubjectPipeline:
         quantize: str | None = None,
         offload: str = "auto",
     ) -> None:
-        if offload not in OFFLOADS:
-            raise InputError(f"--offload {offload}: use one of {', '.join(OFFLOADS)}.")
+        if offload not in memory.OFFLOADS:
+            raise InputError(f"--offload {offload}: use one of {', '.join(memory.OFFLOADS)}.")
         self.runtime, self.offload = Runtime.choose(device, precision, quantize), offload
         self.adapters = {} if adapters is None else find_adapters(adapters)
         self.backbone = open_backbone(backbone or DEFAULT)
@@ -109,7 +108,7 @@ class SubjectPipeline:
             progress(Step(f"Lettering is not restored. {error}"))
             restorer, restore = None, False
 
-        with explaining_exhaustion(f"Try --offload model or layers. {LESS_TO_GENERATE}"), torch.no_grad():
+        with memory.explaining_exhaustion(f"Try --offload model or layers. {memory.LESS_TO_GENERATE}"), torch.no_grad():
             self._load(request, resolution, progress)
             try:
                 conditions, sampling = self._encode(request, resolution, text_tokens, progress)
@@ -134,7 +133,7 @@ class SubjectPipeline:
         )
 
     def _restorer_for(self, photo: Picture) -> Restorer | None:
-        """None if the photo has no print. The last photo's is kept, since most runs give one photo many prompts."""
+        """Returns the photo's restorer, or None if it has no print. The last is kept, for the next prompt."""
         if self._studied is None or self._studied[0] != (photo.digest, photo.icc):
             self._studied = (photo.digest, photo.icc), Restorer(Picture(np.array(photo.rgb())))
         return self._studied[1] if self._studied[1].marks else None
@@ -172,7 +171,7 @@ class SubjectPipeline:
     def _encode(
         self, request: Request, resolution: int, text_tokens: int, progress: Progress
     ) -> tuple[Conditions, Sampling]:
-        """Once, for both stages and every seed."""
+        """Encodes the prompt and the photo once, for both stages and every seed."""
         backbone, photo = self.backbone, None
         if (count := backbone.count_tokens(request.prompt)) > text_tokens:
             progress(Step(f"The prompt has {count} tokens, and only the first {text_tokens} are read."))
@@ -204,7 +203,7 @@ class SubjectPipeline:
         pixels = request.size[0] * request.size[1]
         photo_width, photo_height = shrunk(request.photo.size, resolution) if request.photo else (0, 0)
         footprint = self.backbone.footprint(self.runtime, Workload(pixels, pixels + photo_width * photo_height))
-        offload = choose_offload(footprint, self.runtime, self.offload, self.backbone.name)
+        offload = memory.choose_offload(footprint, self.runtime, self.offload, self.backbone.name)
         # Said before loading: a listener that cancels afterwards would strand the weights in memory.
         if offload == "model":
             progress(Step("Keeping one model at a time on the device, to save memory."))
@@ -213,12 +212,7 @@ class SubjectPipeline:
         self.backbone.load(self.runtime, progress)
         for adapter in self.adapters.values():
             adapter.attach(self.backbone)
-        if offload == "none":
-            self.backbone.pipeline.to(self.runtime.device)
-        elif offload == "model":
-            self.backbone.pipeline.enable_model_cpu_offload(device=self.runtime.device)
-        else:
-            self.backbone.pipeline.enable_sequential_cpu_offload(device=self.runtime.device)
+        memory.move_pipeline(self.backbone.pipeline, self.runtime.device, offload)
         self._loaded = True
 
     def _activate(self, stage: str | None) -> None:

@@ -6,6 +6,7 @@ import click
 
 from keepform.cli import options
 from keepform.cli.bars import progress_bars
+from keepform.files.text import printable
 from keepform.perception import hub
 
 
@@ -23,8 +24,7 @@ def list_models() -> None:
     entries = models.entries()
     for entry in entries:
         used = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.used))
-        description = "".join(c if c.isprintable() else "?" for c in entry.description)
-        click.echo(f"{used}  {entry.size / 2**20:6.1f} MB  {description}")
+        click.echo(f"{used}  {entry.size / 2**20:6.1f} MB  {printable(entry.description)}")
     total = sum(entry.size for entry in entries) / 2**20
     click.echo(f"{len(entries)} in {models.folder}: {total:.1f} of {models.cap / 2**20:g} MB")
 

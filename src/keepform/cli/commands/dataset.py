@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from keepform.cli import options
+from keepform.cli.bars import progress_bars
 
 if TYPE_CHECKING:
     from keepform.dataset import Endpoint, LocalModel, Summary
@@ -28,7 +29,7 @@ page_rows = click.option(
 
 
 def maker_options(role: str, does: str) -> Any:
-    flags = [
+    return options.together(
         click.option(
             f"--{role}-model",
             metavar="ID",
@@ -46,8 +47,7 @@ def maker_options(role: str, does: str) -> Any:
             multiple=True,
             help="A field for each request, or an argument for the pipeline. May be repeated.",
         ),
-    ]
-    return lambda command: flags[0](flags[1](flags[2](command)))
+    )
 
 
 @options.group
@@ -90,7 +90,6 @@ def build(**flags: Any) -> None:
     \b
     torchrun --nproc-per-node 4 -m keepform dataset build -n 50000 -o lettered/
     """
-    from keepform.cli.bars import progress_bars
     from keepform.dataset import build_pairs
 
     if (flags["photos"] or flags["pairs"]) and any(flags[f"image_{name}"] for name in MAKER_FLAGS):
@@ -119,7 +118,6 @@ def filter_(**flags: Any) -> None:
 
     Also writes the rejected pairs with their reasons, and a page to look through them.
     """
-    from keepform.cli.bars import progress_bars
     from keepform.dataset import filter_pairs
 
     with progress_bars() as progress:
@@ -146,7 +144,6 @@ def import_(**flags: Any) -> None:
     SOURCE is subjects200k (fetched from the Hugging Face hub), hf:OWNER/NAME for another set laid out like it, a
     parquet file or a folder of them, a folder of views of one subject, or a folder of such folders.
     """
-    from keepform.cli.bars import progress_bars
     from keepform.dataset import import_pairs
 
     with progress_bars() as progress:

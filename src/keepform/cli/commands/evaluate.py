@@ -1,13 +1,13 @@
 """`keepform evaluate`: the papers' measures, for any method's pictures."""
 
 import sys
-from collections.abc import Callable
 from contextlib import redirect_stdout
 from typing import Any
 
 import click
 
 from keepform.cli import options
+from keepform.cli.bars import progress_bars
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one line of JSON instead of a table.")
 output = click.option(
@@ -15,25 +15,20 @@ output = click.option(
 )
 prompts = click.option("--prompts", metavar="FILE", help="In place of the benchmark's: one a line, {} for the class.")
 only = click.option("--only", metavar="SUBJECT", multiple=True, help="Just this subject of the benchmark. Repeatable.")
+reported = options.together(as_json, output, options.force)
 
 
-def reported(command: Callable[..., None]) -> Callable[..., None]:
-    return as_json(output(options.force(command)))
-
-
-def run(name: str, *inputs: Any, as_json: bool, output: str | None, force: bool, **flags: Any) -> Any:
+def run(name: str, as_json: bool, output: str | None, force: bool, **flags: Any) -> Any:
     """Calls the Python function of that name. Flags that were not given leave it its own defaults."""
     from keepform import evaluate
-    from keepform.cli.bars import progress_bars
-    from keepform.evaluate.page import require_pages
     from keepform.evaluate.report import report_paths
 
-    if output and any(path.suffix.lower() != ".json" for path in report_paths(output, name, force)):
-        require_pages()
+    if output:
+        report_paths(output, name, force)  # refuses a taken name before the work
     given = {flag: value for flag, value in flags.items() if value is not None}
     # pyiqa and torch.hub print as they load, and standard output is for the report alone.
     with progress_bars() as progress, redirect_stdout(sys.stderr):
-        report = getattr(evaluate, name)(*inputs, **given, **({} if name == "agreement" else {"progress": progress}))
+        report = getattr(evaluate, name)(**given, **({} if name == "agreement" else {"progress": progress}))
     click.echo(report.json() if as_json else report.table())
     for path in report.save(output, force) if output else []:
         click.echo(f"Wrote {path}", err=True)
@@ -47,7 +42,7 @@ def evaluate() -> None:
 
 @evaluate.command()
 @click.argument("photo")
-@click.argument("folder", metavar="DIR")
+@click.argument("samples", metavar="DIR")
 @click.option("--lpips/--no-lpips", default=True, help="LPIPS diversity. On by default; fetches VGG16 (550 MB).")
 @click.option("--iqa", is_flag=True, help="Add MUSIQ and DB-CNN, from the non-commercial 'iqa' extra.")
 @click.option("--sifid-model", metavar="ID", help="Default: timm/inception_v3.tv_in1k.")
@@ -55,14 +50,14 @@ def evaluate() -> None:
 @click.option("--lpips-model", metavar="ID", help="Default: timm/vgg16.tv_in1k.")
 @options.device
 @reported
-def variations(photo: str, folder: str, **flags: Any) -> None:
+def variations(**flags: Any) -> None:
     """SIFID, structure, diversity and copies of a photo's variations."""
-    run("variations", photo, folder, **flags)
+    run("variations", **flags)
 
 
 @evaluate.command()
 @click.argument("photo")
-@click.argument("result")
+@click.argument("results", metavar="RESULT")
 @click.option("--mask", metavar="MASK", required=True, help="The object in PHOTO. White selects.")
 @options.adjusting
 @click.option("--by", type=options.Numbers("DX,DY", "-40,0"), help="Its shift in the photo's pixels, right and down.")
@@ -73,12 +68,12 @@ def variations(photo: str, folder: str, **flags: Any) -> None:
 @click.option("--copy", is_flag=True, help="The original stayed, and counts as background.")
 @click.option("--margin", type=float, metavar="PX", help="Leave out a band this wide on both sides of each outline.")
 @reported
-def control(photo: str, result: str, **flags: Any) -> None:
+def control(**flags: Any) -> None:
     """Foreground and background PSNR and SSIM after moving an object.
 
     RESULT is a picture or a folder. Describe the movement as you would to `keepform move`.
     """
-    run("control", photo, result, **flags)
+    run("control", **flags)
 
 
 @evaluate.command()
@@ -103,13 +98,13 @@ def control(photo: str, result: str, **flags: Any) -> None:
 @options.seed
 @options.device
 @reported
-def subject(benchmark: str, grid: str, **flags: Any) -> None:
+def subject(**flags: Any) -> None:
     """The DreamBooth benchmark: DINO, CLIP-I, CLIP-T, FID, OCR and edges.
 
     BENCHMARK holds a folder of photos for each subject, and prompts_and_classes.txt. GRID holds
     <subject>/<prompt>_<sample>.png, numbered from 0.
     """
-    run("subject", benchmark, grid, **flags)
+    run("subject", **flags)
 
 
 @evaluate.command()
@@ -126,13 +121,13 @@ def subject(benchmark: str, grid: str, **flags: Any) -> None:
 @click.option("--timeout", type=float, metavar="SECONDS", help="For each request. Default: 300.")
 @click.option("--jobs", type=int, help="Requests at a time. Default: 4.")
 @reported
-def judge(reference: str, results: str, **flags: Any) -> None:
+def judge(**flags: Any) -> None:
     """Scores from a vision-language model: SIQS, or SC, PA and PQ.
 
     Give a photo and a picture or folder, or a benchmark's folder and its grid. The key, if the endpoint needs one, is
     read from KEEPFORM_API_KEY. Exits with 1 if no question got a valid answer.
     """
-    report = run("judge", reference, results, **flags)
+    report = run("judge", **flags)
     if report["failures"] == report["questions"]:
         click.get_current_context().exit(1)
 
@@ -144,13 +139,13 @@ def judge(reference: str, results: str, **flags: Any) -> None:
 @click.option("--lower-is-better", metavar="KEY", multiple=True, help="For a metric of your own. Repeatable.")
 @click.option("--tie-within", type=float, metavar="X", help="Scores this close are a tie. Default: 0.")
 @reported
-def agreement(preferences: str, scores: tuple[str, ...], **flags: Any) -> None:
+def agreement(**flags: Any) -> None:
     """Agreement rate and Cohen's kappa between metrics and people.
 
     PREFERENCES is a CSV with the columns a, b (two pictures) and preferred (a, b or tie). SCORES are reports in JSON,
     or CSV files with a `picture` column. The picture 01.png in ours.json is called ours/01.png.
     """
-    run("agreement", preferences, scores, **flags)
+    run("agreement", **flags)
 
 
 COMMANDS = [evaluate]

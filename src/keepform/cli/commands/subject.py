@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from keepform.cli import options
+from keepform.cli.bars import progress_bars, run_and_print
 
 COUNT = click.IntRange(min=1)
 
@@ -56,7 +57,6 @@ def generate(photo: str, prompt: str, output: str | None, force: bool, **choices
     keepform subject generate can.jpg "this can on a mossy rock" -o rock.png
     """
     from keepform.api.subjects import write_subjects
-    from keepform.cli.bars import run_and_print
 
     run_and_print(write_subjects, photo, prompt, output or ".", force, **choices)
 
@@ -110,7 +110,6 @@ def train(pairs: tuple[str, ...], output: str, **choices: Any) -> None:
     accelerate launch --multi_gpu -m keepform subject train pairs.jsonl -o adapters
     """
     from keepform import subject
-    from keepform.cli.bars import progress_bars
 
     with progress_bars() as progress:
         click.echo(subject.train(pairs, output, progress=progress, **choices))

@@ -8,7 +8,7 @@ from typing import Any
 from keepform.errors import InputError
 from keepform.evaluate.dreambooth.benchmark import Subject
 from keepform.evaluate.dreambooth.grid import EDGES, cell_path
-from keepform.files.atomic import atomic_write, check_writable
+from keepform.files.atomic import check_writable, write_file
 from keepform.files.reading import read_picture
 from keepform.progress import Progress, Step
 from keepform.subject import SubjectPipeline
@@ -27,7 +27,7 @@ class Sampling:
 
 
 class GridRenderer:
-    """Made early, so that a folder of other pictures is refused before any model loads."""
+    """Renders the pictures that a grid lacks. Building it refuses a folder of other pictures, before any load."""
 
     def __init__(self, folder: Path, subjects: list[Subject], pipeline: SubjectPipeline, sampling: Sampling) -> None:
         self._folder, self._subjects, self._pipeline, self._sampling = folder, subjects, pipeline, sampling
@@ -64,14 +64,13 @@ class GridRenderer:
                 options |= {"size": None, "edges_only": True, "restore": False}
             result = self._pipeline.generate(subject.photos[0], prompt, progress=remark_once, **options)
             if index == 0:  # only now, or a first try with a bad flag would bind the folder to that flag
-                with atomic_write(self._folder / RECORD, force=True) as partial:
-                    partial.write_text(json.dumps(self._record, indent=1))
+                write_file(self._folder / RECORD, json.dumps(self._record, indent=1).encode(), force=True)
             result.result("picture" if result.picture else "edges").save(path)
             progress(Step("Generating the grid", len(jobs) - len(left) + index + 1, len(jobs)))
 
 
 def _merged_record(folder: Path, wanted: dict[str, Any]) -> dict[str, Any]:
-    """What the folder's pictures were made with. Half a grid from other settings would give a meaningless mean."""
+    """Returns the folder's settings with the `wanted` ones. Refuses a conflict, which would make means meaningless."""
     path = folder / RECORD
     check_writable([path], force=True)
     if not path.exists():

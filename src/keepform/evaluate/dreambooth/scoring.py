@@ -29,6 +29,8 @@ from keepform.perception.ocr import read_text
 from keepform.progress import Progress, Step
 from keepform.restoring.restorer import Restorer
 
+Embeddings = dict[str, Tensor]  # by measure, with a row for each picture
+
 PARTS = ("dino", "clip", "fid", "ocr", "edges")
 PREVIEW = (384, 384)  # of a restored picture, which the report cannot read again from its file
 
@@ -38,8 +40,8 @@ class Scorer:
 
     def __init__(self, dino: str, clip: str, fid: str, skip: Collection[str], device: torch.device) -> None:
         self.parts = [part for part in PARTS if part not in skip]
-        needs = {"ocr": ("rapidocr", "onnxruntime"), "edges": ("skimage",), "dino": ("timm",)}
-        require_extra("evaluate", *(module for part in self.parts for module in needs.get(part, ())))
+        if "edges" in self.parts:
+            require_extra("evaluate", "skimage", needed_by="Edge SSIM")
         self._dino = _encoder(dino, "dino", device) if "dino" in self.parts else None
         self._clip = _encoder(clip, "clip", device) if "clip" in self.parts else None
         if self._clip and not self._clip.reads_text:
@@ -49,7 +51,7 @@ class Scorer:
         self.settings = {f"{part.upper()} model": name for part, name in names.items() if part in self.parts}
 
     def score(self, grid: Grid, progress: Progress, restore: bool = False) -> Report:
-        """With `restore`, pictures get the lettering of their subject's first photo, in memory."""
+        """Scores every cell. With `restore`, a picture first gets its subject's true lettering, in memory."""
         rows: list[Row] = []
         references, maps, real, generated = [], [], [], []
         for subject in grid.subjects:
@@ -58,9 +60,8 @@ class Scorer:
             remarks = {"text": " | ".join(lettering)} if lettering else {}
             references.append(_reference(subject, subject.photos[0], {}, remarks))
             if "edges" in self.parts and (path := grid.edges.get(subject.name)):
-                maps.append(
-                    _reference(subject, path, dict(edge_reconstruction(photos[0], read_picture(path).rgb())), {})
-                )
+                edge_scores = edge_reconstruction(photos[0], read_picture(path).rgb())
+                maps.append(_reference(subject, path, {**edge_scores}, {}))
             real.append(known.get("fid", torch.empty(0)))
             restorer = Restorer(Picture(np.array(photos[0]))) if restore else None
             for cell in (cell for cell in grid.cells if cell.subject is subject):
@@ -87,16 +88,10 @@ class Scorer:
                 notes.append(
                     f"Edge scores cover the subjects that have an edges.png: {len(maps)} of {len(references)}."
                 )
-        return Report(
-            "subject",
-            scores,
-            rows,
-            self.settings | ({"Lettering": "restored"} if restore else {}),
-            notes,
-            references + maps,
-        )
+        settings = self.settings | ({"Lettering": "restored"} if restore else {})
+        return Report("subject", scores, rows, settings, notes, references + maps)
 
-    def _embed(self, images: Sequence[Image.Image]) -> dict[str, Tensor]:
+    def _embed(self, images: Sequence[Image.Image]) -> Embeddings:
         embedded = {}
         if self._dino:  # DINO's own evaluation crop, whichever encoder stands in for it
             crops = [center_crop(resize(image, [256], InterpolationMode.BICUBIC), [224, 224]) for image in images]
@@ -113,12 +108,7 @@ class Scorer:
         return legible_lines(photo) if subject.lettering is None else subject.lettering
 
     def _row(
-        self,
-        cell: Cell,
-        image: Image.Image,
-        embedded: dict[str, Tensor],
-        known: dict[str, Tensor],
-        lettering: list[str],
+        self, cell: Cell, image: Image.Image, embedded: Embeddings, known: Embeddings, lettering: list[str]
     ) -> Row:
         scores: Scores = {key: float((known[key] @ embedded[key][0]).mean()) for key in known if key != "fid"}
         remarks = {"prompt": cell.prompt}

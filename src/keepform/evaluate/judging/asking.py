@@ -3,7 +3,6 @@
 import hashlib
 import json
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from PIL import Image
@@ -12,43 +11,32 @@ from keepform.endpoints import KEY_VARIABLE, NO_KEY, check_url, describe_error, 
 from keepform.errors import InputError
 from keepform.evaluate.judging.replies import Verdict, read_completion
 from keepform.evaluate.judging.rubrics import Question
-from keepform.files.atomic import atomic_write, check_writable
+from keepform.files.atomic import check_writable, write_file
 from keepform.files.cache import cache_root
+from keepform.files.pages import picture_url
 
 SIDE = 1024
 LABELS = {"photo": "Reference photo:", "result": "Generated image:"}
 SERVICE_ERROR, REJECTED = "service error", "rejected"
 
 
-def answers_folder() -> Path:
-    return cache_root() / "judge"
-
-
 class Judge:
-    """Safe to share between threads. The client retries timeouts, 429 and 5xx, and honours Retry-After."""
+    """A model behind a chat endpoint. Safe to share between threads. The client retries timeouts, 429 and 5xx."""
 
     def __init__(
-        self,
-        endpoint: str,
-        model: str,
-        cache: Path,
-        *,
-        temperature: float,
-        max_tokens: int,
-        retries: int,
-        timeout: float,
+        self, endpoint: str, model: str, temperature: float, max_tokens: int, retries: int, timeout: float
     ) -> None:
         self._client = open_client(endpoint, extra="evaluate", retries=retries, timeout=timeout)
-        self.url, self._cache = check_url(endpoint), cache
+        self.url, self._cache = check_url(endpoint), cache_root() / "judge"
         self._options = {"model": model, "temperature": temperature, "max_completion_tokens": max_tokens}
         self._limit_name = "max_completion_tokens"
-        check_writable([cache / "answer.json"], force=True)
+        check_writable([self._cache / "answer.json"], force=True)
 
     def close(self) -> None:
         self._client.close()
 
     def ask(self, question: Question, photo: Image.Image, result: Image.Image, prompt: str) -> Verdict:
-        """Only valid answers are kept, so a second run asks just the failed questions again."""
+        """Returns the cached or a new verdict. Failures are not cached, so a second run asks only those again."""
         schema = {"name": question.key, "strict": True, "schema": question.schema()}
         request = {
             **self._options,
@@ -63,8 +51,7 @@ class Judge:
         except (FileNotFoundError, ValueError, TypeError):
             verdict = self._send(request, question)
         if not verdict.failure:
-            with atomic_write(path, force=True) as partial:
-                partial.write_bytes(json.dumps({"scores": verdict.scores, "reasons": verdict.reasons}).encode())
+            write_file(path, json.dumps({"scores": verdict.scores, "reasons": verdict.reasons}).encode(), force=True)
         return verdict
 
     def _send(self, request: dict[str, Any], question: Question) -> Verdict:
@@ -92,15 +79,12 @@ class Judge:
 
 
 def _content(question: Question, images: dict[str, Image.Image], prompt: str) -> list[dict[str, Any]]:
-    """Pixels only: no file name and no metadata. There is no system message, which some models' templates lack."""
-    from keepform.files.pages import picture_url
-
+    """Returns the one user message, since some models take no system message. It has no file name or metadata."""
     parts: list[dict[str, Any]] = [{"type": "text", "text": question.instructions()}]
     for shown in question.shows:
         if shown == "prompt":
-            parts.append(
-                {"type": "text", "text": f"Prompt, as a JSON string: {json.dumps(prompt, ensure_ascii=False)}"}
-            )
+            quoted = json.dumps(prompt, ensure_ascii=False)
+            parts.append({"type": "text", "text": f"Prompt, as a JSON string: {quoted}"})
         else:
             parts.append({"type": "text", "text": LABELS[shown]})
             # Near-lossless, or the judge would rate our compression.

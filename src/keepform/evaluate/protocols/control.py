@@ -11,7 +11,7 @@ from keepform.errors import InputError
 from keepform.evaluate.metrics.fidelity import psnr, ssim
 from keepform.evaluate.report import Report
 from keepform.evaluate.rows import Row, Scores, means
-from keepform.evaluate.samples import Sample, Samples, in_colours_of, list_samples, same_shape, shrunk, some_of
+from keepform.evaluate.samples import Samples, in_colours_of, list_samples, same_shape, shrunk, some_of
 from keepform.files.masks import grow_mask, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
@@ -60,15 +60,15 @@ def control(
 
     expectations: dict[tuple[int, int], Expectation] = {}
     rows, others = [], []
-    for done, sample in enumerate(samples, 1):
-        result = in_colours_of(original, sample.read())
+    for done, (name, source) in enumerate(samples.items(), 1):
+        result = in_colours_of(original, read_picture(source))
         if same_shape(result.size, image.size):
             if result.size not in expectations:
                 expectations[result.size] = _expect(image, subject, matrix, result.size, copy, margin)
             figures = _compare(expectations[result.size], np.asarray(result))
-            rows.append(Row(sample.name, figures, picture=partial(_thumbnail, original, sample)))
+            rows.append(Row(name, figures, picture=partial(_thumbnail, original, source)))
         else:
-            others.append(sample.name)
+            others.append(name)
         progress(Step("Scoring", done, len(samples)))
     if not rows:
         raise InputError(
@@ -90,13 +90,10 @@ def control(
         "Margin": f"{margin:g} px",
         "Scored at": ", ".join(f"{width}x{height} px" for width, height in expectations),
     }
+    key = {"key": "outlined, the foreground; grey, neither foreground nor background"}
     references = [
         Row(original.name, picture=partial(shrunk, image, 512)),
-        Row(
-            "what is scored",
-            remarks={"key": "outlined, the foreground; grey, neither foreground nor background"},
-            picture=partial(_regions, next(iter(expectations.values()))),
-        ),
+        Row("what is scored", remarks=key, picture=partial(_regions, next(iter(expectations.values())))),
     ]
     return Report("control", scores, rows, settings, notes, references)
 
@@ -121,7 +118,7 @@ def _expect(
 
 
 def _warped(pixels: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """Bicubic, and exact for whole shifts. An object that shrinks is filtered first, or the reference would alias."""
+    """Warps bicubically, and exactly for whole shifts. An object that shrinks is blurred first, against aliasing."""
     size, scale = (pixels.shape[1], pixels.shape[0]), abs(np.linalg.det(matrix[:, :2])) ** 0.5
     if scale < 0.99:
         pixels = cv2.GaussianBlur(pixels, (0, 0), (1 / scale - 1) / 2)
@@ -145,8 +142,8 @@ def _compare(expected: Expectation, result: np.ndarray) -> Scores:
     return scores
 
 
-def _thumbnail(photo: Picture, sample: Sample) -> Image.Image:
-    return shrunk(in_colours_of(photo, sample.read()), 512)
+def _thumbnail(photo: Picture, result: PictureSource) -> Image.Image:
+    return shrunk(in_colours_of(photo, read_picture(result)), 512)
 
 
 def _regions(expected: Expectation) -> Image.Image:

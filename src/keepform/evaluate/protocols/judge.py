@@ -11,10 +11,10 @@ from pathlib import Path
 
 from PIL import Image
 
-from keepform.errors import InputError, require_extra
+from keepform.errors import InputError
 from keepform.evaluate.dreambooth.benchmark import read_benchmark
 from keepform.evaluate.dreambooth.grid import read_grid
-from keepform.evaluate.judging.asking import REJECTED, SERVICE_ERROR, SIDE, Judge, answers_folder
+from keepform.evaluate.judging.asking import REJECTED, SERVICE_ERROR, SIDE, Judge
 from keepform.evaluate.judging.replies import Verdict
 from keepform.evaluate.judging.rubrics import RUBRICS, Question, figures
 from keepform.evaluate.report import Report
@@ -56,16 +56,13 @@ def judge(
     A photo and its variations get siqs_g, siqs_a and siqs. With a `prompt`, or with a benchmark's folder and its grid,
     the keys are sc, pa and pq. Both add samples, questions, cached and failures.
     """
-    require_extra("evaluate", "openai", "jinja2", needed_by="The judge")
     if not model.strip():
         raise InputError("--model is empty. Give the name that the endpoint knows the model by.")
     if not (0 <= temperature <= 2 and retries >= 0 and timeout > 0 and min(max_tokens, jobs) >= 1):
         raise InputError(
             "Use a --temperature from 0 to 2, --retries from 0, and positive --timeout, --max-tokens, --jobs."
         )
-    limits = {"max_tokens": max_tokens, "retries": retries}
-    asker = Judge(endpoint, model, answers_folder(), temperature=temperature, timeout=timeout, **limits)
-    with closing(asker):
+    with closing(Judge(endpoint, model, temperature, max_tokens, retries, timeout)) as asker:
         if isinstance(reference, str | os.PathLike) and Path(reference).is_dir():
             if prompt is not None or not isinstance(results, str | os.PathLike):
                 raise InputError(f"{reference} is a benchmark's folder. Give its grid's folder, and no --prompt.")
@@ -102,15 +99,13 @@ def _photo_cases(photo: PictureSource, results: Samples, prompt: str | None) -> 
     original = read_picture(photo)
     reference = Row(original.name, picture=shrunk(original.rgb(), SIDE).copy)
     samples = list_samples(results, photo)
-    sizes = {
-        sample.name: sample.read().size for sample in samples
-    }  # also finds a damaged file before anything is paid for
+    sizes = {name: read_picture(source).size for name, source in samples.items()}  # finds damage before any payment
     # As in `variations`, a contact sheet is not a sample. Pictures made from a prompt have no size to go by.
     uniform = prompt is None and original.size in sizes.values()
     others = [name for name, size in sizes.items() if uniform and size != original.size]
-    kept = [sample for sample in samples if sample.name not in others]
+    kept = {name: source for name, source in samples.items() if name not in others}
     notes = [f"Left out for having another size than the photo: {some_of(others)}."] if others else []
-    return [Case(sample.name, partial(_load, sample.source), reference, prompt or "") for sample in kept], notes
+    return [Case(name, partial(_load, source), reference, prompt or "") for name, source in kept.items()], notes
 
 
 def _grid_cases(

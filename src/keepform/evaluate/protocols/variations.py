@@ -16,7 +16,7 @@ from keepform.evaluate.metrics.sifid import INCEPTION, patch_statistics
 from keepform.evaluate.metrics.structure import WHOLE, loaded_encoder
 from keepform.evaluate.report import Report
 from keepform.evaluate.rows import Row, Scores, means
-from keepform.evaluate.samples import Sample, Samples, in_colours_of, list_samples, same_shape, shrunk, some_of
+from keepform.evaluate.samples import Samples, in_colours_of, list_samples, same_shape, shrunk, some_of
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.perception.features import STRUCTURE_MODEL
@@ -86,14 +86,16 @@ def variations(
     return Report("variations", scores, rows, settings, notes, [Row(original.name, picture=reference.copy)])
 
 
-def _at_one_scale(photo: Picture, samples: list[Sample]) -> tuple[Image.Image, dict[str, Image.Image], list[str]]:
-    """The photo and the samples of one size: the photo's if any has it, or else the commonest."""
+def _at_one_scale(
+    photo: Picture, samples: dict[str, PictureSource]
+) -> tuple[Image.Image, dict[str, Image.Image], list[str]]:
+    """Returns the photo, the samples of one size (the photo's if any has it, else the commonest), and notes."""
     full = in_colours_of(photo, photo)
     reference, notes = check_small(shrunk(full), photo.name), []
     images, sizes = {}, {}
-    for sample in samples:  # sizes count before shrinking, or a 2 x 2 sheet would pass for a sample
-        picture = sample.read()
-        images[sample.name], sizes[sample.name] = shrunk(in_colours_of(photo, picture)), picture.size
+    for name, source in samples.items():  # sizes count before shrinking, or a 2 x 2 sheet would pass for a sample
+        picture = read_picture(source)
+        images[name], sizes[name] = shrunk(in_colours_of(photo, picture)), picture.size
     wanted = photo.size if photo.size in sizes.values() else Counter(sizes.values()).most_common(1)[0][0]
     if others := [name for name in images if sizes[name] != wanted]:
         notes.append(f"Left out for having another size than the rest: {some_of(others)}.")

@@ -9,13 +9,10 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import torch
-from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn.functional import pixel_shuffle, pixel_unshuffle
 
-from keepform.errors import InputError
-from keepform.perception.quiet import quiet_loading
-from keepform.progress import Progress, Step, silent
+from keepform.progress import Progress, silent
 from keepform.subject.backbones.files import BackboneFiles
 from keepform.subject.backbones.memory import QUANTIZED_BYTES, Footprint, Runtime, Workload
 from keepform.subject.backbones.quantization import quantization_config
@@ -31,7 +28,7 @@ class Conditions:
 
 
 class Backbone(ABC):
-    """Opened from its configuration alone; `load` brings the weights."""
+    """A FLUX model. It is opened from its configuration alone, and `load` brings the weights."""
 
     family: ClassVar[str]  # adapters carry over between backbones of one family and size
     takes_references: ClassVar[bool]  # without an adapter
@@ -59,7 +56,7 @@ class Backbone(ABC):
 
     @abstractmethod
     def noise(self, rows: int, columns: int, generator: torch.Generator) -> Tensor:
-        """Drawn as the stock pipeline draws it, so that a seed means the same picture in both."""
+        """Draws noise as the stock pipeline does, so that a seed means the same picture in both."""
 
     @abstractmethod
     def shift(self, tokens: int, steps: int) -> float:
@@ -112,17 +109,10 @@ class Backbone(ABC):
 
     def load(self, runtime: Runtime, progress: Progress = silent) -> None:
         """Downloads the weights if need be, and reads them. The caller moves them to the device."""
-        progress(Step(f"Loading {self.name}"))
-        folder = self.files.fetch_weights()
         quantization = quantization_config(runtime, text_encoder=[*self.text_encoder_classes][-1])
-        try:
-            with quiet_loading():
-                self.pipeline = self.pipeline_class.from_pretrained(
-                    folder, dtype=runtime.dtype, use_safetensors=True, quantization_config=quantization
-                )
-        except (OSError, ValueError, SafetensorError) as error:
-            reason = str(error).strip().partition("\n")[0]
-            raise InputError(f"Cannot load --backbone {self.name} ({reason}). Download or copy it again.") from error
+        self.pipeline = self.files.load(
+            self.pipeline_class, progress, dtype=runtime.dtype, quantization_config=quantization
+        )
         self.runtime = runtime
         for model in (self.transformer, self.pipeline.vae, *self.text_encoders):
             model.requires_grad_(False)

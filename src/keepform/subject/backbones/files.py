@@ -11,10 +11,13 @@ from typing import Any
 import yaml
 from huggingface_hub import RepoCard, snapshot_download
 from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
+from safetensors import SafetensorError
 
 from keepform.errors import InputError
 from keepform.perception.downloads import snapshot
 from keepform.perception.fetching import PIPELINE_DESCRIPTIONS, PIPELINE_FILES
+from keepform.perception.quiet import quiet_loading
+from keepform.progress import Progress, Step
 
 SAMPLED_BYTES = 2**20
 
@@ -27,7 +30,7 @@ class BackboneFiles:
 
     @classmethod
     def find(cls, source: str | os.PathLike[str]) -> "BackboneFiles":
-        """Fetches a few kilobytes at most."""
+        """Opens a folder, or fetches a hub model's configuration: a few kilobytes at most."""
         if Path(source).is_dir():
             return cls(Path(source).resolve().name, Path(source), on_hub=False)
         return cls(os.fspath(source), _download(os.fspath(source), PIPELINE_DESCRIPTIONS), on_hub=True)
@@ -36,6 +39,17 @@ class BackboneFiles:
         if self.on_hub:
             return _download(self.name, PIPELINE_FILES, revision=self.folder.name)  # a snapshot is named by its commit
         return self.folder
+
+    def load(self, pipeline_class: Any, progress: Progress, **options: Any) -> Any:
+        """Downloads the weights if need be, and returns a diffusers pipeline that holds them."""
+        progress(Step(f"Loading {self.name}"))
+        folder = self.fetch_weights()
+        try:
+            with quiet_loading():
+                return pipeline_class.from_pretrained(folder, use_safetensors=True, **options)
+        except (OSError, ValueError, AttributeError, SafetensorError) as error:
+            reason = str(error).strip().partition("\n")[0]
+            raise InputError(f"Cannot load --backbone {self.name} ({reason}). Download or copy it again.") from error
 
     def config(self, relative: str) -> dict[str, Any]:
         try:

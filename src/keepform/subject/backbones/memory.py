@@ -4,6 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 
@@ -46,7 +47,7 @@ class Runtime:
 
     @property
     def builds_attention_matrix(self) -> bool:
-        """PyTorch's fused attention takes bfloat16 only from Ampere on. It takes float32 on older cards too."""
+        """Whether attention is unfused. PyTorch fuses bfloat16 only from Ampere on, and float32 on any card."""
         return self.precision == "bfloat16" and _before_ampere(self.device)
 
 
@@ -65,7 +66,7 @@ class Workload:
 
 @dataclass(frozen=True)
 class Footprint:
-    """Bytes."""
+    """A backbone's parts and activations, in bytes."""
 
     transformer: float
     text_encoders: float
@@ -81,7 +82,7 @@ class Footprint:
 
     @property
     def sampling(self) -> float:
-        """A FLUX block holds about 30 such tensors at its widest, and the VAE's decoder about 12 maps."""
+        """Peak activations. A FLUX block holds about 30 tensors at its widest, and the VAE's decoder 12 maps."""
         return max(30 * self.layer + self.attention, 12 * self.feature_map)
 
     def training(self, trainable: int, micro_batch: int, checkpointing: bool, cached: bool) -> float:
@@ -119,6 +120,16 @@ def choose_offload(footprint: Footprint, runtime: Runtime, asked: str, name: str
     if asked != "none":
         require_memory(footprint.weights, f"Offloading {name} from the GPU", LESS_TO_GENERATE)
     return asked
+
+
+def move_pipeline(pipeline: Any, device: torch.device, offload: str) -> None:
+    """Puts a diffusers pipeline on the device, or has it bring one model or one layer there at a time."""
+    if offload == "none":
+        pipeline.to(device)
+    elif offload == "model":
+        pipeline.enable_model_cpu_offload(device=device)
+    else:
+        pipeline.enable_sequential_cpu_offload(device=device)
 
 
 def require_on(device: torch.device, needed: float, request: str, remedy: str) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from huggingface_hub import ModelCardData
 
-from keepform.files.atomic import atomic_write
+from keepform.files.atomic import write_file
 from keepform.subject.adapters import Provenance
 from keepform.subject.backbones import Backbone
 from keepform.subject.training.settings import TrainingSettings
@@ -53,5 +53,4 @@ def write_card(folder: Path, backbone: Backbone, provenance: Provenance, setting
     text = TEMPLATE.format(
         header=header.to_yaml(), p=provenance, s=settings, purpose=PURPOSES[provenance.stage], licence=named
     )
-    with atomic_write(folder / CARD, force=True) as partial:
-        partial.write_text(text, "utf-8")
+    write_file(folder / CARD, text.encode(), force=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from keepform.files.atomic import atomic_write
+from keepform.files.atomic import atomic_write, write_file
 
 TABLE, PLOT = "loss.csv", "loss.png"
 
@@ -13,8 +13,7 @@ def write_curves(folder: Path, losses: list[float], validation_losses: dict[int,
     from matplotlib.figure import Figure
 
     rows = [f"{step},{loss:.6g},{validation_losses.get(step, '')}\n" for step, loss in enumerate(losses, 1)]
-    with atomic_write(folder / TABLE, force=True) as partial:
-        partial.write_text("".join(["step,loss,validation_loss\n", *rows]))
+    write_file(folder / TABLE, "".join(["step,loss,validation_loss\n", *rows]).encode(), force=True)
 
     steps, window = np.arange(1, len(losses) + 1), max(1, len(losses) // 50)
     figure = Figure((7, 4), layout="constrained")

@@ -14,7 +14,7 @@ from safetensors.torch import load, save
 from torch import Tensor
 
 from keepform.errors import InputError
-from keepform.files.atomic import atomic_write
+from keepform.files.atomic import write_file
 from keepform.files.pairs import Pair
 from keepform.files.reading import read_picture
 from keepform.perception.edges import canny
@@ -27,27 +27,27 @@ FORMAT = 1  # part of every key, so that a later format simply misses
 
 
 class Encodings:
-    """With no `folder`, nothing is kept."""
+    """The latents and prompt embeddings of pairs. They are cached in `folder`, if there is one."""
 
     def __init__(self, backbone: Backbone, settings: TrainingSettings, folder: Path | None) -> None:
         self.backbone, self.settings, self.folder = backbone, settings, folder
         self._file_digest = cache(_file_digest)
 
     def example(self, pair: Pair, stage: str) -> tuple[Tensor, Conditions]:
-        """What the stage should make of the pair, and what it is given. Stage 2 is given the true edges."""
+        """Returns the latents that the stage should draw, and its conditions. Stage 2 is given the true edges."""
         clean = self._image(pair.target, "edge target" if stage == "edges" else "target")
         edges = self._image(pair.target, "edge condition") if stage == "render" else None
         return clean, Conditions(self.text(pair.prompt), self._image(pair.source, "photo"), edges)
 
     def text(self, prompt: str) -> Text:
         tokens = self.settings.text_tokens
-        return self._kept(lambda: ("text", prompt, tokens), lambda: self.backbone.encode_text(prompt, tokens))
+        return self._cached(lambda: ("text", prompt, tokens), lambda: self.backbone.encode_text(prompt, tokens))
 
     def target(self, path: Path) -> Image.Image:
         return frame_target(read_picture(path).rgb(), self.settings.resolution, self.backbone.token_side)
 
     def _image(self, path: Path, role: str) -> Tensor:
-        return self._kept(
+        return self._cached(
             lambda: (role, self._file_digest(path), self.settings.resolution),
             lambda: {"latents": self.backbone.encode_image(self._pixels(path, role))},
         )["latents"]
@@ -69,7 +69,7 @@ class Encodings:
         return FORMAT, weights, runtime.precision, runtime.quantize
 
     @torch.no_grad()
-    def _kept(self, key: Callable[[], object], encode: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
+    def _cached(self, key: Callable[[], object], encode: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
         if self.folder is None:
             return encode()
         name = hashlib.sha256(json.dumps([self._encoders, key()]).encode()).hexdigest()
@@ -78,12 +78,11 @@ class Encodings:
             tensors = load(path.read_bytes())
         except (OSError, SafetensorError):  # not there yet, or damaged
             tensors = {field: tensor.contiguous() for field, tensor in encode().items()}
-            with atomic_write(path, force=True) as partial:
-                partial.write_bytes(save(tensors, {"format_version": str(FORMAT)}))
+            write_file(path, save(tensors, {"format_version": str(FORMAT)}), force=True)
         return {field: tensor.to(self.backbone.runtime.device) for field, tensor in tensors.items()}
 
     def check_room(self, pairs: Sequence[Pair], stages: Sequence[str], runtime: Runtime) -> None:
-        """One prompt is 7.5 MiB to klein, so a large set fills a disk."""
+        """Refuses a cache that the disk cannot hold. One prompt takes 7.5 MiB on klein."""
         if self.folder is None:
             return
         config, settings = self.backbone.files.config("transformer/config.json"), self.settings
