@@ -37,14 +37,14 @@ def _working() -> Iterator[torch.device]:
 
 
 def _present(kind: str, at_least: int = 0) -> list[torch.device]:
-    """Under a launcher, this process's own card comes first: a trial holds memory until the process ends."""
+    """The devices of a kind. Under a launcher, this process's own comes first: a trial holds memory for good."""
     count = max(_count(kind), at_least)
     indices = ((local_rank() + offset) % count for offset in range(count))
     return [torch.device(kind, index) if index else torch.device(kind) for index in indices]
 
 
 def _count(kind: str) -> int:
-    """How many are present. CUDA's come from NVML, which also counts cards that this PyTorch cannot use."""
+    """How many devices of a kind there are. NVML also counts CUDA cards that this PyTorch cannot use."""
     if kind == "cpu":
         return 1
     with warnings.catch_warnings(action="ignore"):
@@ -63,6 +63,6 @@ def _fault(device: torch.device) -> str | None:
 
 
 def _trial(device: torch.device) -> None:
-    """An old driver fails on the first tensor, but an old card only in a kernel: PyTorch's, cuBLAS's or cuDNN's."""
+    """Runs a few kernels. An old driver fails on the first tensor, but an old card only in a kernel."""
     ones = torch.ones((1, 1, 8, 8), dtype=torch.float32, device=device)
     F.conv2d(ones @ ones, ones).item()  # kernels are asynchronous, so an error can wait for the result to be read

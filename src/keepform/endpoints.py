@@ -56,7 +56,7 @@ def open_client(
 
 
 def check_url(url: str, flag: str = "--endpoint", key_variable: str = KEY_VARIABLE) -> str:
-    """The base URL, which is then safe to record: it cannot hold a password or a key."""
+    """Returns the base URL. Refuses one with a password or a query, so that it is safe to record."""
     example = "Give the service's base URL, like http://localhost:8000/v1."
     try:
         parts = urlsplit(url.strip())
@@ -71,7 +71,7 @@ def check_url(url: str, flag: str = "--endpoint", key_variable: str = KEY_VARIAB
 
 
 def is_local(url: str) -> bool:
-    """What is meant for this machine must not leave it through the environment's proxy."""
+    """Whether `url` is on this machine, so that its requests must not leave through the environment's proxy."""
     host = urlsplit(url).hostname or ""
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -86,6 +86,6 @@ def is_openai(url: str) -> bool:
 
 
 def describe_error(error: Exception, client: "OpenAI") -> str:
-    """One line that is safe to print or store. Some services echo the key in their refusals."""
+    """Returns the error as one line without the key, which some services echo in their refusals."""
     text = str(error) if client.api_key == NO_KEY else str(error).replace(client.api_key, "[key]")
     return " ".join(text.split())[:300]

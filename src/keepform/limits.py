@@ -22,7 +22,7 @@ def check_photo(photo: Picture) -> None:
 
 
 def check_canvas(photo: Picture, shape: Shape, request: str, copies: int = 1) -> None:
-    """`copies` counts the pictures of that size that are in memory at once."""
+    """Refuses a canvas that is too large for the photo, or for memory with `copies` of it held at once."""
     if side_of(shape) > LARGEST_GROWTH * side_of(photo.size):
         raise InputError(f"{request} is over {LARGEST_GROWTH**2} times the area of {photo.name}. Ask for less.")
     check_memory(photo, shape, request, copies)

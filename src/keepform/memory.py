@@ -19,7 +19,7 @@ def free_memory() -> int:
 
 
 def release_memory() -> None:
-    """Between large jobs. glibc keeps freed memory in fragments, which the next job's tensors seldom fit."""
+    """Returns freed memory to the system. glibc keeps it in fragments, which the next job's tensors seldom fit."""
     gc.collect()
     with contextlib.suppress(OSError, AttributeError, TypeError):  # another C library
         ctypes.CDLL(None).malloc_trim(0)

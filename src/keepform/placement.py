@@ -26,7 +26,7 @@ class Placement:
             raise InputError(f"--scale {self.scale} is out of range. Use 0.05 to 8.")
 
     def anchored(self, anchor: str, subject: np.ndarray) -> "Placement":
-        """With the anchor "base", also shifted so that scaling leaves the object standing where it stood."""
+        """For the anchor "base", adds the shift that leaves a scaled object standing where it stood."""
         if anchor not in ANCHORS:
             raise InputError(f"--anchor {anchor} is unknown. Use {' or '.join(ANCHORS)}.")
         if anchor == "centre":

@@ -53,7 +53,7 @@ class Runner:
 
     def run(self, recipe: Recipe) -> Result:
         """Returns the picture with its metadata, its report, and the record from which it can be made again."""
-        outcome, given, (settings, folders) = self.outcome(recipe), self.scene.given, _recorded(recipe)
+        outcome, given, (settings, folders) = self.outcome(recipe), self.scene.given, _recorded_settings(recipe)
         source_type = outcome.source_type or (SourceType.AI_EDITED if self._direct else self.operation.source_type)
         # Every result draws on the photo, even one that takes its other metadata from another input.
         metadata = outcome.picture.metadata.crediting(self.scene.photo.metadata)
@@ -97,13 +97,13 @@ class Runner:
         if not (is_whole(path) and (private := stored.made_from(self._pictures, self._keep_text))):
             return False
         return (
-            (record.operation, record.settings | private.settings) == (recipe.operation, _recorded(recipe)[0])
+            (record.operation, record.settings | private.settings) == (recipe.operation, _recorded_settings(recipe)[0])
             and Fitting.checked(**record.fitting).model_dump() == self._fitting()
             and (record.analysis is None or self._would_analyse_with(record.analysis | private.analysis))
         )
 
     def _would_analyse_with(self, models: Mapping[str, str]) -> bool:
-        """A result that lacked models stands only while they are still out of reach."""
+        """Whether this run would use these models. One that was lacking must still be out of reach."""
         lacked = self.scene.models.keys() - models.keys()
         return (
             models.items() <= self.scene.models.items()
@@ -141,7 +141,7 @@ class Runner:
 def _in_order(
     make: Callable[[Recipe], Result], recipes: Sequence[Recipe], workers: int
 ) -> Generator[Result, None, None]:
-    """Unlike `Executor.map`, starts no more than `workers` ahead, so that memory is bounded and cancelling is quick."""
+    """Yields `make` of each recipe. Unlike `Executor.map`, starts only `workers` ahead, which bounds memory."""
     if workers == 1:
         yield from map(make, recipes)
         return
@@ -152,7 +152,7 @@ def _in_order(
             yield running.popleft().result()
 
 
-def _recorded(recipe: Recipe) -> tuple[dict[str, Any], dict[str, str]]:
+def _recorded_settings(recipe: Recipe) -> tuple[dict[str, Any], dict[str, str]]:
     """Returns the settings as a record holds them, and those among them that name a local folder."""
     settings = recipe.model_dump(mode="json")
     folders = {"text_model": public_name(model)} if os.path.isdir(model := settings.get("text_model", "")) else {}

@@ -6,7 +6,6 @@ from PIL import Image
 from scipy import ndimage
 
 import keepform
-from keepform.api.selection import Selection
 from keepform.cli.main import keepform as root
 from keepform.files.masks import read_mask
 
@@ -73,10 +72,8 @@ def test_clear_can_write_a_jpeg(cli, toy, toy_files):
     assert pixels("filled.jpg").shape == (120, 160, 3)
 
 
-def test_points_and_a_box_join_a_selection():
-    joined = Selection.from_arguments(Selection(points=[(1, 2)], grow=3), [(3, 4)], (0, 0, 9, 9))
-    assert joined == Selection(points=((1, 2), (3, 4)), box=(0, 0, 9, 9), grow=3)
-    with pytest.raises(keepform.InputError, match="box is given both"):
-        Selection.from_arguments(joined, (), (1, 1, 5, 5))
-    with pytest.raises(keepform.InputError, match="--mask already selects"):
-        Selection.from_arguments(Selection("mask.png"), [(1, 2)], None)
+def test_python_takes_exclude_as_the_commands_do(toy_files):
+    with pytest.raises(keepform.InputError, match="--exclude needs"):
+        keepform.remove("toy.png", exclude=[(5, 5)])
+    with pytest.raises(TypeError, match="exclude"):
+        keepform.paint("toy.png", "toy.png", exclude=[(5, 5)])

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict
@@ -17,6 +17,7 @@ from keepform.files.masks import mask_picture, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.perception.analysis.models import Models, chosen_models
+from keepform.perception.prompts import Box, Point
 from keepform.progress import Progress, Step, silent
 from keepform.results.result import Doubt, Result, Written
 from keepform.runner import Runner
@@ -41,10 +42,20 @@ class Options(TypedDict, total=False):
     progress: Progress
 
 
+class Selecting(Options, total=False):
+    """The further options of a function that takes a `mask` of an object."""
+
+    points: Sequence[Point]  # on the object
+    exclude: Sequence[Point]  # not on it
+    box: Box | None  # around it
+    invert: bool | None  # True selects the rest. False takes a doubtful mask's white
+    grow: float  # in pixels, negative to shrink
+
+
 def flattened(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Returns a public function's `locals()` with its `options` among them. Refuses unknown ones."""
-    options = arguments.get("options", {})
-    if unknown := options.keys() - Options.__annotations__.keys():
+    options, known = arguments.get("options", {}), Selecting if "mask" in arguments else Options
+    if unknown := options.keys() - known.__annotations__.keys():
         raise TypeError(f"Unexpected keyword arguments: {', '.join(sorted(unknown))}")
     return {name: value for name, value in {**arguments, **options}.items() if name != "options"}
 
@@ -55,34 +66,31 @@ def models_of(arguments: Mapping[str, Any]) -> Models:
 
 
 def selection_of(arguments: Mapping[str, Any]) -> Selection:
-    mask, points, box, invert, grow = (arguments.get(name) for name in ("mask", "points", "box", "invert", "grow"))
-    points = () if points is None else points
-    selection = Selection.from_arguments(mask, points, box, invert, grow or 0, arguments.get("find"))
-    alone = selection.alone or bool(arguments.get("exact_mask"))
-    return replace(selection, segmenter=arguments.get("segmenter") or selection.segmenter, alone=alone)
+    given = {field.name: arguments[field.name] for field in fields(Selection) if arguments.get(field.name) is not None}
+    return Selection(**given, alone=bool(arguments.get("exact_mask")))
 
 
-def open_scene(arguments: Mapping[str, Any], selection: Selection) -> Scene:
+def open_scene(arguments: Mapping[str, Any]) -> Scene:
     fitting = Fitting.checked(preset=arguments.get("preset"), fit_steps=arguments.get("fit_steps"))
-    models, progress = models_of({**arguments, "segmenter": selection.segmenter}), arguments.get("progress") or silent
+    models, progress = models_of(arguments), arguments.get("progress") or silent
     photo = read_picture(arguments["photo"])
     return Scene(photo, fitting, arguments.get("model"), arguments.get("device"), progress, models)
 
 
 class Call:
-    """`arguments` are the function's `locals()`. Those named after the recipe's fields are its settings."""
+    """A call with these `arguments`, the function's `locals()`. Those named after the recipe's fields are settings."""
 
     def __init__(self, operation: Operation, arguments: Mapping[str, Any]) -> None:
         self.operation, self._arguments = operation, flattened(arguments)
         self.output: Output | None = self._arguments.get("output")
         self.force: bool = self._arguments.get("force", False)
         self.selection = selection_of(self._arguments)
-        self.scene = open_scene(self._arguments, self.selection)
+        self.scene = open_scene(self._arguments)
         self._report, self._doubts = list[str](), list[Doubt]()  # on the selection
         self._output_checked = False
 
     def recipe(self, **settings: Any) -> Any:
-        """`settings` take the place of the arguments of those names."""
+        """Returns the checked recipe. `settings` take the place of the arguments of those names."""
         kind, given = self.operation.recipe, {}
         for name, field in kind.model_fields.items():
             if name in self._arguments:

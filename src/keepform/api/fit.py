@@ -1,12 +1,10 @@
 """`fit`."""
 
-from collections.abc import Sequence
 from typing import Unpack
 
-from keepform.api.call import Options, flattened, open_scene, selection_of
+from keepform.api.call import Selecting, flattened, open_scene, selection_of
 from keepform.api.folders import over_folders
 from keepform.api.outputs import destination, is_finished, resumes
-from keepform.api.selection import Box, Point, Selection
 from keepform.errors import InputError
 from keepform.files.atomic import check_writable
 from keepform.files.reading import PictureSource
@@ -17,12 +15,8 @@ from keepform.structdiff.model import Model
 def fit(
     photo: PictureSource,
     *,
-    mask: PictureSource | Selection | None = None,
-    points: Sequence[Point] = (),
-    box: Box | None = None,
-    invert: bool | None = None,
-    grow: float = 0,
-    **options: Unpack[Options],
+    mask: PictureSource | None = None,
+    **options: Unpack[Selecting],
 ) -> Model:
     """Fits a photo's model into the cache ahead of use. At `compact` and `paper`, it learns a selected subject.
 
@@ -30,7 +24,7 @@ def fit(
     """
     arguments = flattened(locals())
     selection, output, force = selection_of(arguments), arguments.get("output"), arguments.get("force", False)
-    scene = open_scene(arguments, selection)
+    scene = open_scene(arguments)
     path = None if output is None else destination(output, scene.photo.name, ".safetensors")
     if path and path.suffix != ".safetensors":
         raise InputError(f"-o {output}: a model's name ends in .safetensors, and a folder's in a slash.")

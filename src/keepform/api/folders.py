@@ -7,16 +7,16 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
-from keepform.api.outputs import Slot, destination, is_finished, is_folder, names_a_file
-from keepform.api.selection import Selection
+from keepform.api.outputs import Slot, destination, is_finished
 from keepform.errors import FolderError, InputError, NothingFound, UsageError
 from keepform.files.atomic import check_writable
 from keepform.files.cache import cache_root
 from keepform.files.namesakes import Listing, Namesakes, list_folder
+from keepform.files.paths import is_folder, names_a_file
 from keepform.files.reading import open_image, read_picture
 from keepform.files.source_type import SourceType
 from keepform.imaging.threads import CORES
@@ -75,7 +75,7 @@ def each_photo(
     with shard.running(job.output or cache_root()):
         attempts = list(job.attempts(photos))
         results = [result for attempt in attempts for result in attempt.results]
-        _sum_up(attempts, results, job.listing, job.progress)
+        _report_summary(attempts, results, job.listing, job.progress)
         failures = {attempt.photo: attempt.problem for attempt in attempts if attempt.problem}
         if len(failures) == len(photos) and len(problems := set(failures.values())) == 1:  # so no photo is to blame
             raise InputError(*problems)
@@ -95,7 +95,7 @@ class _Attempt:
 
 
 class _Job:
-    """Building one checks what all the photos share."""
+    """One run on a folder. Building it checks the arguments that all the photos share."""
 
     def __init__(
         self,
@@ -118,7 +118,7 @@ class _Job:
         if output is not None and names_a_file(output):
             raise InputError(f"-o {output} is a file, and {folder} is a folder of photos. Give a folder.")
         self.output, self.progress = None if output is None else Path(output), arguments.get("progress") or silent
-        holds_masks = any(_names(arguments.get(name), folder) for name in MASKS)
+        holds_masks = any(_is_this_folder(arguments.get(name), folder) for name in MASKS)
         self.listing = lister(folder, operation, self.output, holds_masks)
         if self.output:
             check_writable([self.output / f"{next(iter(self.listing.photos))}-{operation}.png"], force=True)
@@ -127,7 +127,7 @@ class _Job:
         self._stopped, self._told = False, set[str]()
 
     def attempts(self, photos: Mapping[str, Path]) -> Iterator[_Attempt]:
-        """Tries and tells of each photo in order. The first goes alone, to fetch the models and test the flags."""
+        """Runs and reports each photo in order. The first runs alone, to fetch the models and test the flags."""
         queue = [_Attempt(photo, Slot(self.output, name) if self.output else None) for name, photo in photos.items()]
         started: dict[int, Future[None]] = {}
         released = time.monotonic()
@@ -135,7 +135,7 @@ class _Job:
             try:
                 for index, attempt in enumerate(queue):
                     self.progress(Step(f"Photo {index + 1} of {len(queue)}: {attempt.photo}"))
-                    if index and self._fit_together(ahead := queue[index : index + AT_ONCE]):
+                    if index and self._have_room_together(ahead := queue[index : index + AT_ONCE]):
                         for later, one in enumerate(ahead, index):
                             started[later] = started.get(later) or pool.submit(self._try, one, one.steps.append)
                     if index in started:
@@ -153,7 +153,7 @@ class _Job:
             finally:
                 self._stopped = True
 
-    def _fit_together(self, attempts: Sequence[_Attempt]) -> bool:
+    def _have_room_together(self, attempts: Sequence[_Attempt]) -> bool:
         if not self._side_by_side or len(attempts) < 2:
             return False
         try:
@@ -187,8 +187,8 @@ class _Job:
 
     def _unchanged(self, attempt: _Attempt, operation: str) -> Result:
         """Returns the photo as a result. It is encoded again, as its own file may hold a position."""
-        photo, force = read_picture(attempt.photo), self._arguments.get("force", False)
-        photo = replace(photo, metadata=photo.metadata.after(None, self._arguments.get("keep_text", False)))
+        photo = read_picture(attempt.photo).made_by(None, self._arguments.get("keep_text", False))
+        force = self._arguments.get("force", False)
         report = (f"Nothing that --find names is in {photo.name}, so it is passed on unchanged.",)
         result = Result(photo, Record(operation=UNCHANGED, settings={}), report=report)
         if attempt.slot is None:
@@ -209,8 +209,8 @@ class _Job:
             raise
 
 
-def _sum_up(attempts: Sequence[_Attempt], results: Sequence[Any], listing: Listing, progress: Progress) -> None:
-    """Tells what was not done, and last, which pictures to check."""
+def _report_summary(attempts: Sequence[_Attempt], results: Sequence[Any], listing: Listing, progress: Progress) -> None:
+    """Reports what was not done, and last, which pictures to check."""
     if kept := sum(len(attempt.slot.finished) for attempt in attempts if attempt.slot):
         progress(Step(f"Kept {kept} finished file{'s' * (kept > 1)}. --force makes them again."))
     if unchanged := [attempt.photo.name for attempt in attempts if attempt.unchanged]:
@@ -227,22 +227,18 @@ def _pixels_in(photo: Path) -> int:
         return image.width * image.height
 
 
-def _names(mask: Any, folder: Path) -> bool:
+def _is_this_folder(mask: Any, folder: Path) -> bool:
     """Whether a mask argument is that folder."""
     if isinstance(mask, list | tuple):
-        return any(_names(part, folder) for part in mask)
-    source = mask.mask if isinstance(mask, Selection) else mask
-    return is_folder(source) and folder.samefile(cast(Path, source))
+        return any(_is_this_folder(part, folder) for part in mask)
+    return is_folder(mask) and folder.samefile(mask)
 
 
 def _per_photo(value: Any, is_mask: bool) -> Callable[[Path], Any]:
-    """An argument as each photo gets it. A file that all share is tried first, so that it fails only once."""
+    """Returns a function that gives an argument's value for a photo. A shared file is read now, to fail only once."""
     if isinstance(value, list | tuple):
         parts = [_per_photo(part, is_mask) for part in value]
         return lambda photo: [part(photo) for part in parts]
-    if isinstance(value, Selection):
-        mask = _per_photo(value.mask, is_mask)
-        return lambda photo: replace(value, mask=mask(photo))
     if is_folder(value):
         return Namesakes(Path(value), is_mask).of
     if isinstance(value, str | os.PathLike):

@@ -7,19 +7,14 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from keepform.api.call import Call, Options, flattened
+from keepform.api.call import Call, Selecting, flattened
 from keepform.api.folders import each_photo
 from keepform.api.materials import map_paths, read_maps
-from keepform.api.outputs import (
-    Output,
-    Slot,
-    is_folder,
-    names_a_file,
-)
-from keepform.api.selection import Box, Point, Selection
+from keepform.api.outputs import Output, Slot
 from keepform.declarations.operation import numbered
 from keepform.errors import InputError
 from keepform.files.atomic import check_writable
+from keepform.files.paths import is_folder, names_a_file
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource
 from keepform.files.sheets import SIDE, contact_sheet, repeated
@@ -46,11 +41,7 @@ def generate(
     maps: Sequence[PictureSource] = (),
     keep_light: bool = False,
     scale: float = 1.0,
-    mask: PictureSource | Selection | None = None,
-    points: Sequence[Point] = (),
-    box: Box | None = None,
-    invert: bool | None = None,
-    grow: float = 0,
+    mask: PictureSource | None = None,
     text: str | None = None,
     region: PictureSource | None = None,
     text_area: str = "all",
@@ -59,7 +50,7 @@ def generate(
     seed: int = 0,
     sampler: str = "ancestral",
     sheet: Output | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[Selecting],
 ) -> list[Result]:
     """Makes `n` variations of a photo, or of each photo in a folder. Picture k of a seed is the same whatever `n` is.
 

@@ -1,12 +1,10 @@
 """`outpaint`."""
 
-from collections.abc import Sequence
 from typing import Unpack
 
 from keepform.api.aspects import AspectLike, aspect_of
-from keepform.api.call import Call, Options
+from keepform.api.call import Call, Selecting
 from keepform.api.folders import over_folders
-from keepform.api.selection import Box, Point, Selection
 from keepform.errors import UsageError
 from keepform.files.reading import PictureSource
 from keepform.operations.outpaint import OPERATION, canvas_for
@@ -20,13 +18,9 @@ def outpaint(
     *,
     aspect: AspectLike | None = None,
     at: tuple[int, int] | None = None,
-    mask: PictureSource | Selection | None = None,
-    points: Sequence[Point] = (),
-    box: Box | None = None,
-    invert: bool | None = None,
-    grow: float = 0,
+    mask: PictureSource | None = None,
     seed: int = 0,
-    **options: Unpack[Options],
+    **options: Unpack[Selecting],
 ) -> Result:
     """Continues the photo over a canvas of `size`, with its top-left corner `at` (default: centred).
 

@@ -7,16 +7,17 @@ from pathlib import Path
 
 from keepform.errors import ForeignKey, InputError, UsageError
 from keepform.files.atomic import check_writable
+from keepform.files.paths import PathLike, names_a_file
 from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
 from keepform.files.writing import format_for
 
-Output = str | os.PathLike[str]
+Output = PathLike  # a file if `names_a_file`, else a folder
 
 
 @dataclass(frozen=True)
 class Slot(os.PathLike[str]):
-    """The output folder, as one photo of a folder gets it."""
+    """The output folder, as `each_photo` passes it to the call for one photo."""
 
     folder: Path
     name: str  # which no other photo has
@@ -27,14 +28,6 @@ class Slot(os.PathLike[str]):
 
     def __str__(self) -> str:
         return self.__fspath__()
-
-
-def is_folder(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) and os.path.isdir(source)
-
-
-def names_a_file(output: Output) -> bool:
-    return bool(Path(output).suffix) and not os.fspath(output).endswith(("/", os.sep)) and not os.path.isdir(output)
 
 
 def destination(output: Output, picture_name: str, ending: str) -> Path:
@@ -56,7 +49,7 @@ def resumes(output: Output | None, force: bool) -> bool:
 
 
 def holds(digest: str) -> Callable[[Path], bool]:
-    """A test for `is_finished`, where the pixels are known beforehand."""
+    """Returns a test, for `is_finished`, of whether a file has the pixels with this digest."""
     return lambda path: read_picture(path).digest == digest
 
 

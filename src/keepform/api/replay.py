@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from keepform.api.folders import each_photo
-from keepform.api.outputs import Output, check_pictures_writable, destination, holds, is_finished, is_folder
+from keepform.api.outputs import Output, check_pictures_writable, destination, holds, is_finished
 from keepform.declarations.settings import Fitting
 from keepform.errors import InputError
 from keepform.files.cache import ModelCache
 from keepform.files.namesakes import Listing, list_folder
+from keepform.files.paths import is_folder
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.perception.analysis.models import DEFAULTS
@@ -52,7 +53,7 @@ def replay(
         raise TypeError(f"Unexpected keyword arguments: {', '.join(sorted(unknown))}")
     sources = Inputs(photo, inputs, progress)
 
-    def again(image: Path, record: Record, private: Private, found: dict[str, Picture], progress: Progress) -> Result:
+    def run(image: Path, record: Record, private: Private, found: dict[str, Picture], progress: Progress) -> Result:
         settings = record.settings | private.settings
         if text_model and "text_model" in settings:
             settings["text_model"] = text_model
@@ -65,7 +66,7 @@ def replay(
         made = subject.replay(settings, found, backbone=backbone, adapters=adapters, device=device, progress=progress)
         return recorded(made, settings, found)
 
-    def replayed(image: Path, output: Output | None, progress: Progress) -> Result:
+    def replay_file(image: Path, output: Output | None, progress: Progress) -> Result:
         stored, before = read_record(image), read_picture(image)
         target = None if output is None else destination(output, image.name, "-replay.png")
         chain = sources.chain(stored)
@@ -85,25 +86,23 @@ def replay(
             picture = original
             for link in links:
                 found = sources.link_inputs(image, link, picture)
-                picture = (result := again(image, link.record, link.private, found, progress)).picture
+                picture = (result := run(image, link.record, link.private, found, progress)).picture
             result = replace(result, record=result.record.model_copy(update={"chain": sealed_chain(links, original)}))
         elif stored.record.operation == UNCHANGED:
             result = Result(before.made_by(None, keep_text), stored.record)
         else:
-            result = again(image, stored.record, private, found, progress)
+            result = run(image, stored.record, private, found, progress)
         for line in result.report:
             progress(Step(line))
         if result.picture.digest != (private.result or before.digest):
-            warn(
-                progress,
-                f"The replay of {image} differs from it, as it can on a GPU, or on another machine or release.",
-            )
+            why = "as it can on a GPU, or on another machine or release"
+            warn(progress, f"The replay of {image} differs from it, {why}.")
         return result.save(target, force) if target else result
 
     if not is_folder(image):
-        return replayed(Path(image), output, progress)
+        return replay_file(Path(image), output, progress)
     arguments = {"image": image, "output": output, "progress": progress}
-    return each_photo("replay", replayed, arguments, ["image"], _list_results)
+    return each_photo("replay", replay_file, arguments, ["image"], _list_results)
 
 
 def _list_results(folder: Path, operation: str, output: Path | None, holds_masks: bool) -> Listing:

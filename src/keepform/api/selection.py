@@ -21,7 +21,7 @@ WHOLE_PHOTO = 0.95  # a picture that is this opaque is a photo, whatever its out
 
 @dataclass(frozen=True)
 class Selection:
-    """`invert` is as in `read_mask`. `grow` is in the photo's pixels, and comes after it."""
+    """What the user gave to select with. `invert` is as in `read_mask`, and `grow` (in pixels) follows it."""
 
     mask: PictureSource | None = None
     points: Sequence[Point] = ()
@@ -39,38 +39,6 @@ class Selection:
         if self.mask is not None and (len(self.points) or len(self.exclude) or self.box is not None):
             raise UsageError("--mask already selects the object. Leave out --point, --exclude and --box, or the mask.")
         check_grow(self.grow)
-
-    @classmethod
-    def from_arguments(
-        cls,
-        mask: "PictureSource | Selection | None",
-        points: Sequence[Point],
-        box: Box | None,
-        invert: bool | None = None,
-        grow: float = 0,
-        find: str | Sequence[str] | None = None,
-    ) -> "Selection":
-        """Beside a `Selection`, points add to its own. The others may be given only once."""
-        given = cls(None if isinstance(mask, Selection) else mask, points, box=box, invert=invert, grow=grow, find=find)
-        if not isinstance(mask, Selection):
-            return given
-        once: dict[str, tuple[object, object]] = {
-            "box": (box, mask.box),
-            "invert": (invert, mask.invert),
-            "grow": (grow or None, mask.grow or None),
-        }
-        once["find"] = find, mask.find
-        for name, (beside, within) in once.items():
-            if beside is not None and within is not None:
-                raise UsageError(f"{name} is given both in the Selection and beside it. Give it once.")
-        return replace(
-            mask,
-            points=(*mask.points, *points),
-            box=mask.box if box is None else box,
-            invert=mask.invert if invert is None else invert,
-            grow=grow or mask.grow,
-            find=mask.find if find is None else find,
-        )
 
     def __bool__(self) -> bool:
         given = any(one is not None for one in (self.mask, self.box, self.find))
@@ -110,7 +78,7 @@ class Selection:
         return grow_mask(~found if self.invert else found, self.grow), remarks
 
     def is_given(self, required: bool = False) -> bool:
-        """Whether it selects anything. Refuses flags that need it to."""
+        """Whether it selects anything. Refuses --invert or --grow without a selection."""
         if required and not self:
             raise UsageError("Say which object: give --mask, --point or --box.")
         if self.modifier and not self:

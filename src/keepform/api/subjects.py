@@ -9,8 +9,9 @@ from typing import Any
 
 from keepform import subject
 from keepform.api.folders import each_photo
-from keepform.api.outputs import Output, destination, is_finished, is_folder
+from keepform.api.outputs import Output, destination, is_finished
 from keepform.files.atomic import check_writable
+from keepform.files.paths import is_folder
 from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
 from keepform.files.writing import format_for
@@ -26,7 +27,7 @@ LOADING = ("backbone", "adapters", "device", "precision", "quantize", "offload")
 def write_subjects(
     photo: str, prompt: str, output: Output, force: bool, progress: Progress, **choices: Any
 ) -> list[Path]:
-    """`choices` are all those of `keepform.subject.generate`. The backbone loads once."""
+    """Generates and saves, with one loaded backbone. `choices` are the keywords of `keepform.subject.generate`."""
     check_prompt(prompt)
     loading, edges = {key: choices.pop(key) for key in LOADING}, choices.pop("edges")
     pipeline = functools.cache(lambda: subject.SubjectPipeline(**loading))

@@ -69,8 +69,6 @@ class OperationCommand(Command):
         yield options.fitting(hidden=not (needs.fit or operation.direct))
 
     def _run(self, **values: Any) -> None:
-        if "points" in values:
-            values = options.with_selection(values)
         for name in self._operation.recipe.model_fields:
             if values.pop(f"no_{name}", False):
                 if values.get(name):
@@ -81,7 +79,7 @@ class OperationCommand(Command):
 
 
 def operation_command(function: Callable[..., dict[str, Any]]) -> OperationCommand:
-    """For a command with options of its own. `function` has its name and help, and is its `callback`."""
+    """Decorates a command that has options of its own. `function` gives its name, help and `callback`."""
     return click.command(cls=OperationCommand)(function)
 
 
@@ -90,13 +88,14 @@ def _input(declared: "Input", help: str) -> Decorator:
         return click.argument(declared.role, type=PICTURE, required=declared.required)
     from keepform.declarations.operation import Selected
 
+    selects = isinstance(declared, Selected)
     return click.option(
         f"--{declared.flag}",
-        declared.flag + "s" * declared.repeats,
+        declared.flag + "s" * (declared.repeats and not selects),
         type=PICTURE,
         metavar="FILE",
         multiple=declared.repeats,
-        required=declared.required and not isinstance(declared, Selected),
+        required=declared.required and not selects,
         help=help,
     )
 

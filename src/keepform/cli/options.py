@@ -43,7 +43,7 @@ def group(function: Callable[..., Any]) -> Group:
 
 
 def picture_command(function: Callable[..., Any]) -> Command:
-    """One whose result can go to standard output."""
+    """Decorates a command whose result can go to standard output."""
     return click.command(cls=Command, pipes=True)(function)
 
 
@@ -121,15 +121,3 @@ def analysing(hidden: bool = False) -> Callable[[Any], Any]:
 
 def joined(labels: tuple[str, ...]) -> str | None:
     return ",".join(labels) if labels else None
-
-
-def with_selection(values: dict[str, Any]) -> dict[str, Any]:
-    """Returns a command's values with one `mask` for those of `prompt`, --mask and --find. It is a list for `masks`."""
-    from keepform.api.selection import Selection
-
-    rest = dict(values)
-    shared = {name: rest.pop(name) for name in ("points", "exclude", "box", "invert", "grow")}
-    shared["find"] = joined(rest.pop("find", ()))
-    if (masks := rest.pop("masks", None)) is None:
-        return rest | {"mask": Selection(rest["mask"], **shared)}
-    return rest | {"mask": [Selection(one, **shared) for one in masks or [None]]}

@@ -15,13 +15,14 @@ from keepform.dataset.lettering import CONFIDENCE, LetteringCheck
 from keepform.dataset.local import LocalModel
 from keepform.dataset.makers import ImageMaker, Size, ViewMaker
 from keepform.dataset.outcomes import NOT_MADE, Outcome
-from keepform.dataset.outputs import Outputs, PathLike, Summary
+from keepform.dataset.outputs import Outputs, Summary
 from keepform.dataset.pairing import Pairing
 from keepform.dataset.prompts import LANGUAGES, VIEW_PROMPTS, lettered_prompt, read_prompts
 from keepform.dataset.review import PAGE_ROWS
 from keepform.dataset.store import PictureStore
 from keepform.dataset.subjects import Subject, from_pairs, from_photos, from_prompts
 from keepform.errors import InputError
+from keepform.files.paths import PathLike
 from keepform.progress import Progress, Step, silent
 from keepform.shards import Shard
 

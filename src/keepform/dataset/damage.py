@@ -9,11 +9,11 @@ from keepform.files.reading import read_picture
 
 
 class DamagedPicture(Exception):
-    """Its message names the file without its folders, because it goes into results that users share."""
+    """A file does not decode. The message names it without its folders, as it goes into shared results."""
 
 
 def read_whole(path: Path) -> Image.Image:
-    """Upright 8-bit sRGB, without metadata."""
+    """Decodes a file to upright 8-bit sRGB, without metadata."""
     try:
         return read_picture(path).rgb()
     except InputError as error:

@@ -24,7 +24,7 @@ def file_digest(path: Path) -> str:
 
 
 def number(limit: int, *values: object) -> int:
-    """Uniform below `limit`. Python's `random` promises the same draws in later versions for floats only."""
+    """A uniform draw below `limit`, from the values' hash. Python's `random` may change its integer draws."""
     return int(digest(*values), 16) % limit
 
 
@@ -33,7 +33,7 @@ def pick(choices: Sequence[T], *values: object) -> T:
 
 
 def shuffled(choices: Sequence[str], *values: object) -> list[str]:
-    """Adding a choice leaves the others in their order."""
+    """Orders the choices by their hashes, so that adding one leaves the others in their order."""
     return sorted(choices, key=lambda choice: digest(choice, *values))
 
 

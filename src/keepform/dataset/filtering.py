@@ -7,9 +7,10 @@ from keepform.dataset.digests import digest, file_digest
 from keepform.dataset.joining import finish
 from keepform.dataset.lettering import CONFIDENCE, LetteringCheck
 from keepform.dataset.outcomes import Outcome
-from keepform.dataset.outputs import Outputs, PathLike, Summary
+from keepform.dataset.outputs import Outputs, Summary
 from keepform.dataset.review import PAGE_ROWS
 from keepform.files.pairs import check_pairs, iter_pairs
+from keepform.files.paths import PathLike
 from keepform.progress import Progress, Step, silent
 from keepform.shards import Shard
 

@@ -9,7 +9,7 @@ from keepform.dataset.prompts import caption_of
 from keepform.errors import InputError
 from keepform.files import raw
 from keepform.files.pairs import Pair
-from keepform.files.reading import SUFFIXES, open_image
+from keepform.files.reading import SUFFIXES, check_headers
 
 
 def files_by_folder(root: Path, suffixes: set[str]) -> Iterator[list[Path]]:
@@ -26,16 +26,14 @@ def files_by_folder(root: Path, suffixes: set[str]) -> Iterator[list[Path]]:
 
 
 def folder_pairs(root: Path, caption: str | None, views: int, skipped: Counter[str]) -> Iterator[Pair]:
-    """Each picture is the target of up to `views` others in its folder: with all pairs, a big folder swamps a set."""
+    """Makes each picture the target of up to `views` others in its folder. All pairs would swamp a set."""
     for files in files_by_folder(root, SUFFIXES | raw.SUFFIXES):
         photos = [path for path in files if path.suffix.lower() in SUFFIXES]
         skipped.update(["camera_raw"] * (len(files) - len(photos)) + ["single_view"] * (len(photos) == 1))
         if len(photos) < 2:
             continue
         name = photos[0].absolute().parent.name.replace("_", " ").replace("-", " ")
-        for photo in photos:
-            with open_image(photo):
-                pass
+        check_headers(photos)
         for index, target in enumerate(photos):
             prompt = caption_of(target, caption or f"A photo of this {name}.")
             for step in range(1, min(views + 1, len(photos))):

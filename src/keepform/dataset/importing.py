@@ -9,10 +9,11 @@ from typing import TypeVar
 
 from keepform.dataset import subjects200k
 from keepform.dataset.folders import files_by_folder, folder_pairs
-from keepform.dataset.outputs import Outputs, PathLike, Summary
+from keepform.dataset.outputs import Outputs, Summary
 from keepform.errors import InputError, require_extra
 from keepform.files.atomic import check_writable
 from keepform.files.pairs import writing_pairs
+from keepform.files.paths import PathLike
 from keepform.files.reading import SUFFIXES
 from keepform.progress import Progress, Step, silent
 
@@ -63,7 +64,7 @@ def import_pairs(
 
 
 def _parquet_files(source: PathLike, progress: Progress) -> Iterator[Path] | None:
-    """None for a folder of views. Hub files come one at a time, so that a small import downloads little."""
+    """The source's parquet files, or None for a folder of views. Hub files are downloaded as they are reached."""
     path, name = Path(source), str(source)
     files = [file for found in files_by_folder(path, {".parquet"}) for file in found] if path.is_dir() else [path]
     if not files:

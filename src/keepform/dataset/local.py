@@ -1,7 +1,6 @@
 """A maker that runs a diffusers model on this machine."""
 
 import json
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from threading import Lock
@@ -12,6 +11,7 @@ from PIL import Image
 
 from keepform.dataset.makers import Size
 from keepform.errors import InputError, require_extra
+from keepform.files.paths import PathLike
 from keepform.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ _one_at_a_time = Lock()
 
 
 class LocalModel:
-    """Both an `ImageMaker` and a `ViewMaker`. Nothing is fetched or loaded until a picture is needed.
+    """A local `ImageMaker` and `ViewMaker`. Nothing is fetched or loaded until a picture is needed.
 
     `model` is a hub name or a folder. `options` are `steps`, `guidance`, `precision` and `offload`; for the FLUX
     models that `keepform subject` runs, `quantize` and `adapters`; for any other, its pipeline's own arguments.
@@ -35,7 +35,7 @@ class LocalModel:
 
     def __init__(
         self,
-        model: str | os.PathLike[str] | None = None,
+        model: PathLike | None = None,
         options: Mapping[str, Any] | None = None,
         *,
         device: str | None = None,

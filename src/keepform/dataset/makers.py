@@ -22,7 +22,7 @@ class ViewMaker(Protocol):
 
     @property
     def identity(self) -> str:
-        """As for `ImageMaker`."""
+        """The model and its settings, as for `ImageMaker`."""
 
     def redraw(self, photo: Image.Image, prompt: str, size: Size, seed: int) -> Image.Image: ...
 

@@ -24,7 +24,7 @@ VERDICT_KEYS = ("reason", "detail", "source_text", "target_text")
 
 @dataclass(frozen=True)
 class Verdict:
-    """With no `reason`, the pair is kept."""
+    """Why a pair is rejected, and the text read in it. With no `reason`, the pair is kept."""
 
     reason: str | None = None
     detail: str = ""
@@ -43,7 +43,7 @@ class Outcome:
     notes: Mapping[str, Any] = field(default_factory=dict)
 
     def row(self, folder: Path) -> dict[str, Any]:
-        """As a line of a pair file in `folder`, with the verdict in place of any earlier one."""
+        """Returns a row for a pair file in `folder`, with the verdict in place of any earlier one."""
         return {
             "source": self.source and relative_name(self.source, folder),
             "target": self.target and relative_name(self.target, folder),

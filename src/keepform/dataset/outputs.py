@@ -1,6 +1,5 @@
 """The files that a command leaves: kept pairs, rejected pairs with their reasons, and a page that shows both."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -11,14 +10,13 @@ from keepform.dataset.outcomes import NOT_MADE, VERDICT_KEYS
 from keepform.dataset.review import Sample, review_page
 from keepform.errors import InputError
 from keepform.files.atomic import check_writable, write_file
+from keepform.files.paths import PathLike, names_a_file
 from keepform.files.text import writing_rows
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
 class Summary:
-    """`pairs` is None after a dry run, and in a process that ended before the other shards did."""
+    """What a command wrote. `pairs` is None after a dry run, and in a process that ended before other shards."""
 
     pairs: Path | None = None
     kept: int = 0
@@ -37,7 +35,7 @@ class Outputs:
     def at(cls, output: PathLike) -> "Outputs":
         """A pair file if `output` has a suffix, else a folder for pairs.jsonl."""
         path = Path(output)
-        if not path.suffix or os.fspath(output).endswith(("/", os.sep)) or os.path.isdir(path):
+        if not names_a_file(output):
             return cls(path / "pairs.jsonl")
         if path.suffix.lower() != ".jsonl":
             raise InputError(f"-o {output}: a pair file ends in .jsonl. End a folder's name with a slash.")
@@ -57,7 +55,7 @@ class Outputs:
 
     @property
     def work(self) -> Path:
-        """Holds only what can be worked out again for free."""
+        """A hidden folder for OCR readings and shards' results, which cost nothing to make again."""
         return self.pairs.parent / ".keepform"
 
     def check(self, force: bool, inputs: Iterable[PathLike | None] = ()) -> None:

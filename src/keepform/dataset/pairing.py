@@ -18,7 +18,7 @@ SEEDS = 2**31  # services take a signed 32-bit seed
 
 @dataclass(frozen=True)
 class Pairing:
-    """Each subject gets `views` of the `instructions`, which are turns, or scenes when `distilling`."""
+    """Makes `views` pairs for a subject from the `instructions`, which are turns, or scenes when `distilling`."""
 
     store: PictureStore
     image_maker: ImageMaker
@@ -30,7 +30,7 @@ class Pairing:
     seed: int
 
     def outcomes(self, subject: Subject, stop: Event) -> list[Outcome]:
-        """Asks for nothing more once `stop` is set."""
+        """Makes and judges a subject's pairs. It asks for nothing more once `stop` is set."""
         try:
             seed = number(SEEDS, self.seed, subject.prompt, subject.take)
             photo = subject.photo or self.store.drawn(self.image_maker, subject.prompt, seed)

@@ -17,7 +17,7 @@ VIEW_PROMPTS = [
 
 
 def lettered_prompt(index: int, seed: int = 0, language: str = "both") -> str:
-    """Depends on nothing but its arguments, so a longer build starts with the prompts of a shorter one."""
+    """The prompt for subject `index`. It depends on the arguments alone, so a longer build extends a shorter."""
     language = ("en", "zh")[index % 2] if language == "both" else language
 
     def choose(choices: tuple[str, ...], slot: str) -> str:
@@ -41,7 +41,7 @@ def lettered_prompt(index: int, seed: int = 0, language: str = "both") -> str:
 
 
 def read_prompts(path: Path) -> list[str]:
-    """One prompt a line, taken as written."""
+    """Reads one prompt a line, as written."""
     if prompts := [text for _, text in numbered_lines(path)]:
         return prompts
     raise InputError(f"{path} holds no prompts. Write one a line.")

@@ -22,7 +22,7 @@ OWN_FIELDS = ("model", "prompt", "image", "n", "stream")
 
 
 class Endpoint:
-    """Both an `ImageMaker` and a `ViewMaker`.
+    """An `ImageMaker` and a `ViewMaker` that asks a service.
 
     `options` are added to each request: None leaves a field out, and `seed="auto"` sends each picture's own seed,
     which OpenAI's API has no field for. `route` is where a photo goes: to /images/edits as an upload, or to
@@ -52,7 +52,7 @@ class Endpoint:
 
     @property
     def identity(self) -> str:
-        """Without the address or the form of the reply, neither of which changes a picture."""
+        """The model and its options, without the address or the form of the reply, which change no picture."""
         options = {name: value for name, value in self.options.items() if name != "response_format"}
         return json.dumps(["endpoint", self.model, options], sort_keys=True)
 
@@ -113,7 +113,7 @@ class Endpoint:
         return image
 
     def _download(self, link: str) -> bytes:
-        """A link can point anywhere, so it is followed only on request, and never with the key."""
+        """Fetches a reply's link. It can point anywhere, so this is done only on request, and without the key."""
         import openai
 
         if not link.startswith(("http://", "https://")):

@@ -17,7 +17,7 @@ from keepform.files.writing import write_picture
 
 
 class PictureStore:
-    """Safe to share between threads, and its folder between processes."""
+    """Makes each picture once. It is safe to share between threads, and its folder between processes."""
 
     def __init__(self, folder: Path, size: Size) -> None:
         self.folder, self.size = folder, size
@@ -33,7 +33,7 @@ class PictureStore:
         return self._once(name, lambda: maker.redraw(self._reference(photo), prompt, self.size, seed))
 
     def _reference(self, photo: Path) -> Image.Image:
-        """Upright, in sRGB and without metadata, so that a photo's place and camera stay on this machine."""
+        """The photo as a maker gets it: shrunk, and without metadata, so that its position stays private."""
         image, side = read_whole(photo), max(self.size)
         return ImageOps.contain(image, (side, side), Image.Resampling.LANCZOS) if max(image.size) > side else image
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from keepform.dataset.prompts import caption_of
 from keepform.files.namesakes import list_folder
 from keepform.files.pairs import Pair, read_pairs
-from keepform.files.reading import open_image
+from keepform.files.reading import check_headers
 from keepform.progress import Progress, warn
 
 
@@ -39,9 +39,7 @@ def from_photos(path: Path, caption: str, progress: Progress) -> list[Subject]:
         others = {file: why for file, why in listing.left_out.items() if file.suffix != ".txt"}  # not the captions
         for remark in replace(listing, left_out=others).remarks():
             warn(progress, remark)
-    for photo in photos:
-        with open_image(photo):
-            pass
+    check_headers(photos)
     return [Subject(caption_of(photo, caption), photo) for photo in photos]
 
 

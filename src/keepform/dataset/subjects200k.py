@@ -80,7 +80,7 @@ def view_boxes(width: int, height: int) -> tuple[Box, Box] | None:
 
 
 def _cut(data: bytes, images: Path, suffix: str) -> list[Path]:
-    """Named by content, so that an interrupted import goes on where it stopped. Empty if `data` is not two views."""
+    """Saves a row's two views, or returns [] if it has none. Names are hashes, so that an import can resume."""
     name = hashlib.sha256(data).hexdigest()[:32]
     paths = [hashed_path(images, f"{name}-{side}{suffix}") for side in (0, 1)]
     if all(path.exists() for path in paths):

@@ -61,7 +61,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Prepared:
-    """The work that a call's pictures share is done, and `render` makes each from its own recipe."""
+    """The result of the work that a call's pictures share. `render` makes each picture from its own recipe."""
 
     render: Callable[[Any], Outcome]
     task: str = ""  # under which the pictures are counted, unless each reports its own steps
@@ -112,7 +112,7 @@ class Operation(Signature):
     needs: Needs | Callable[[Any, Collection[str]], Needs] = Needs()  # or by the recipe and the inputs' roles
 
     def needs_of(self, recipe: Recipe | None = None, roles: Collection[str] = ()) -> Needs:
-        """Without a recipe, returns what its defaults need."""
+        """Returns what the recipe needs with these inputs. Without a recipe, what the defaults need."""
         if isinstance(self.needs, Needs):
             return self.needs
         return self.needs(recipe or self.recipe.model_construct(), roles)

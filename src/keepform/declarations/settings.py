@@ -42,7 +42,7 @@ class Fitting(Settings):
 
 
 class Recipe(Settings):
-    """A subclass has its operation's name. Pictures are no settings: they travel beside it, as inputs."""
+    """An operation's settings. A subclass has its name. Pictures are not settings, but inputs beside them."""
 
     PER_PICTURE: ClassVar = ("seed", "index", "layer")  # recipes that differ only in these share their preparation
 
@@ -67,7 +67,7 @@ class Recipe(Settings):
         return type(self).__name__.lower()
 
     def shared(self) -> Self:
-        """Returns it with the defaults of the settings that tell one call's pictures apart."""
+        """Returns the recipe with the per-picture settings reset, which is the same for all of a call's pictures."""
         return self.model_copy(update={k: v for k, v in self.defaults().items() if k in self.PER_PICTURE})
 
     def flags(self) -> dict[str, Any]:

@@ -14,7 +14,7 @@ SHOWN = 40  # characters of a value
 
 
 def plain_message(problem: Mapping[str, Any], model: type[BaseModel], values: Mapping[str, Any]) -> str:
-    """`problem` is one of a ValidationError's, from building `model` with `values`."""
+    """Words one problem of a ValidationError, which came from building `model` with `values`."""
     kind, limits = problem["type"], problem.get("ctx", {})
     if kind == "value_error":  # raised by our own checks
         return f"{str(limits['error']).rstrip('.')}."
@@ -24,7 +24,7 @@ def plain_message(problem: Mapping[str, Any], model: type[BaseModel], values: Ma
         return f"There is no setting {problem['loc'][-1]} here. Leave it out."
     if value is None:
         return f"{flag} is missing. Give it."
-    given = f"{flag} {_typed(name, value)}"
+    given = f"{flag} {_as_typed(name, value)}"
     if kind in ("greater_than_equal", "less_than_equal", "less_than"):
         if name == "size":
             return f"{given} is too small. Give at least {limits['ge']} px a side."
@@ -48,9 +48,9 @@ def _range(model: type[BaseModel], name: str) -> str:
     return f"{schema['minimum']} or more" if most is None else f"{schema['minimum']} to {most}"
 
 
-def _typed(name: str, value: Any) -> str:
+def _as_typed(name: str, value: Any) -> str:
     if name in PAIRS and isinstance(value, tuple | list):
-        return PAIRS[name][0].join(_typed("", part) for part in value)
+        return PAIRS[name][0].join(_as_typed("", part) for part in value)
     text = repr(value) if isinstance(value, str) and not value.isalnum() else str(value)
     text = text.removesuffix(".0") if isinstance(value, float) else text
     return text if len(text) <= SHOWN else f"{text[:SHOWN]}..."

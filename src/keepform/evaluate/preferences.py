@@ -29,7 +29,7 @@ class Vote:
 
 
 def read_votes(path: Path) -> list[Vote]:
-    """Columns a, b and preferred. Others, such as the voter's name, are not read."""
+    """Reads the columns a, b and preferred. Others, such as the voter's name, are ignored."""
     votes = []
     for number, row in read_table(path, ("a", "b", "preferred")):
         a, b, preferred = (_plain(row[column]) for column in ("a", "b", "preferred"))
@@ -61,7 +61,7 @@ class ScoreSheet:
             self._owners[alias].add(owner)
 
     def add_file(self, path: Path) -> None:
-        """A report's JSON, or a CSV with a `picture` column and a column for each metric."""
+        """Adds a report's JSON, or a CSV with a `picture` column and a column for each metric."""
         label = path.name.partition(".")[0]
         if path.suffix.lower() == ".json":
             for name, scores in _report_rows(path):
@@ -114,5 +114,5 @@ def _number(text: str, metric: str, where: str) -> float | None:
 
 
 def _plain(name: str) -> str:
-    """One spelling for what Windows and macOS write in their own ways."""
+    """Normalises a path, which Windows and macOS spell in their own ways."""
     return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./")

@@ -1,7 +1,6 @@
 """What every evaluation returns, and its three forms: a table, JSON and a page."""
 
 import json
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from keepform.evaluate.page import BODY
 from keepform.evaluate.rows import Row, Scores, means
 from keepform.files.atomic import check_writable, write_file
 from keepform.files.pages import render_page
+from keepform.files.paths import PathLike, names_a_file
 from keepform.files.text import printable
 
 MANY = 200  # past this many pictures they are smaller, which keeps a full benchmark's page light enough to open
@@ -71,7 +71,7 @@ class Report:
         helpers = {"measures": MEASURES, "means": means, "written": written}
         return render_page(title, BODY, report=self, groups=groups, side=side, **helpers)
 
-    def save(self, output: str | os.PathLike[str], force: bool = False) -> list[Path]:
+    def save(self, output: PathLike, force: bool = False) -> list[Path]:
         """Writes an .html or a .json file, or both into a folder."""
         paths = report_paths(output, self.evaluation, force)
         for path in paths:
@@ -80,10 +80,10 @@ class Report:
         return paths
 
 
-def report_paths(output: str | os.PathLike[str], evaluation: str, force: bool) -> list[Path]:
+def report_paths(output: PathLike, evaluation: str, force: bool) -> list[Path]:
     """The files that `Report.save` would write, once it is clear that it can."""
     path = Path(output)
-    if path.is_dir() or not path.suffix or os.fspath(output).endswith(("/", os.sep)):
+    if not names_a_file(output):
         paths = [path / f"{evaluation}.html", path / f"{evaluation}.json"]
     elif path.suffix.lower() in (".html", ".htm", ".json"):
         paths = [path]

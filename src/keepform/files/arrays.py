@@ -47,7 +47,7 @@ def picture_from(array: np.ndarray, icc: bytes | None, metadata: Metadata, name:
 
 
 def spanned_picture(values: np.ndarray, metadata: Metadata, name: str) -> Picture:
-    """A map of floats in 16 bits over its own range. Signed vectors get -1 to 1, as in a normal map of integers."""
+    """Stores a map of floats in 16 bits over its own range. Signed vectors get -1 to 1, as normal maps have."""
     if not np.isfinite(values).all():
         raise InputError(f"{name} holds values that are infinite or not numbers. Replace them, and give it again.")
     low, high = float(values.min()), float(values.max())

@@ -77,7 +77,7 @@ class ModelCache:
             lock.release()
 
     def entries(self) -> list[Entry]:
-        """Most recently used first."""
+        """The models and analyses in the cache, most recently used first."""
         found = []
         for path in self.folder.glob("*.safetensors"):
             with contextlib.suppress(FileNotFoundError):  # another command may be trimming
@@ -93,10 +93,7 @@ class ModelCache:
         for entry in self.entries():
             total += entry.size
             if total > (self.cap if cap is None else cap) or cap == 0:
-                with (
-                    contextlib.suppress(Timeout, OSError),
-                    self._lock(entry.path.name[:32]).acquire(blocking=False),
-                ):
+                with contextlib.suppress(Timeout, OSError), self._lock(entry.path.name[:32]).acquire(blocking=False):
                     entry.path.unlink(missing_ok=True)
                     dropped += 1
         for path in self.folder.glob(f".*{PARTIAL_SUFFIX}"):

@@ -33,7 +33,7 @@ REMEDY = "Export it as an SDR picture in sRGB or with an ICC profile, and give t
 
 
 def note_code_points(image: Image.Image, path: Path | None) -> None:
-    """Keeps a PNG's or AVIF's code points, which Pillow skips, in its `info`. Decoding would close its stream."""
+    """Puts a PNG's or AVIF's code points, which Pillow skips, in its `info`. Call it before decoding."""
     if image.format in ("PNG", "AVIF") and CODES not in image.info and (file := _content(image, path)):
         image.info[CODES] = _png_codes(file) if image.format == "PNG" else _avif_codes(file)
 
@@ -63,7 +63,7 @@ def profile_of(image: Image.Image, tags: Tags, grey: bool, label: str) -> bytes 
 
 
 def icc_profile(primaries: Sequence[Sequence[float]], gamma: float | None, grey: bool) -> bytes | None:
-    """For the chromaticities of red, green, blue and white. A `gamma` of None is sRGB's curve. None for sRGB itself."""
+    """A profile with these chromaticities of red, green, blue and white, or None for sRGB. Gamma None is sRGB's."""
     if gamma is None and (grey or np.allclose(primaries, PRIMARIES[1], atol=0.002)):
         return None
     *colours, white = ((x, y, 1.0) for x, y in primaries)
@@ -77,7 +77,7 @@ def icc_profile(primaries: Sequence[Sequence[float]], gamma: float | None, grey:
 
 
 def _png_profile(encoding_gamma: float | None, chromaticity: Sequence[float], grey: bool) -> bytes | None:
-    """From gAMA and cHRM. A gamma of 1/2.2 is how older tools say sRGB. Impossible values count as none."""
+    """The profile that gAMA and cHRM describe. Older tools write sRGB as 1/2.2. Impossible values are ignored."""
     gamma = 1 / encoding_gamma if encoding_gamma and 0.1 < encoding_gamma < 10 else None
     primaries = PRIMARIES[1]
     if len(chromaticity) == 8 and all(0 < value < 1 for value in chromaticity):

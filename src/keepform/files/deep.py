@@ -1,4 +1,4 @@
-"""Pictures of more than 8 bits a channel, which Pillow would cut short. Each reader returns None for any other."""
+"""Pictures of more than 8 bits a channel, which Pillow would reduce. Each reader returns None for any other."""
 
 import contextlib
 from collections.abc import Callable

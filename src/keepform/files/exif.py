@@ -23,7 +23,7 @@ INTEROP_INDEX = 1
 
 
 def tags_of(exif: Image.Exif) -> dict[int, Any]:
-    """The main directory and the camera's as one, as far as they can be read."""
+    """Merges the main directory's tags with the camera's, as far as they can be read."""
     tags: dict[int, Any] = {}
     with contextlib.suppress(*MALFORMED):
         tags |= exif.get_ifd(IFD.Exif)
@@ -35,7 +35,7 @@ def tags_of(exif: Image.Exif) -> dict[int, Any]:
 
 
 def image_tags(image: Image.Image) -> dict[int, Any]:
-    """Of a loaded image. Unreadable EXIF counts as none, as it does in viewers."""
+    """The tags of a loaded image. Unreadable EXIF counts as none, as it does in viewers."""
     try:
         return tags_of(image.getexif())
     except MALFORMED:
@@ -50,13 +50,13 @@ def block_tags(block: bytes) -> dict[int, Any]:
 
 
 def says_adobe_rgb(tags: Tags) -> bool:
-    """Cameras embed no profile. They mark Adobe RGB as DCF's option file, "R03", and a few as colour space 2."""
+    """Whether a camera marked the file as Adobe RGB: as DCF's option file, "R03", or as colour space 2."""
     space = tags.get(Base.ColorSpace)
     return space == 2 or (space != 1 and decoded(tags.get(IFD.Interop)).startswith("R03"))
 
 
 def upright(pixels: np.ndarray, orientation: object) -> np.ndarray:
-    """EXIF's eight orientations: the last four are transposed, and then all are flipped."""
+    """Undoes one of EXIF's eight orientations. The last four are transposed before they are flipped."""
     pixels = pixels.swapaxes(0, 1) if orientation in TRANSPOSED else pixels
     return pixels[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
 
@@ -81,12 +81,12 @@ def exif_dpi(tags: Tags) -> tuple[float, float] | None:
 
 
 def text_tags(metadata: Metadata) -> dict[int, bytes]:
-    """In UTF-8, as the Metadata Working Group advises: Pillow would write "?" for all but ASCII."""
+    """The text tags, in UTF-8 as the Metadata Working Group advises. Pillow would write "?" for all but ASCII."""
     return {int(tag): value.encode() for field, tag in TEXT_TAGS.items() if (value := getattr(metadata, field))}
 
 
 def exif_bytes(metadata: Metadata) -> bytes:
-    """Built anew, so nothing else of the source's can come along. Empty if there is nothing to say."""
+    """A new EXIF block, so that nothing else of the source's comes along. Empty if there is nothing to say."""
     exif = Image.Exif()
     exif.update(text_tags(metadata))
     if moment := re.fullmatch(r"(.{10})T(\d\d:\d\d)(:\d\d)?[.\d]*(.*)", metadata.captured):

@@ -29,7 +29,7 @@ MOMENT = re.compile(
 
 
 def image_metadata(image: Image.Image, tags: Tags, orientation: object, file: Path | None) -> Metadata:
-    """Of a loaded image, with its EXIF `tags`, and its `file` if it has one."""
+    """The metadata of a loaded image, given its EXIF `tags`, and its `file` if it has one."""
     info, text = image.info, png_text(image)
     tags = tags or block_tags(raw_profile(text, "APP1"))  # older tools' name for EXIF
     xmp = info.get("xmp") or text.get(XMP_KEYWORD) or raw_profile(text, "xmp")
@@ -81,7 +81,7 @@ def gathered(
 
 
 def _iso_moment(value: str) -> str:
-    """From XMP's or EXIF's spelling, or RFC 1123, which PNG suggests. Empty for anything else, such as all zeros."""
+    """Converts a date of XMP, EXIF or RFC 1123 (PNG) to ISO 8601. Empty for anything else, such as all zeros."""
     if found := MOMENT.match(value):
         *date, time, utc, hours, minutes = found.groups()
         zone = utc or (f"{hours}:{minutes}" if hours else "")
@@ -93,11 +93,11 @@ def _iso_moment(value: str) -> str:
 
 
 def _resolution(*stated: tuple[float, float] | None) -> tuple[float, float] | None:
-    """The header and EXIF disagree when a tool has updated one alone. Then a screen's resolution is the stale one."""
-    usable = [(_snapped(dpi[0]), _snapped(dpi[1])) for dpi in stated if dpi and all(1 < x < 65535 for x in dpi)]
+    """Picks among the stated DPIs. Where a tool has updated only one, a screen's resolution is the stale one."""
+    usable = [(_rounded_dpi(dpi[0]), _rounded_dpi(dpi[1])) for dpi in stated if dpi and all(1 < x < 65535 for x in dpi)]
     return min(usable, key=lambda dpi: dpi in SCREEN_DPI, default=None)
 
 
-def _snapped(dpi: float) -> float:
-    """PNG counts whole pixels a metre, in which 300 dpi is 299.9994."""
+def _rounded_dpi(dpi: float) -> float:
+    """Rounds to a whole DPI where that is meant: PNG counts pixels a metre, in which 300 is 299.9994."""
     return float(round(dpi) if abs(dpi - round(dpi)) < 0.026 else round(dpi, 3))

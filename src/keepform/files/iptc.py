@@ -13,7 +13,7 @@ PHOTOSHOP_RESOURCE = re.compile(rb"8BIM\x04\x04\0\0.{4}", re.DOTALL)
 
 
 def iptc_fields(block: bytes) -> dict[str, str]:
-    """From bare datasets, or from Photoshop's resources around them."""
+    """Reads credits, caption and date from bare datasets, or from Photoshop's resources around them."""
     found = defaultdict(list)
     at = wrapped.end() if (wrapped := PHOTOSHOP_RESOURCE.search(block)) else 0
     while at + 5 <= len(block) and block[at] == MARKER:

@@ -13,7 +13,7 @@ class JpegCoding:
 
 
 def jpeg_coding(image: Image.Image, orientation: object) -> JpegCoding | None:
-    """For the upright picture. None where the tables would only add loss: for CMYK or RGB, or off the block grid."""
+    """The file's coding, turned upright. None where reusing it would add loss: CMYK, RGB, or shifted blocks."""
     if not isinstance(image, JpegImagePlugin.JpegImageFile) or image.mode == "CMYK":
         return None
     names, across, down, selectors = zip(*image.layer, strict=True)

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from keepform.files.mask_tones import RINGING, share
+from keepform.files.mask_tones import RINGING, local_range, share
 from keepform.files.picture import Picture
 
 SIDE = 512  # of the small copies that decide what kind of picture it is
@@ -20,7 +20,7 @@ def is_photographic(picture: Picture) -> bool:
     """Whether much of it is textured mid-tones. Soft edges are smooth, and hard ones span most of the range."""
     small = _small(_colours(picture)).max(2).astype(np.float32)
     rough = cv2.blur(np.abs(small - cv2.GaussianBlur(small, (0, 0), 1.5)), (3, 3)) > 0.8
-    textured = rough & (small > BLACK) & (small < WHITE) & (_local_range(small, 9) < 0.7 * np.ptp(small))
+    textured = rough & (small > BLACK) & (small < WHITE) & (local_range(small, 9) < 0.7 * np.ptp(small))
     common = np.sort(np.bincount(small[textured].astype(np.uint8), minlength=256))[-32:].sum()
     return bool(textured.mean() > 0.1 and common < 0.95 * textured.sum())  # a label map has few levels
 
@@ -37,21 +37,21 @@ def paint_on(copy: Picture, photo: Picture, two_tone: bool) -> np.ndarray | None
     if copy.colours == 1:
         originals = [_as_rgb(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY)) for each in originals]
     smalls = [_resized(each, small.shape[1::-1]) for each in originals]
-    best = None if two_tone else _by_mid_tones(small, smalls)
-    if best is None and (best := _by_faint_tones(small, smalls)) is None:
+    best = None if two_tone else _match_mid_tones(small, smalls)
+    if best is None and (best := _match_faint_tones(small, smalls)) is None:
         return None
     size = min(copy.size, photo.size)
     painted, original = _resized(painted, size), _resized(originals[best], size)
     difference = _difference(painted, original, 0)
-    textured = difference[_local_range(painted, 3).max(2) > 1]
+    textured = difference[local_range(painted, 3).max(2) > 1]
     lossless = copy.size == photo.size and share(textured <= 1) > 0.3 and _is_clean(difference)
-    paint = _completed(difference > 2 if lossless else _above_noise(painted, original), painted)
+    paint = _with_gaps_filled(difference > 2 if lossless else _above_noise(painted, original), painted)
     return cv2.resize(paint.astype(np.float32), copy.size, interpolation=cv2.INTER_LINEAR) > 0.5
 
 
-def _by_mid_tones(copy: np.ndarray, originals: list[np.ndarray]) -> int | None:
-    """Which of the originals its textured mid-tones come from, if any."""
-    evidence = (copy.max(2) > BLACK) & (copy.min(2) < WHITE) & (_local_range(copy, 3).max(2) > 1)
+def _match_mid_tones(copy: np.ndarray, originals: list[np.ndarray]) -> int | None:
+    """Returns the index of the original whose textured mid-tones the copy has, if any."""
+    evidence = (copy.max(2) > BLACK) & (copy.min(2) < WHITE) & (local_range(copy, 3).max(2) > 1)
     if evidence.mean() < 0.002:
         return None
     errors = [_difference(copy, each, BLUR)[evidence] for each in originals]
@@ -61,27 +61,27 @@ def _by_mid_tones(copy: np.ndarray, originals: list[np.ndarray]) -> int | None:
     return None if agreed < 0.7 and untouched < 0.1 and (agreed < 0.35 or agreed * evidence.mean() < 0.05) else best
 
 
-def _by_faint_tones(copy: np.ndarray, originals: list[np.ndarray]) -> int | None:
-    """Likewise for a night scene or a page: a copy keeps the near-black and near-white that a drawn mask has pure."""
+def _match_faint_tones(copy: np.ndarray, originals: list[np.ndarray]) -> int | None:
+    """Returns the index of the original whose near-black and near-white the copy has. A mask's are pure."""
     grey, agreed = cv2.blur(copy.mean(2), (5, 5)), []
     for original in originals:
         own = cv2.blur(original.mean(2), (5, 5))
         tint = np.minimum(own, 255 - own)
-        evidence = (tint >= 2) & (tint <= BLACK) & (_local_range(original, RINGING + 1).max(2) <= 2 * BLACK)
+        evidence = (tint >= 2) & (tint <= BLACK) & (local_range(original, RINGING + 1).max(2) <= 2 * BLACK)
         enough = (tint <= BLACK).mean() > 0.5 and evidence.mean() >= 0.002
         agreed.append((np.abs(grey - own) <= 0.5 + tint / 4)[evidence].mean() if enough else 0)
     return int(np.argmax(agreed)) if max(agreed) > 0.5 else None
 
 
 def _is_clean(difference: np.ndarray) -> bool:
-    """Paint differs strongly, and compression mostly by a few levels."""
+    """Whether a difference is free of compression noise, which is mostly of a few levels."""
     return bool(((difference > 1) & (difference <= 4)).sum() <= 0.1 * (difference > 1).sum())
 
 
 def _above_noise(painted: np.ndarray, original: np.ndarray) -> np.ndarray:
-    """Hysteresis on the blurred difference. Compression errs most at edges, so the threshold rises with contrast."""
+    """Finds paint by hysteresis on the blurred difference. The threshold rises with contrast, as JPEG's error does."""
     difference = _difference(painted, original, BLUR).astype(np.float32)
-    contrast = _local_range(cv2.GaussianBlur(original, (0, 0), BLUR), 7).max(2).astype(np.float32)
+    contrast = local_range(cv2.GaussianBlur(original, (0, 0), BLUR), 7).max(2).astype(np.float32)
     unpainted = difference[difference <= 2 * AGREES]
     if not unpainted.size:
         return np.ones(difference.shape, bool)
@@ -97,7 +97,7 @@ def _above_noise(painted: np.ndarray, original: np.ndarray) -> np.ndarray:
 
 
 def _palette_error(painted: np.ndarray, original: np.ndarray) -> np.ndarray | float:
-    """A copy saved with a palette, as a GIF is, has lost the photo's rarer colours."""
+    """How far each of the photo's pixels is from the copy's palette, if it has one, as a GIF does."""
     if (used := Image.fromarray(painted).getcolors(256)) is None:
         return 0.0
     palette = Image.new("P", (1, 1))
@@ -107,7 +107,7 @@ def _palette_error(painted: np.ndarray, original: np.ndarray) -> np.ndarray | fl
     return cv2.dilate(error, np.ones((5, 5), np.uint8)).astype(np.float32)
 
 
-def _completed(paint: np.ndarray, painted: np.ndarray) -> np.ndarray:
+def _with_gaps_filled(paint: np.ndarray, painted: np.ndarray) -> np.ndarray:
     """Adds the gaps where the photo already had the paint's colour."""
     if not paint.any():
         return paint
@@ -143,7 +143,3 @@ def _difference(first: np.ndarray, second: np.ndarray, blur: float) -> np.ndarra
     if blur:
         first, second = (cv2.GaussianBlur(each, (0, 0), blur) for each in (first, second))
     return np.maximum.reduce(cv2.split(cv2.absdiff(first, second)))
-
-
-def _local_range(pixels: np.ndarray, side: int) -> np.ndarray:
-    return cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8)).reshape(pixels.shape)

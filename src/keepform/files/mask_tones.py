@@ -41,7 +41,7 @@ def is_two_valued(levels: np.ndarray) -> bool:
 
 
 def stretched(levels: np.ndarray) -> np.ndarray:
-    """From 0 at the lowest level to 1 at the highest. Booleans if there is none between, which spares a float copy."""
+    """Scales levels to 0 to 1. Returns booleans if there are only two, which spares a float copy."""
     low = levels.min()
     return levels > low if is_two_valued(levels) else (levels - np.float32(low)) / np.float32(levels.max() - low)
 
@@ -70,12 +70,12 @@ def tone_strength(tones: Tones) -> np.ndarray:
 
 
 def _is_label_map(levels: np.ndarray, floor: int) -> bool:
-    """Whether its levels fill areas, where those of a soft edge or of noise lie scattered. It has three or more."""
+    """Whether a mask's three or more levels fill areas. Those of a soft edge or of noise lie scattered."""
     counts = np.bincount(levels.ravel())
     present = np.flatnonzero(counts)[1:]
     if len(present) > MOST_LABELS:
         return False
-    flat = np.bincount(levels[_local_range(levels, 3) == 0], minlength=len(counts))
+    flat = np.bincount(levels[local_range(levels, 3) == 0], minlength=len(counts))
     fills, lower = flat[present] >= 0.2 * counts[present], present[:-1]
     if max(fills.mean(), fills[:-1].mean()) >= 0.8:  # the highest can be a thin border around the others, as in VOC
         return True
@@ -90,7 +90,7 @@ def _is_label_map(levels: np.ndarray, floor: int) -> bool:
 
 def _dim_labels(grey: np.ndarray) -> np.ndarray:
     """Labels below half in a resized or compressed mask: peaks in the histogram of its flat parts."""
-    flat = _local_range(grey, 5) <= 12
+    flat = local_range(grey, 5) <= 12
     counts = np.bincount(grey[flat], minlength=256)
     near, wide = (np.convolve(counts, np.ones(width), "same") for width in (5, 25))
     found = np.zeros(grey.shape, bool)
@@ -110,7 +110,7 @@ def _faint_labels(grey: np.ndarray) -> np.ndarray:
     if faint.sum() < LEAST_PLATEAU:
         return np.zeros_like(faint)
     patches = cv2.morphologyEx(faint.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)) > 0
-    level = patches & (_local_range(grey, 3) == 0)
+    level = patches & (local_range(grey, 3) == 0)
     # A matte's haze has many levels, or leads up to the object.
     clean = patches.sum() > 0.9 * faint.sum() and level.sum() > 0.6 * patches.sum()
     parts = ndimage.label(grey > ground)[0]
@@ -118,7 +118,7 @@ def _faint_labels(grey: np.ndarray) -> np.ndarray:
     return np.isin(parts, detached) & clean
 
 
-def _local_range(levels: np.ndarray, side: int) -> np.ndarray:
+def local_range(levels: np.ndarray, side: int) -> np.ndarray:
     return cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8))
 
 

@@ -37,7 +37,7 @@ def read_mask(
     flag: str = "--mask",
     erases: bool = False,
 ) -> np.ndarray:
-    """Booleans at `size` (width, height), from a mask of that shape at any resolution.
+    """Returns booleans at `size` (width, height), from a mask of that shape at any resolution.
 
     `photo` is the picture that it may be a painted copy of. With `invert` True, what is black or transparent selects,
     and with False what is white or opaque. With None, a mask that could mean either is refused. `erases`
@@ -53,7 +53,7 @@ def read_mask(
     photo = photo if photo and _same_shape(picture.size, photo.size) else None
     booleans = isinstance(source, np.ndarray) and source.dtype == bool and picture.pixels.shape[2] == 1
     reading = _Reading(picture.pixels[..., 0] > 0) if booleans else _read(picture, photo, label)
-    mask = _selected(reading.strength, size)
+    mask = _thresholded(reading.strength, size)
     if invert or (invert is None and reading.holed):
         mask = ~mask
     if invert is None and not booleans and MARK not in picture.metadata.text:
@@ -86,12 +86,14 @@ def grow_mask(mask: np.ndarray, grow: float) -> np.ndarray:
     return mask
 
 
-def mask_picture(mask: np.ndarray, name: str = "mask") -> Picture:
-    return Picture(mask[..., None] * np.uint8(255), None, name)
+def mask_picture(
+    mask: np.ndarray,
+) -> Picture:
+    return Picture(mask[..., None] * np.uint8(255), None, "mask")
 
 
 def marked(mask: Picture) -> Picture:
-    """A white-on-black mask, with a note in its metadata if `read_mask` could otherwise doubt so much white."""
+    """Adds a note to a white-on-black mask's metadata, if `read_mask` could otherwise doubt so much white."""
     white = mask.pixels[..., 0] > mask.peak // 2
     large = 0.9 * MOST_ERASED < share(white) < 1  # with room for what resizing or a JPEG adds
     if not (large or surrounds(white)) or not Tones(mask).are_black_and_white():
@@ -100,14 +102,14 @@ def marked(mask: Picture) -> Picture:
 
 
 def surrounds(mask: np.ndarray) -> bool:
-    """Whether it looks like the background of something else. A sky does not: it misses one side of the frame."""
+    """Whether a mask looks like the background of something else. A sky, which misses one side, does not."""
     area, sides = share(mask), [side.mean() for side in (mask[0], mask[-1], mask[:, 0], mask[:, -1])]
     rim = np.mean(sides)
     return bool(area < 1 and min(sides) > 0.05 and ((area > 0.5 and rim > 0.7) or (area > 0.3 and rim > 0.9)))
 
 
-def _selected(strength: np.ndarray, size: tuple[int, int] | None = None) -> np.ndarray:
-    """Cut at half, after any resizing to `size`."""
+def _thresholded(strength: np.ndarray, size: tuple[int, int] | None = None) -> np.ndarray:
+    """Thresholds a strength at half, after any resizing to `size`."""
     if size is None or size == strength.shape[::-1]:
         return strength if strength.dtype == bool else strength > 0.5
     levels, half = (strength * np.uint16(65534), 32767) if strength.dtype == bool else (strength, 0.5)
@@ -150,11 +152,13 @@ def _read(picture: Picture, photo: Picture | None, label: str) -> _Reading:
         what = f"a photo, but not a copy of {photo.name}" if photo else "a photo"
         raise InputError(f"The mask {label} looks like {what}. Paint what it should select in white on black.")
     strength = tone_strength(tones)
-    return _Reading(strength, "is dark on a light surround" if not faint and surrounds(_selected(strength)) else None)
+    return _Reading(
+        strength, "is dark on a light surround" if not faint and surrounds(_thresholded(strength)) else None
+    )
 
 
 def _opacity(picture: Picture) -> np.ndarray | None:
-    """Alpha as a strength, if it outlines something."""
+    """Returns alpha as a strength, or None if it outlines nothing."""
     if not picture.has_alpha:
         return None
     alpha = np.ascontiguousarray(picture.pixels[..., -1])
@@ -168,13 +172,13 @@ def _opacity(picture: Picture) -> np.ndarray | None:
 def _has_opacity(photo: Picture, opacity: np.ndarray) -> bool:
     if (own := _opacity(photo)) is None:
         return False
-    shown = _selected(opacity)
-    return share(shown ^ _selected(own, (shown.shape[1], shown.shape[0]))) <= 0.02 * share(~shown)
+    shown = _thresholded(opacity)
+    return share(shown ^ _thresholded(own, (shown.shape[1], shown.shape[0]))) <= 0.02 * share(~shown)
 
 
 def _from_opacity(picture: Picture, opacity: np.ndarray, inherited: bool) -> _Reading:
-    """`inherited` transparency is the photo's own, and so no sign that someone erased it to select it."""
-    shown = _selected(opacity)
+    """Reads a mask by its alpha. `inherited` alpha is the photo's own, so nobody erased it to select it."""
+    shown = _thresholded(opacity)
     if (area := share(shown)) > 0.85:
         colours = picture.pixels[..., :-1][shown]
         black, white = (colours.max(1) < 0.05 * picture.peak).mean(), (colours.min(1) > 0.95 * picture.peak).mean()

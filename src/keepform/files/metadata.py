@@ -27,7 +27,7 @@ class Metadata:
     remarks: tuple[str, ...] = field(default=(), repr=False)  # sentences on what reading the file left out
 
     def crediting(self, other: "Metadata") -> "Metadata":
-        """For a result that also shows another picture: adds that one's credits, and its mark if it is generated."""
+        """Adds the credits of another picture that a result shows, and its mark if it is generated."""
         joined: dict = {}
         for name in CREDITS:
             parts = (part for source in (self, other) for part in getattr(source, name).split(SEPARATOR) if part)
@@ -37,11 +37,11 @@ class Metadata:
         return replace(self, **joined)
 
     def after(self, done: SourceType | None, keep_text: bool = False) -> "Metadata":
-        """For the result of an operation of the type `done`. A source that is more synthetic keeps its own type."""
+        """Returns a result's metadata, after an operation of type `done`. A more synthetic source keeps its type."""
         return replace(self, source_type=most_synthetic(self.source_type, done), keep_text=keep_text, remarks=())
 
     def written(self) -> "Metadata":
-        """The part that goes into a file."""
+        """Returns the part that goes into a file: no free text, unless `keep_text`."""
         return self if self.keep_text else replace(self, caption="", text=())
 
 

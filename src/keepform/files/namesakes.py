@@ -16,13 +16,13 @@ SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 @dataclass(frozen=True)
 class Listing:
-    """Everything in a folder, as a photo to do or as something left out."""
+    """A folder's contents, divided into photos to process and files that are left out."""
 
     photos: dict[str, Path]  # by the name that their results start with
     left_out: dict[Path, str]  # with the reason
 
     def remarks(self) -> list[str]:
-        """One sentence for each reason."""
+        """Returns a sentence for each reason for which files are left out."""
         names = defaultdict(list)
         for path, reason in sorted(self.left_out.items()):
             names[reason].append(path.name)
@@ -95,7 +95,7 @@ def _has_recipe(path: Path) -> bool:
 
 
 def _by_name(photos: list[Path]) -> dict[str, Path]:
-    """By stem, or by whole name where the stem is another photo's stem or name."""
+    """Keys the photos by stem, or by whole name where the stem is another photo's stem or name."""
     uses = Counter(name.casefold() for path in photos for name in (path.stem, path.name))
     return {path.stem if uses[path.stem.casefold()] == 1 else path.name: path for path in photos}
 
@@ -110,7 +110,7 @@ class Namesakes:
             self._by_stem[path.stem.casefold()].append(path)
 
     def of(self, photo: Path) -> Path:
-        """For a.jpg, the first of a.jpg-mask.png, a-mask.png, a.jpg.png and a.png, in any case and format."""
+        """Finds a.jpg's file: the first of a.jpg-mask.png, a-mask.png, a.jpg.png and a.png, in any case and format."""
         names = photo.name.casefold(), photo.stem.casefold()
         for stem in [name + ending for name in names for ending in MASK_ENDINGS if self._masks] + list(names):
             found = [path for path in self._by_stem.get(stem, ()) if not (self._masks and path.samefile(photo))]

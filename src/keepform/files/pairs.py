@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from keepform.errors import InputError
-from keepform.files.reading import open_image
+from keepform.files.paths import PathLike
+from keepform.files.reading import check_headers
 from keepform.files.text import numbered_lines, writing_rows
 
 EXAMPLE = '{"source": "a.png", "target": "b.png", "prompt": "a mug on a desk"}'
@@ -27,31 +28,29 @@ class Pair:
     line: int = field(default=0, compare=False)
 
 
-def read_pairs(path: str | os.PathLike[str]) -> list[Pair]:
-    """Every pair, once `check_pairs` has passed the whole file."""
+def read_pairs(path: PathLike) -> list[Pair]:
+    """Returns every pair, once `check_pairs` has passed the whole file."""
     check_pairs(path)
     return list(iter_pairs(path))
 
 
-def iter_pairs(path: str | os.PathLike[str]) -> Iterator[Pair]:
+def iter_pairs(path: PathLike) -> Iterator[Pair]:
     """Streams the pairs without opening their images. A bad row raises when it is reached."""
     for number, text in numbered_lines(Path(path)):
-        with naming_line(path, number):
+        with _naming_line(path, number):
             pair = _parse(text, Path(path), number)
         yield pair
 
 
-def check_pairs(path: str | os.PathLike[str]) -> int:
+def check_pairs(path: PathLike) -> int:
     """Counts the pairs in constant memory, and names the first few lines with a bad row or image, all at once."""
     count, faults = 0, []
     for number, text in numbered_lines(Path(path)):
         count += 1
         try:
-            with naming_line(path, number):
+            with _naming_line(path, number):
                 pair = _parse(text, Path(path), number)
-                for image in (pair.source, pair.target):
-                    with open_image(image):  # the header alone: decoding 200,000 images is long work
-                        pass
+                check_headers([pair.source, pair.target])
         except InputError as error:
             faults.append(str(error))
             if len(faults) == FAULTS_SHOWN:
@@ -65,7 +64,7 @@ def check_pairs(path: str | os.PathLike[str]) -> int:
 
 
 @contextmanager
-def naming_line(path: str | os.PathLike[str], number: int) -> Iterator[None]:
+def _naming_line(path: PathLike, number: int) -> Iterator[None]:
     """Puts the file and line in front of any InputError."""
     try:
         yield
@@ -87,7 +86,7 @@ def writing_pairs(path: Path, force: bool = False) -> Iterator[Callable[[Pair], 
 
 
 def relative_name(image: Path, folder: Path) -> str:
-    """Relative to the resolved `folder` if it can be, so that a set can move and names nobody's home folder."""
+    """The image's path relative to the resolved `folder`, so that a set can move and names no home folder."""
     image = image.parent.resolve() / image.name
     return Path(os.path.relpath(image, folder) if image.drive == folder.drive else image).as_posix()
 
@@ -96,9 +95,8 @@ def _parse(text: str, path: Path, number: int) -> Pair:
     try:
         row = json.loads(text)
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"not JSON ({error.msg}, column {error.colno}). Write one pair a line, like {EXAMPLE}"
-        ) from error
+        fault = f"not JSON ({error.msg}, column {error.colno})"
+        raise InputError(f"{fault}. Write one pair a line, like {EXAMPLE}") from error
     if not isinstance(row, dict):
         raise InputError(f"not a JSON object. Write one pair a line, like {EXAMPLE}")
     for key in ("source", "target", "prompt"):

@@ -24,7 +24,7 @@ class FloatView:
         self._peak, self._has_alpha = int(np.iinfo(pixels.dtype).max), pixels.shape[2] in (2, 4)
 
     def __getitem__(self, where: Any) -> np.ndarray:
-        """A copy. `where` picks whole pixels."""
+        """Returns a copy, in floats. `where` picks whole pixels."""
         values = np.multiply(self.pixels[where], np.float32(1 / self._peak), dtype=np.float32)
         if self._has_alpha:
             values[..., :-1] *= values[..., -1:]
@@ -84,7 +84,7 @@ class Picture:
         return digest.hexdigest()
 
     def pil(self) -> Image.Image:
-        """With its profile and metadata. PIL holds 16 bits for plain grey only, so other kinds come at 8."""
+        """Returns a PIL image with the profile and metadata. Only plain grey keeps 16 bits, as PIL holds no other."""
         pixels = self.pixels if self.pixels.shape[2] == 1 else self.eight_bit()
         image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
         if self.icc:
@@ -96,7 +96,7 @@ class Picture:
         return image
 
     def made_by(self, done: SourceType | None, keep_text: bool = False) -> "Picture":
-        """As a result of that type: see `Metadata.after`."""
+        """Returns the picture labelled as the result of an operation of that type: see `Metadata.after`."""
         return replace(self, metadata=self.metadata.after(done, keep_text))
 
     def values(self) -> np.ndarray:
@@ -110,7 +110,7 @@ class Picture:
         return self.pixels if self.peak == 255 else ((self.pixels.astype(np.uint32) + 128) // 257).astype(np.uint8)
 
     def rgb(self) -> Image.Image:
-        """8-bit sRGB over white: what pretrained models and browsers expect."""
+        """Returns it in 8-bit sRGB over white, as pretrained models and browsers expect."""
         image = replace(self, pixels=self.eight_bit()).pil()
         flat = convert_profile(image.convert("RGB" if self.colours == 3 else "L"), self.icc, None)
         if self.has_alpha:
@@ -119,7 +119,7 @@ class Picture:
         return flat
 
     def floats(self) -> np.ndarray:
-        """Float32 in [0, 1]. Colours are multiplied by alpha, so what transparency hides stays hidden."""
+        """Returns float32 in [0, 1]. Colours are multiplied by alpha, so what transparency hides stays hidden."""
         return FloatView(self.pixels)[:]
 
     def with_floats(self, values: np.ndarray) -> "Picture":
@@ -129,7 +129,7 @@ class Picture:
         return replace(self, pixels=pixels)
 
     def like(self, other: "Picture") -> "Picture":
-        """In the other picture's channels, depth and profile. Transparency that it cannot hold goes over white."""
+        """Converts to the other picture's channels, depth and profile. Alpha that it cannot hold goes over white."""
         colour, alpha = self.pixels[..., : self.colours], self.pixels[..., self.colours :]
         if self.icc != other.icc and other.colours == 3:
             opaque = replace(self, pixels=self.eight_bit()[..., : self.colours]).pil()

@@ -24,7 +24,7 @@ NOT_TEXT = re.compile(
 
 
 def png_text(image: Image.Image) -> dict[str, str]:
-    """Of a loaded PNG, or of a copy, which has no format. Many tools write UTF-8 where the standard says Latin-1."""
+    """The text chunks of a loaded PNG or its copy. Many tools write UTF-8 where the standard says Latin-1."""
     if image.format not in ("PNG", None):
         return {}
     # `image.text` would decode every frame of an animation, and `info` holds the same strings.
@@ -47,7 +47,7 @@ def png_fields(text: Mapping[str, str]) -> dict[str, str]:
 
 
 def raw_profile(text: Mapping[str, str], kind: str) -> bytes:
-    """Its kind and its length, a line each, and then hexadecimal digits."""
+    """Decodes an ImageMagick profile: a line for its kind, one for its length, and then hexadecimal digits."""
     try:
         return bytes.fromhex(text.get(f"Raw profile type {kind}", "").split(maxsplit=2)[2])
     except (ValueError, IndexError):

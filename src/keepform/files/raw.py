@@ -20,7 +20,7 @@ SENSOR_DATA = (tifffile.PHOTOMETRIC.CFA, tifffile.PHOTOMETRIC.LINEAR_RAW)
 
 
 def refuse_raw(path: Path, head: bytes) -> None:
-    """By the file's first 16 bytes, its suffix or its tags. A JPEG or PNG under a RAW suffix is what it holds."""
+    """Refuses camera RAW, known by its first 16 bytes, its suffix or its tags. A misnamed JPEG or PNG passes."""
     named = path.suffix.lower() in SUFFIXES and not head.startswith(DEVELOPED)
     if named or SIGNATURES.match(head) or (head.startswith(TIFF_MAGIC) and _holds_sensor_data(path)):
         raise InputError(f"{path} is a camera RAW file. Export it from a RAW developer as TIFF or JPEG, and give that.")

@@ -5,7 +5,7 @@ import logging
 import os
 import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib.util import find_spec
@@ -23,19 +23,20 @@ from keepform.files.exif import image_tags, upright
 from keepform.files.exr import EXR_MAGIC, read_exr
 from keepform.files.gathering import image_metadata
 from keepform.files.metadata import Metadata
+from keepform.files.paths import PathLike
 from keepform.files.picture import Picture, convert_profile
 from keepform.files.raw import refuse_raw
 
 
 @runtime_checkable
 class HoldsPicture(Protocol):
-    """Such as a result, so that edits can be chained."""
+    """An object with a picture, such as a result. It can be read as one, so that edits can be chained."""
 
     @property
     def picture(self) -> Picture: ...
 
 
-PictureSource = str | os.PathLike[str] | Image.Image | np.ndarray | Picture | HoldsPicture
+PictureSource = PathLike | Image.Image | np.ndarray | Picture | HoldsPicture
 
 MAX_PIXELS = 128_000_000
 MIN_SIDE = 16
@@ -66,7 +67,7 @@ def read_picture(source: PictureSource, min_side: int = MIN_SIDE, packed: bool =
         picture = picture_from(source, None, Metadata(), "array", packed)
     elif isinstance(source, Image.Image):
         path = Path(os.fsdecode(filename)) if (filename := getattr(source, "filename", "")) else None
-        with _naming(path.name if path else "image"):
+        with _explaining_errors(path.name if path else "image"):
             if path and os.path.isfile(path):
                 _head(path)
             picture = _from_pil(source, path, packed)
@@ -76,10 +77,10 @@ def read_picture(source: PictureSource, min_side: int = MIN_SIDE, packed: bool =
         picture = _from_file(Path(source), packed)
     label = os.fspath(source) if isinstance(source, str | os.PathLike) else picture.name
     _check_size(picture.size, label, min_side)
-    return picture if packed or isinstance(source, Picture | HoldsPicture) else _as_it_shows(picture)
+    return picture if packed or isinstance(source, Picture | HoldsPicture) else _without_hidden_pixels(picture)
 
 
-def _as_it_shows(picture: Picture) -> Picture:
+def _without_hidden_pixels(picture: Picture) -> Picture:
     if not picture.has_alpha:
         return picture
     if picture.pixels[..., -1].min() == picture.peak:  # an alpha channel that hides nothing
@@ -101,7 +102,7 @@ def pictures_in(folder: Path) -> list[Path]:
 @contextmanager
 def open_image(path: Path) -> Iterator[ImageFile.ImageFile]:
     """Opens a file by its content, whatever its suffix. Any failure to decode it becomes an InputError."""
-    with _naming(str(path)):
+    with _explaining_errors(str(path)):
         head = _head(path)
         formats = FORMATS
         if find_spec("pillow_heif"):
@@ -117,8 +118,15 @@ def open_image(path: Path) -> Iterator[ImageFile.ImageFile]:
             yield image
 
 
+def check_headers(paths: Iterable[Path]) -> None:
+    """Refuses a file that is no picture, without the long work of decoding each."""
+    for path in paths:
+        with open_image(path):
+            pass
+
+
 def _head(path: Path) -> bytes:
-    """The first bytes of a file that is neither empty nor camera RAW."""
+    """Returns a file's first bytes. Refuses one that is empty or camera RAW."""
     with path.open("rb") as file:
         head = file.read(16)
     if not head:
@@ -128,8 +136,8 @@ def _head(path: Path) -> bytes:
 
 
 @contextmanager
-def _naming(label: str) -> Iterator[None]:
-    """Decoders' errors become one message that names the file, and their warnings are dropped."""
+def _explaining_errors(label: str) -> Iterator[None]:
+    """Turns decoders' errors into one message that names the file, and drops their warnings."""
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="|".join(DECODERS))
@@ -166,29 +174,27 @@ def _from_file(path: Path, packed: bool) -> Picture:
     def check_size(size: tuple[int, int]) -> None:
         _check_size(size, str(path), 1)
 
-    with _naming(str(path)):
+    with _explaining_errors(str(path)):
         if _head(path).startswith(EXR_MAGIC):
             values = read_exr(path, check_size)
             if packed:
                 return spanned_picture(values, Metadata(), path.name)
-            return picture_from(
-                values, icc_profile(PRIMARIES[1], 1.0, values.shape[2] < 3), Metadata(), path.name, packed
-            )
+            linear = icc_profile(PRIMARIES[1], 1.0, grey=values.shape[2] < 3)
+            return picture_from(values, linear, Metadata(), path.name, packed)
         if tiff := deep_tiff(path, check_size):
             pixels, icc, metadata = tiff
-            return picture_from(
-                pixels, icc, replace(metadata, remarks=_frames_left(tiff_pages(path), path.name)), path.name, packed
-            )
+            remarks = _remarks_on_frames(tiff_pages(path), path.name)
+            return picture_from(pixels, icc, replace(metadata, remarks=remarks), path.name, packed)
     with open_image(path) as image:
         return _from_pil(image, path, packed, deep_png(image, path))
 
 
 def _from_pil(image: Image.Image, path: Path | None, packed: bool, pixels: np.ndarray | None = None) -> Picture:
-    """`pixels` stand in for the image's own, where Pillow would cut those short."""
+    """Converts an open image. `pixels` replace its own, where Pillow would reduce those to 8 bits."""
     name, file = path.name if path else "image", path if path and os.path.isfile(path) else None
     _check_size(image.size, name, 1)
     note_code_points(image, file)
-    remarks = _frames_left(_frames(image, file), name)
+    remarks = _remarks_on_frames(_frame_count(image, file), name)
     turned = _load(image)
     tags = image_tags(image)
     orientation = tags.get(ExifTags.Base.Orientation)
@@ -202,24 +208,23 @@ def _from_pil(image: Image.Image, path: Path | None, packed: bool, pixels: np.nd
     elif pixels is None and not image.mode.startswith(("I", "F")):
         image = image.convert(("L" if grey else "RGB") + ("A" if image.has_transparency_data else ""))
     # Not ImageOps.exif_transpose, which writes the EXIF out again and fails on a tag of the wrong type.
-    return picture_from(
-        upright(np.asarray(image) if pixels is None else pixels, orientation), icc, metadata, name, packed
-    )
+    pixels = upright(np.asarray(image) if pixels is None else pixels, orientation)
+    return picture_from(pixels, icc, metadata, name, packed)
 
 
-def _frames(image: Image.Image, path: Path | None) -> int:
+def _frame_count(image: Image.Image, path: Path | None) -> int:
     """How many frames or pages the file has. A JPEG's further pictures are previews and gain maps, and do not count."""
     if image.format == "TIFF":
         return tiff_pages(path) if path else 1
     return 1 if image.format == "MPO" or image.tell() else getattr(image, "n_frames", 1)
 
 
-def _frames_left(count: int, name: str) -> tuple[str, ...]:
+def _remarks_on_frames(count: int, name: str) -> tuple[str, ...]:
     return (f"{name} has {count} frames. Only the first is used, and the result is a still.",) * (count > 1)
 
 
 def _load(image: Image.Image) -> object:
-    """Decodes. Pillow turns a TIFF upright as it does so, and forgets the orientation, so that is returned."""
+    """Decodes the image. Returns a TIFF's orientation, which Pillow applies and then forgets, and else None."""
     if not isinstance(image, TiffImagePlugin.TiffImageFile):
         image.load()
         return None

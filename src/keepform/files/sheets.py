@@ -10,7 +10,7 @@ GAP, CAPTION, SIDE = 6, 20, 384
 
 
 def repeated(image: Image.Image, copies: tuple[int, int]) -> Image.Image:
-    """Copies across and down, each of at most `SIDE` px. A box filter shrinks a tile's edges as it does the rest."""
+    """Repeats a tile across and down, at `SIDE` px at most. A box filter shrinks its edges as it does the rest."""
     if max(image.size) > SIDE:
         image = ImageOps.contain(image, (SIDE, SIDE), Image.Resampling.BOX)
     return Image.fromarray(np.tile(np.asarray(image), (copies[1], copies[0], 1)))

@@ -12,7 +12,7 @@ SAMPLER_SETTINGS = {"parameters": "Sampler: ", "prompt": '"KSampler'}  # AUTOMAT
 
 
 class SourceType(StrEnum):
-    """From the least synthetic to the most. Terms for unedited captures are absent, since no result is one."""
+    """The types, from the least synthetic to the most. Unedited captures are absent, since no result is one."""
 
     ENHANCED = "algorithmicallyEnhanced"  # the main content is unchanged
     EDITED = "humanEdits"  # with tools that are not generative
@@ -48,6 +48,6 @@ def source_type_in_c2pa(store: bytes) -> SourceType | None:
 
 
 def source_type_in_text(text: Mapping[str, str]) -> SourceType | None:
-    """Stable Diffusion's front ends mark a PNG only by their settings, which a result drops."""
+    """The type that a PNG's text implies. Stable Diffusion's front ends leave no mark but their settings."""
     marked = any(word in text.get(keyword, "") for keyword, word in SAMPLER_SETTINGS.items())
     return SourceType.GENERATED if marked else None

@@ -81,14 +81,14 @@ def picture_bytes(picture: Picture, format: str, text: Mapping[str, str] | None 
 
 
 def _grey_as_srgb(picture: Picture) -> Picture:
-    """For a file that stores grey as RGB, which a grey profile does not fit."""
+    """Converts profiled grey to sRGB, for a format that stores grey as RGB, which a grey profile does not fit."""
     if picture.colours == 3 or not picture.icc:
         return picture
     return picture.like(Picture(np.zeros((1, 1, 3 + picture.has_alpha), picture.pixels.dtype)))
 
 
 def _within_segment(metadata: Metadata) -> Metadata:
-    """JPEG's XMP and EXIF are a segment each. The longest PNG text gives way first, then the longest field's end."""
+    """Shortens metadata to fit a JPEG segment. The longest PNG text goes first, then the longest field's end."""
     text, room = [], JPEG_SEGMENT_BYTES - len(xmp_bytes(replace(metadata, text=())))
     for entry in sorted(metadata.text, key=lambda entry: len(entry[1])):
         if (room := room - len(xmp_bytes(Metadata(text=(entry,))))) >= 0:
@@ -102,7 +102,7 @@ def _within_segment(metadata: Metadata) -> Metadata:
 
 
 def _tiff_bytes(picture: Picture, metadata: Metadata) -> bytes:
-    """Pillow cannot write 16-bit colour. tifffile writes no EXIF directory, so the date is in XMP."""
+    """Encodes with tifffile, as Pillow cannot write 16-bit colour. It has no EXIF directory, so XMP holds the date."""
     values, buffer = picture.values(), io.BytesIO()
     tags = [(tag, "s", 0, value, True) for tag, value in text_tags(metadata).items()]
     if xmp := xmp_bytes(metadata):

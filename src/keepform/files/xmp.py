@@ -36,7 +36,7 @@ NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def parse_xmp(packet: bytes) -> tuple[dict[str, str], dict[str, str]]:
-    """The fields, and any PNG text. An unreadable packet counts as none."""
+    """Returns the packet's fields, and any PNG text that it carries. An unreadable packet counts as none."""
     if b"<!DOCTYPE" in packet:  # XMP has none, and its entities could expand without bound
         return {}, {}
     try:
@@ -54,7 +54,7 @@ def parse_xmp(packet: bytes) -> tuple[dict[str, str], dict[str, str]]:
 
 
 def xmp_bytes(metadata: Metadata) -> bytes:
-    """Built anew, so nothing else of the source's can come along. Empty if there is nothing to say."""
+    """A new XMP packet, so that nothing else of the source's comes along. Empty if there is nothing to say."""
     body = ""
     for field, (name, *_) in PROPERTIES.items():
         if not (value := getattr(metadata, field)):
@@ -77,9 +77,8 @@ def xmp_bytes(metadata: Metadata) -> bytes:
         body += _element("keepform:PNGText", _element("rdf:Seq", entries))
     if not body and not metadata.source_type:
         return b""
-    mark = f' xmp:CreatorTool="keepform" {SOURCE_TYPES[0]}="{VOCABULARY}{metadata.source_type}"' * bool(
-        metadata.source_type
-    )
+    mark = f' xmp:CreatorTool="keepform" {SOURCE_TYPES[0]}="{VOCABULARY}{metadata.source_type}"'
+    mark = mark if metadata.source_type else ""
     used = [prefix for prefix in NAMESPACES if prefix == "rdf" or f"<{prefix}:" in body or f" {prefix}:" in mark]
     declared = "".join(f' xmlns:{prefix}="{NAMESPACES[prefix]}"' for prefix in used)
     rdf = _element("rdf:RDF", _element("rdf:Description", NOT_IN_XML.sub("", body), f' rdf:about=""{mark}'), declared)
@@ -96,7 +95,7 @@ def _qualified(name: str) -> str:
 
 
 def _value(node: ElementTree.Element, name: str) -> str:
-    """A property is an attribute, an element's text, a list, or one text in several languages."""
+    """Reads a property, which is an attribute, an element's text, a list, or one text in several languages."""
     if (element := node.find(name, NAMESPACES)) is None:
         return node.get(_qualified(name), "")
     if languages := element.findall("rdf:Alt/rdf:li", NAMESPACES):

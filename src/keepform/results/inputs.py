@@ -1,11 +1,11 @@
 """Gathering what a recipe was run on. Its photo is whichever picture opens the sealed part."""
 
 import functools
-import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from keepform.errors import InputError
+from keepform.files.paths import is_folder
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.progress import Progress
@@ -18,14 +18,14 @@ PICTURES_KEPT = 2  # a photo and one other input
 
 
 class Inputs:
-    """`photo` and `others` are what the user gave: pictures, or folders to look in."""
+    """Finds recipes' inputs. `photo` and `others` are what the user gave: pictures, or folders to look in."""
 
     def __init__(self, photo: PictureSource | None, others: Sequence[PictureSource], progress: Progress) -> None:
         given = [source for source in (photo, *others) if source is not None]
-        self.search = Search([Path(str(source)) for source in given if _is_folder(source)], progress)
-        self._given = [source for source in given if not _is_folder(source)]
+        self.search = Search([Path(str(source)) for source in given if is_folder(source)], progress)
+        self._given = [source for source in given if not is_folder(source)]
         self._offered = [read_picture(source) for source in self._given]
-        self._photo = None if photo is None or _is_folder(photo) else self._offered[0]
+        self._photo = None if photo is None or is_folder(photo) else self._offered[0]
         # A wrong candidate is decoded once for a whole folder of results: only its key is kept.
         self._read = functools.lru_cache(PICTURES_KEPT)(readable)
         self._key = functools.cache(lambda path, packed: (picture := self._read(path, packed)) and key_of(picture))
@@ -93,7 +93,3 @@ def _missing(wanted: Wanted, result: Path, instead: str | None) -> InputError:
     problem = f"and {instead} has other pixels" if instead else "which is not near it"
     flag = "--photo" if wanted.role == "photo" else "--input"
     return InputError(f"{result} was made from {what}, {problem}. Give the original with {flag}.")
-
-
-def _is_folder(source: PictureSource) -> bool:
-    return isinstance(source, str | os.PathLike) and os.path.isdir(source)

@@ -16,7 +16,7 @@ TEMPORARY = "temporary-"  # starts a key that could not be saved
 
 
 def key_file() -> Path:
-    """Among the user's data, and not in the cache, which may be deleted at any time."""
+    """Where the key is kept: among the user's data, since the cache may be deleted at any time."""
     return platformdirs.user_data_path("keepform", appauthor=False) / "recipe.key"
 
 
@@ -48,6 +48,6 @@ def sealing_key() -> bytes:
 
 
 def key_remarks() -> tuple[str, ...]:
-    """For the report of a result that is sealed under `sealing_key`."""
+    """A warning for a result's report if the key could not be saved, and else nothing."""
     remark = f"Cannot write {key_file()}, so this edit cannot be replayed later. Set {VARIABLE} to a key of your own."
     return (remark,) * sealing_key().startswith(TEMPORARY.encode())

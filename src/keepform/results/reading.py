@@ -59,7 +59,9 @@ class Stored:
     def links(self, key: PictureKey) -> list[Link] | None:
         """The chain of edits, or None if the key is not the original photo's."""
         links = self._unsealed(self.record.chain, key, list[Link])
-        return links and [one.model_copy(update={"record": Record(**_completed(dict(one.record)))}) for one in links]
+        return links and [
+            one.model_copy(update={"record": Record(**_with_later_settings(dict(one.record)))}) for one in links
+        ]
 
     def made_from(self, inputs: Mapping[str, Picture], keep_text: bool) -> Private | None:
         """The private part, if these are all of its inputs, by role, with the same pixels and metadata."""
@@ -70,9 +72,8 @@ class Stored:
         digests = {role: one.sha256 for role, one in private.inputs.items()}
         digests |= {role: mask.digest for role, mask in masks_of(private, self.path).items()}
         same_pixels = digests == {role: one.digest for role, one in inputs.items() if role != source.role}
-        return (
-            private if same_pixels and private.metadata == metadata_digest(inputs, private.masks, keep_text) else None
-        )
+        same_metadata = private.metadata == metadata_digest(inputs, private.masks, keep_text)
+        return private if same_pixels and same_metadata else None
 
     def resealed(self, photo: Picture) -> Record:
         """The record as this release seals it. Older formats confirm a guess at the photo, or name it."""
@@ -99,7 +100,7 @@ class Stored:
 
 @dataclass(frozen=True)
 class _Format1(Stored):
-    """Format 1 sealed nothing, and named its photo."""
+    """A recipe in format 1, which sealed nothing and named its photo."""
 
     role: str
     reference: Reference
@@ -139,19 +140,19 @@ def read_record(path: Path) -> Stored:
     with _naming_damage(path):
         values = json.loads(text)
         if values["format"] == 1:
-            return _from_format_1(path, _completed(values))
+            return _from_format_1(path, _with_later_settings(values))
         if values["format"] <= FORMAT:  # format 2 is format 3 without owners' keys
-            return Stored(path, Record.model_validate(_completed(values) | {"format": FORMAT}))
+            return Stored(path, Record.model_validate(_with_later_settings(values) | {"format": FORMAT}))
     raise InputError(f"{path} was made by a newer keepform. Upgrade to replay it.")
 
 
-def _completed(values: dict[str, Any]) -> dict[str, Any]:
+def _with_later_settings(values: dict[str, Any]) -> dict[str, Any]:
     """Fills in the settings that were added after this recipe was written."""
     return values | {"settings": UNWRITTEN.get(values["operation"], {}) | values["settings"]}
 
 
 def _from_format_1(path: Path, values: dict[str, Any]) -> Stored:
-    """Its private part lies beside the settings, with the masks and the photo among the `inputs`."""
+    """Converts format 1, whose private part lies beside the settings, with the masks and photo among the `inputs`."""
     inputs = values["inputs"].items()
     private = Private(
         inputs={role: given for role, given in inputs if given.get("png") is None},

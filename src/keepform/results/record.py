@@ -32,7 +32,7 @@ class Reference(BaseModel):
 
 
 class Private(BaseModel):
-    """What only someone with the photo may know. The photo's name is not here: once it is found, nothing needs it."""
+    """The sealed part of a recipe. The photo's name is not here: once it is found, nothing needs it."""
 
     inputs: dict[str, Reference] = {}
     masks: dict[str, str] = {}  # whole, as base64 PNGs: they are small and may never have been files
@@ -92,7 +92,7 @@ class Record(BaseModel):
         model: Reference | None = None,
         analysis: Mapping[str, str] | None = None,
     ) -> Self:
-        """`inputs` are by role, the photo and the `masks` among them. `private_settings` read as null."""
+        """Records a result. `inputs` are by role, with the photo and the `masks`. `private_settings` are sealed."""
         sealed, folders = None, {role: name for role, name in (analysis or {}).items() if os.path.isdir(name)}
         if inputs:
             role = "photo" if "photo" in inputs else "edges"
@@ -116,7 +116,7 @@ class Record(BaseModel):
         return key_remarks() if self.sealed and self.sealed.owner else ()
 
     def text(self) -> dict[str, str]:
-        """As PNG text chunks."""
+        """Returns the record as PNG text chunks, by keyword."""
         return {KEY: json.dumps(self.model_dump(exclude_none=True))}
 
 

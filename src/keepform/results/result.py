@@ -1,6 +1,5 @@
 """What an operation returns."""
 
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from keepform.files.paths import PathLike
 from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
 from keepform.files.writing import png_bytes, write_picture
@@ -41,7 +41,7 @@ class Result:
         pixels = self.picture.values()
         return pixels[..., 0] if pixels.shape[2] == 1 else pixels
 
-    def save(self, path: str | os.PathLike[str], force: bool = False) -> "Result":
+    def save(self, path: PathLike, force: bool = False) -> "Result":
         write_picture(self.picture, Path(path), text=self.record.text(), force=force)
         return replace(self, path=Path(path))
 
@@ -76,7 +76,7 @@ class Written(Result):
     def record(self) -> Record:
         return read_record(self.path).record
 
-    def save(self, path: str | os.PathLike[str], force: bool = False) -> Result:
+    def save(self, path: PathLike, force: bool = False) -> Result:
         return Result(self.picture, self.record, report=self.report, doubts=self.doubts).save(path, force)
 
     def __repr__(self) -> str:

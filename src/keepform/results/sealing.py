@@ -30,7 +30,7 @@ _keys: WeakKeyDictionary[Picture, PictureKey] = WeakKeyDictionary()
 
 
 def key_of(picture: Picture) -> PictureKey:
-    """Never derive the secret from `Picture.digest`, which model files and format 1 recipes publish."""
+    """Derives a key from the pixels. Never use `Picture.digest` for it: model files and format 1 publish that."""
     if picture not in _keys:
         height, width, channels = picture.pixels.shape
         mac = hmac.new(DOMAIN, f"{height},{width},{channels},{picture.peak};".encode(), "sha256")
@@ -40,14 +40,14 @@ def key_of(picture: Picture) -> PictureKey:
 
 
 def seal(text: str, picture: Picture, owner: bytes | None) -> bytes:
-    """Pads JSON with spaces to a power of two, since a mask's compressed length tells how intricate it is."""
+    """Encrypts JSON, padded with spaces to a power of two, since a mask's length tells how intricate it is."""
     data = text.encode()
     least = max(len(data), LEAST_BYTES, picture.size[0] * picture.size[1] // PIXELS_A_BYTE)
     return _cipher(key_of(picture), owner).encrypt(data.ljust(1 << (least - 1).bit_length()), None)
 
 
 def unseal(data: bytes, key: PictureKey, owner: bytes | None) -> bytes | None:
-    """None if the key is another picture's."""
+    """Decrypts, or returns None if the key is another picture's."""
     try:
         return _cipher(key, owner).decrypt(data, None)
     except InvalidTag:
@@ -55,7 +55,7 @@ def unseal(data: bytes, key: PictureKey, owner: bytes | None) -> bytes | None:
 
 
 def owner_tag(data: bytes, owner: bytes) -> str:
-    """Tells a missing key from a wrong photo. It differs for each seal, so it does not link an owner's results."""
+    """A tag that tells a missing key from a wrong photo. It differs for each seal, so it links no results."""
     return hmac.digest(owner, b"owner;" + data, "sha256")[:16].hex()
 
 

@@ -25,7 +25,7 @@ class Header:
 
 
 class Search:
-    """One serves a whole folder of results, so that each folder is listed, and each header read, once."""
+    """Finds files near results. It lists each folder, and reads each header, once."""
 
     def __init__(self, folders: Sequence[Path], progress: Progress) -> None:
         self._folders, self._progress = folders, progress

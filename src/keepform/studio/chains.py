@@ -18,7 +18,7 @@ MOST_DRAWN_BYTES = 2**20  # past this, one is only named: Pillow reads no more t
 
 
 def chain_to(project: Project, result: Stored, makers: Mapping[str, Job]) -> Sealed | None:
-    """`makers` are jobs by their result's id. None after a single edit, which the recipe itself describes."""
+    """Seals the edits that led to `result`, or returns None for a single one. `makers` are jobs by result id."""
     links: list[Link] = []
     while job := makers.get(result.id):
         pictures = {"photo": job.photo, **job.inputs}
@@ -38,7 +38,7 @@ def chain_to(project: Project, result: Stored, makers: Mapping[str, Job]) -> Sea
 
 
 def link_of(project: Project, job: Job) -> Link:
-    """Its result's recipe, opened. That takes the photo's pixels, so it is kept: a long chain would decode many."""
+    """Returns the job's opened recipe. It is cached on disk, since opening one decodes its photo."""
     path = project.folder / "links" / f"{job.id}.json"
     with contextlib.suppress(OSError, ValidationError):
         return Link.model_validate_json(path.read_bytes())

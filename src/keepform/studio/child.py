@@ -25,14 +25,14 @@ COMMAND = [sys.executable, "-P", "-c", "from keepform.studio.child import answer
 
 
 class Child:
-    """Takes one call at a time. The process starts on first use, and again if it has died."""
+    """A worker process that takes one call at a time. It starts on first use, and again if it has died."""
 
     def __init__(self) -> None:
         self._lock, self._closed = threading.Lock(), False
         self._process: subprocess.Popen[bytes] | None = None
 
     def call(self, function: Callable[..., Value], *arguments: Any, progress: Progress) -> Value:
-        """`function(*arguments, progress)`. A listener that raises stops it, as it would in this process."""
+        """Calls `function(*arguments, progress)` in the child. A listener that raises stops it, as it would here."""
         process, stop = self._started(), None
 
         def exchange(message: Any) -> Any:
@@ -84,7 +84,7 @@ class _Stopped(Exception):
 
 @quiet_process()
 def answer() -> None:
-    """The other side. It ends when its input closes."""
+    """The child's main loop, which runs calls until its input closes."""
     gc.set_threshold(200_000)  # at Python's pace, collecting would slow the import of torch and transformers
     replies, lock = os.fdopen(os.dup(1), "wb"), threading.Lock()
     os.dup2(2, 1)  # whatever libraries print must not pass for a reply

@@ -17,7 +17,7 @@ SEPARATORS = {"size": "x", "aspect": ":"}
 
 
 def command_for(recipe: Recipe, files: Mapping[str, Path], output: str, launch: Launch) -> str:
-    """`files` are absolute, by role, the photo among them."""
+    """Returns the quoted command line. `files` are absolute, by role, the photo among them."""
     signature = signature_of(recipe.operation)
     given = [each for each in signature.inputs if each.role in files]
     flags = recipe.flags() | {each.flag: files[each.role] for each in given if each.flag}
@@ -52,7 +52,7 @@ def _spelled(value: Any, separator: str) -> str:
 
 
 def _for_powershell(word: str) -> str:
-    """PowerShell also ends a quoted string at a curly quote, and drops a bare --."""
+    """Quotes a word for PowerShell, which also ends a string at a curly quote, and drops a bare --."""
     if word != "--" and re.fullmatch(r"[\w-]+", word, re.ASCII):
         return word
     return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"

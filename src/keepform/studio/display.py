@@ -37,7 +37,7 @@ def shown_copy(project: Project, stored: Stored, size: str) -> Path:
 
 
 def keep_screen_copy(project: Project, stored: Stored, content: bytes) -> None:
-    """For a caller that has `encoded` the picture already."""
+    """Stores the screen's copy of a picture that the caller has `encoded` already."""
     write_file(_path(project, stored, SIDES["screen"]), content, force=True)
 
 
@@ -46,7 +46,7 @@ def _path(project: Project, stored: Stored, side: int) -> Path:
 
 
 def encoded(picture: Picture, side: int = SIDES["screen"]) -> bytes:
-    """JPEG, but PNG for transparency and for grey: the page draws masks and edge maps, so they must be exact."""
+    """Encodes for the page, in JPEG. Transparency and grey get PNG, since masks and edge maps must be exact."""
     if (scale := side / max(picture.size)) < 1:
         width, height = (max(1, round(scale * length)) for length in picture.size)
         if picture.has_alpha:  # weighted by opacity, or the black of clear pixels would darken the edges

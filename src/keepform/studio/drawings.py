@@ -62,7 +62,7 @@ def stored_mask(project: Project, mask: np.ndarray) -> Stored:
 
 
 def mask_in(path: Path, size: tuple[int, int]) -> np.ndarray:
-    """A mask of the workspace, in which white selects."""
+    """Reads a mask of the workspace, in which white selects."""
     with open_image(path) as image:
         if (image.mode, image.size) == ("1", size):  # as `stored_mask` wrote it, so there is nothing to interpret
             return np.asarray(image.convert("L")) > 0
@@ -86,7 +86,7 @@ def _drawn_mask(project: Project, drawing: Drawing) -> np.ndarray:
 
 
 def _drawn(pixels: np.ndarray, strokes: Iterable[Stroke]) -> np.ndarray:
-    """Grey takes white strokes, and colour takes each stroke's own. The eraser leaves zeros."""
+    """Draws the strokes in place: white on grey pixels, and else in their own colours. The eraser leaves zeros."""
     for stroke in strokes:
         colour = (255,) if pixels.ndim == 2 else (*ImageColor.getrgb(stroke.colour), 255)
         points = np.rint((np.array([stroke.points[0], *stroke.points]) - 0.5) * 2**SHIFT).astype(np.int32)

@@ -33,7 +33,7 @@ NO_BACKBONE = "This needs a FLUX backbone and a GPU. The Subject tool's panel sa
 
 
 class Editor:
-    """Quick edits, clicks, edits that analyse and those that fit have a lane each, so that none waits for another."""
+    """Plans and runs jobs. Quick edits, clicks, analyses and fits have a lane each, so none waits for another."""
 
     def __init__(self, launch: Launch) -> None:
         self.launch, self._fetcher = launch, Fetcher(launch)

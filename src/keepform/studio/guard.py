@@ -20,7 +20,7 @@ HEADERS = {
 
 
 class Guard:
-    """Loopback is open to every user of a machine, so each address starts with a secret key.
+    """Refuses requests without the secret key that starts each address, since loopback is open to every user.
 
     A cookie would not do, since browsers send it to every port of a host.
     """
@@ -58,7 +58,7 @@ class Guard:
 
 
 def _answer(scope: Scope, status: int, message: str) -> Response:
-    """A page for a person who opened the address, and JSON for a script."""
+    """Words a refusal: as a page for a person who opened the address, and as JSON for a script."""
     if "text/html" not in Headers(scope=scope).get("accept", ""):
         return JSONResponse({"error": message}, status)
     head = '<!doctype html><meta name="color-scheme" content="dark"><title>keepform studio</title>'

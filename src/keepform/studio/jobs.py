@@ -125,7 +125,7 @@ class Queue:
         self._revision, self._stopping = 0, False
 
     def submit(self, project: Project, job: Job, work: Work) -> Job:
-        """A job that was sent before is not run again."""
+        """Starts a job on its own thread, unless it was sent before."""
         with self.changes:
             if job.id not in (jobs := self._of(project)):
                 if self._stopping:
@@ -139,7 +139,7 @@ class Queue:
             return jobs[job.id].model_copy()
 
     def since(self, project: Project, revision: int, patience: float = 0) -> News:
-        """Waits up to `patience` seconds for a change."""
+        """Returns the jobs that changed after a revision, waiting up to `patience` seconds for one."""
         with self.changes:
             jobs = self._of(project).values()
             self.changes.wait_for(lambda: self._stopping or any(job.revision > revision for job in jobs), patience)
@@ -158,7 +158,7 @@ class Queue:
         raise Missing("That job has no live preview.")
 
     def cancel(self, project: Project, job_id: str) -> Job:
-        """Takes effect here at once; the work stops at its next step. A finished job stays as it is."""
+        """Marks a job as cancelled. Its work stops at its next step. A finished job stays as it is."""
         with self.changes:
             if (job := self._of(project).get(job_id)) is None:
                 raise Missing("There is no such job.")
@@ -166,7 +166,7 @@ class Queue:
             return job.model_copy()
 
     def change(self, job: Job, **changes: Any) -> bool:
-        """False if the job has ended, and so cannot change."""
+        """Updates a job and wakes the waiting polls. Returns False, and changes nothing, if the job has ended."""
         with self.changes:
             if job.state not in ACTIVE:
                 return False
@@ -178,7 +178,7 @@ class Queue:
 
     @contextlib.contextmanager
     def in_line(self, job: Job, lane: str) -> Iterator[None]:
-        """Entered when the job is first in its lane, or has ended."""
+        """Joins a lane, and waits until the job is first in it or has ended."""
         with self.changes:
             (line := self._lanes[lane]).append(job)
             self.change(job, state="waiting", lane=lane, task="")
@@ -208,7 +208,7 @@ class Queue:
                 self._runs.remove(run)
 
     def forget(self, project: Project) -> None:
-        """Returns once nothing can write to the project's folder."""
+        """Cancels a project's jobs, and returns once nothing can write to its folder."""
         with self.changes:
             for job in self._jobs.pop(project.id, {}).values():
                 self.change(job, state="cancelled")

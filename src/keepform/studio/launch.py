@@ -17,7 +17,7 @@ class Launch:
     quantize: str | None
 
     def for_edit(self, recipe: Recipe) -> tuple["Launch", Recipe]:
-        """What an edit runs under, so that its picture keeps its full size.
+        """Returns the launch and the recipe under which an edit keeps its picture's full size.
 
         Some presets give the network's own small picture, which would shrink every later edit. At those, a plain
         variation is built at the photo's size, and all else runs as at the default preset.

@@ -68,7 +68,7 @@ def signature_of(operation: str) -> Signature:
 
 
 class Stroke(BaseModel):
-    """In the picture's pixels, with 0 at its edge."""
+    """A stroke of the brush, in the picture's pixels, with 0 at its edge."""
 
     points: Annotated[list[Point], Field(min_length=1)]
     size: Annotated[float, Field(gt=0, le=1e5)]
@@ -86,7 +86,7 @@ class Drawing(BaseModel):
 
 
 class Order(BaseModel):
-    """The page picks the id, so that it can show a job before the answer comes, and send it again safely."""
+    """A request for a job. The page picks the id, so that it can show the job at once and resend it safely."""
 
     id: Id
     tab: Id

@@ -46,7 +46,7 @@ _relay = Relay()
 
 
 def render_unfitted(launch: Launch, recipe: Recipe, files: Files, run: Run) -> Rendered:
-    """For a quick edit, in the studio's own process."""
+    """Renders a quick edit in the studio's own process."""
     scene = _scene(launch, files["photo"], run.progress)
     result = _result(_runner(recipe, scene, files), recipe)
     run.show(scene.photo, result.picture)
@@ -54,7 +54,7 @@ def render_unfitted(launch: Launch, recipe: Recipe, files: Files, run: Run) -> R
 
 
 def render_in_child(launch: Launch, recipe: Recipe, files: Files, progress: Progress) -> Rendered:
-    """For a `Child`, which keeps what the last job prepared for the next picture of the same edit."""
+    """Renders in a `Child`, which keeps what the last job prepared for the next picture of the same edit."""
     if isinstance(recipe, Subject):
         return _subject(launch, recipe, files, progress)
     _relay.listener = progress

@@ -33,7 +33,7 @@ UNCHANGING = {"Cache-Control": "private, max-age=86400, immutable"}  # a picture
 
 
 class _Page(StaticFiles):
-    """Its address is new at each start, so its scripts need not be asked for again at each reload."""
+    """The page's files. Browsers may cache all but its HTML, since their address is new at each start."""
 
     def file_response(self, full_path: Any, *arguments: Any, **options: Any) -> Response:
         response = super().file_response(full_path, *arguments, **options)
@@ -131,7 +131,7 @@ def _pictures(queue: Queue) -> APIRouter:
 
     @router.get("/pictures/{picture_id}")
     def download(project: InProject, picture_id: str, format: Format | None = None) -> Response:
-        """Without a format, the file as it is kept."""
+        """Returns a picture in that format, or else its file as it is kept."""
         stored = project.picture(picture_id)
         if format is None:
             return FileResponse(project.path(stored), filename=stored.name, media_type=FILE)

@@ -103,7 +103,7 @@ def between_things(analyst: Analyst, box: Box, shape: Shape) -> np.ndarray:
 
 
 def _refined(launch: Launch, photo: Path, point: Point, action: str, selected: np.ndarray) -> np.ndarray:
-    """Works on the mask itself, so that it is kept however it was made."""
+    """Adds to a selection, subtracts from it or narrows it by a click, whatever made the selection."""
     thing = _thing_at(launch, photo, point, action != "add")
     if action == "add":
         return selected | thing
@@ -118,7 +118,7 @@ def _refined(launch: Launch, photo: Path, point: Point, action: str, selected: n
 
 
 def _part_at(segmenter: Segmenter, point: Point, thing: np.ndarray, whole: np.ndarray) -> np.ndarray | None:
-    """The thing at a point, if it is much less than the whole. Else what is left as far points are excluded."""
+    """The part of `whole` at a point, if any: the thing there, shrunk by excluding far points until it is small."""
     part, excluded, far_points = thing & whole, [], _far_inside(whole, point)
     while part.sum() > LARGEST_PART * whole.sum():
         if (far := next(far_points, None)) is None:

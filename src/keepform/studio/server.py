@@ -17,6 +17,7 @@ import uvicorn
 from keepform.declarations.settings import Fitting
 from keepform.errors import InputError
 from keepform.files.atomic import write_file
+from keepform.files.paths import PathLike
 from keepform.files.reading import PictureSource, read_picture
 from keepform.files.writing import png_bytes
 from keepform.perception.hub import SEGMENTER
@@ -33,13 +34,13 @@ LOOPBACK = "127.0.0.1"
 
 class Options(TypedDict, total=False):
     port: int  # default: any free one
-    workspace: str | os.PathLike[str] | None  # default: the platform's folder for user data
+    workspace: PathLike | None  # default: the platform's folder for user data
     preset: str | None
     fit_steps: int | None
     device: str | None
     segmenter: str
-    backbone: str | os.PathLike[str] | None
-    adapters: str | os.PathLike[str] | None
+    backbone: PathLike | None
+    adapters: PathLike | None
     quantize: str | None
 
 
@@ -64,7 +65,7 @@ def serve(photo: PictureSource | None = None, *, browser: bool = True, **options
 
 @contextlib.contextmanager
 def running(photo: PictureSource | None = None, **options: Unpack[Options]) -> Iterator[Studio]:
-    """The studio in the background, for as long as the block lasts."""
+    """Runs the studio in the background, for as long as the block lasts."""
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"Unexpected keyword arguments: {', '.join(sorted(unknown))}")
     launch, first = _launch(options), None if photo is None else _as_file(photo)
@@ -98,14 +99,14 @@ def _launch(options: Options) -> Launch:
         from keepform.devices import pick_device
 
         pick_device(device)
-    backbone, adapters = (_anywhere(name) for name in (options.get("backbone"), options.get("adapters")))
+    backbone, adapters = (_absolute(name) for name in (options.get("backbone"), options.get("adapters")))
     if not backbone and (adapters or options.get("quantize")):
         raise InputError(f"{'--adapters' if adapters else '--quantize'} needs a --backbone. Give one.")
     fitting = Fitting.checked(preset=options.get("preset"), fit_steps=options.get("fit_steps"))
     return Launch(fitting, device, options.get("segmenter", SEGMENTER), backbone, adapters, options.get("quantize"))
 
 
-def _anywhere(name: str | os.PathLike[str] | None) -> str | None:
+def _absolute(name: PathLike | None) -> str | None:
     """A hub id, or a folder spelled so that a copied command finds it from any other."""
     return None if name is None else str(Path(name).resolve() if Path(name).is_dir() else name)
 

@@ -30,6 +30,7 @@ from pydantic import BaseModel, ValidationError
 from keepform.api.selection import own_cut_out
 from keepform.errors import InputError
 from keepform.files.atomic import write_file
+from keepform.files.paths import PathLike
 from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
 
@@ -80,7 +81,7 @@ def file_name(name: str) -> str:
 
 
 def without_folders(message: str, workspace: Path) -> str:
-    """Users know their files by name, not by their place in the workspace."""
+    """Cuts the workspace's folders from the paths in a message, since users know their files by name."""
     return re.sub(re.escape(str(workspace)) + r".[0-9a-f]{16}.pictures.[0-9a-f]{16}.", "", message)
 
 
@@ -91,7 +92,7 @@ def _id_of(name: str, content: bytes) -> str:
 
 
 class Project:
-    """Its id is that of the photo it began with."""
+    """One photo's pictures, jobs and history. Its id is that photo's."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.id = folder, folder.name
@@ -160,7 +161,7 @@ class Workspace:
         return Project(self.folder / project_id)
 
     def photos(self) -> list[Stored]:
-        """Of each project, the one last worked on first."""
+        """Returns each project's photo, the one last worked on first."""
         found = []
         for folder in self.folder.iterdir():
             with contextlib.suppress(Missing, FileNotFoundError):
@@ -172,7 +173,7 @@ class Workspace:
 
 
 @contextlib.contextmanager
-def open_workspace(folder: str | os.PathLike[str] | None) -> Iterator[Workspace]:
+def open_workspace(folder: PathLike | None) -> Iterator[Workspace]:
     """Makes the folder if need be, closes it to other users, and holds it against a second studio."""
     path = Path(folder or Path(platformdirs.user_data_dir("keepform"), "studio")).expanduser().resolve()
     lock = FileLock(path / "studio.lock")

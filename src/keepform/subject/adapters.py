@@ -5,7 +5,6 @@ A folder of adapters holds one subfolder a stage: edges (stage 1), render (stage
 
 import hashlib
 import json
-import os
 import warnings
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
@@ -19,6 +18,7 @@ from safetensors.torch import load_file, save
 
 from keepform.errors import InputError
 from keepform.files.atomic import write_file
+from keepform.files.paths import PathLike
 from keepform.subject.backbones import Backbone
 
 STAGES = ("edges", "render", "direct")
@@ -66,7 +66,7 @@ class Adapter:
             )
 
 
-def find_adapters(folder: str | os.PathLike[str]) -> dict[str, Adapter]:
+def find_adapters(folder: PathLike) -> dict[str, Adapter]:
     """Returns the adapters by stage. `folder` is what training wrote, or one stage's subfolder of it."""
     paths = [path for part in (".", *STAGES) if (path := Path(folder, part, WEIGHTS)).is_file()]
     if not paths:

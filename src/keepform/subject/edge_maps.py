@@ -18,7 +18,7 @@ def as_target(edges: np.ndarray) -> Tensor:
 
 
 def from_prediction(pixels: Tensor) -> np.ndarray:
-    """Made binary, as the maps that stage 2 was trained on are."""
+    """Thresholds stage 1's picture, since stage 2 was trained on binary maps."""
     return (pixels[0].mean(0) > 0.5).numpy()
 
 
@@ -32,7 +32,7 @@ def as_picture(edges: np.ndarray) -> Picture:
 
 
 def from_picture(picture: Picture) -> np.ndarray:
-    """Takes soft brushes and coloured pens. What an eraser made transparent counts as black."""
+    """Reads a user's edge map, with soft brushes and coloured pens. Transparency counts as black."""
     brightness = picture.floats()[..., : picture.colours].max(2)
     if (abs(brightness - 0.5) < 0.25).mean() > MOST_MIDTONES:
         raise InputError(f"--edges {picture.name} is not an edge map. Give white lines on black.")

@@ -42,7 +42,7 @@ def flow_loss(backbone: Backbone, clean: Tensor, noise: Tensor, sigma: Tensor, c
 def sample(
     backbone: Backbone, conditions: Conditions, sampling: Sampling, task: str = "Sampling", progress: Progress = silent
 ) -> Tensor:
-    """Pixels, 1 x 3 x H x W. Sampled in whole tokens, then trimmed to the size asked for."""
+    """Samples 1 x 3 x H x W pixels, in whole tokens that are then trimmed to the size asked for."""
     (width, height), device = sampling.size, backbone.runtime.device
     rows, columns = -(-height // backbone.token_side), -(-width // backbone.token_side)
     noisy = backbone.noise(rows, columns, torch.Generator().manual_seed(sampling.seed)).to(device)

@@ -16,13 +16,13 @@ def shrunk(size: tuple[int, int], resolution: int) -> tuple[int, int]:
 
 
 def frame_photo(photo: Image.Image, resolution: int, token_side: int) -> Tensor:
-    """All of the photo in its own proportions. Its last row and column are repeated to fill whole tokens."""
+    """Shrinks the whole photo in proportion, and repeats its last row and column to fill whole tokens."""
     pixels = to_pixels(photo.resize(shrunk(photo.size, resolution), Image.Resampling.LANCZOS))
     return pad_to_tokens(pixels, token_side, "replicate")
 
 
 def frame_target(target: Image.Image, resolution: int, token_side: int) -> Image.Image:
-    """A training target is trimmed to whole tokens instead, or the adapter would learn to paint the padding."""
+    """Shrinks a training target, and trims it to whole tokens: the adapter would learn to paint any padding."""
     width, height = (max(token_side, side - side % token_side) for side in shrunk(target.size, resolution))
     return ImageOps.fit(target, (width, height), Image.Resampling.LANCZOS)
 

@@ -1,9 +1,9 @@
 """One call a picture. To make several from one loaded backbone, use `SubjectPipeline`."""
 
-import os
 from typing import Any
 
 from keepform.errors import InputError
+from keepform.files.paths import PathLike
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.progress import Progress, silent
@@ -35,7 +35,7 @@ def generate(
     prompt: str,
     *,
     backbone: BackboneSource | None = None,
-    adapters: str | os.PathLike[str] | None = None,
+    adapters: PathLike | None = None,
     edges: PictureSource | None = None,
     device: str | None = None,
     precision: str | None = None,
@@ -57,7 +57,7 @@ def replay(
     inputs: dict[str, Picture],
     *,
     backbone: BackboneSource | None = None,
-    adapters: str | os.PathLike[str] | None = None,
+    adapters: PathLike | None = None,
     device: str | None = None,
     progress: Progress = silent,
 ) -> Picture:

@@ -1,6 +1,5 @@
 """Section 3.1 at inference: one frozen backbone, and an adapter a stage."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 import torch
 
 from keepform.errors import InputError
+from keepform.files.paths import PathLike
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.perception.edges import canny
@@ -36,7 +36,7 @@ class SubjectPipeline:
     def __init__(
         self,
         backbone: BackboneSource | None = None,
-        adapters: str | os.PathLike[str] | None = None,
+        adapters: PathLike | None = None,
         *,
         device: str | None = None,
         precision: str | None = None,

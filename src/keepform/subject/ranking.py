@@ -26,7 +26,7 @@ class Likeness:
 
 
 def lettering_kept(wanted: Sequence[str], found: Sequence[str]) -> float:
-    """From 0 to 1: each wanted line's closest match, weighted by its length. Other text in the scene costs nothing."""
+    """From 0 to 1: the mean of each wanted line's closest match, weighted by length. Other text costs nothing."""
     closest = (max((SequenceMatcher(None, line, other).ratio() for other in found), default=0) for line in wanted)
     return sum(len(line) * ratio for line, ratio in zip(wanted, closest, strict=True)) / sum(map(len, wanted))
 

@@ -1,12 +1,12 @@
 """What generation returns, and how it is saved."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from keepform.files.atomic import check_writable
+from keepform.files.paths import PathLike
 from keepform.files.picture import Picture
 from keepform.files.source_type import SourceType
 from keepform.results import Result
@@ -27,11 +27,7 @@ class SubjectResult:
         """The "picture" or the "edges", with what `replay` needs to make it again."""
         return recorded(getattr(self, shows), {**self.settings, "shows": shows}, self.inputs)
 
-    def recipe(self, shows: str = "picture") -> dict[str, Any]:
-        """The JSON that its PNG carries."""
-        return self.result(shows).record.model_dump(mode="json", exclude_none=True)
-
-    def save(self, path: str | os.PathLike[str], force: bool = False) -> list[Path]:
+    def save(self, path: PathLike, force: bool = False) -> list[Path]:
         """Writes the files of `result_paths`, each with its recipe."""
         paths = result_paths(Path(path), edges_only=self.picture is None, edges_given="edges" in self.inputs)
         check_writable(paths.values(), force)
@@ -48,7 +44,7 @@ def recorded(picture: Picture, settings: Mapping[str, Any], inputs: Mapping[str,
 
 
 def result_paths(path: Path, edges_only: bool, edges_given: bool) -> dict[str, Path]:
-    """The edge map goes beside the picture, unless the user gave it: theirs may well have that very name."""
+    """The files to write. The edge map goes beside the picture, unless the user gave one, which may have that name."""
     if edges_only:
         return {"edges": path}
     return {"picture": path} if edges_given else {"picture": path, "edges": path.with_name(f"{path.stem}-edges.png")}

@@ -18,7 +18,7 @@ def fit(**values: Any) -> None:
     """Fit the model of PHOTO, or of each photo in a folder, ahead of use."""
     from keepform.api.fit import fit
 
-    run_and_print(fit, **options.with_selection(values))
+    run_and_print(fit, **values)
 
 
 COMMANDS = [fit]

@@ -1,6 +1,5 @@
 """The benchmark's folder: one folder of photos a subject, beside the prompts."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from keepform.errors import InputError
 from keepform.evaluate.dreambooth.prompts import read_prompts
 from keepform.evaluate.samples import some_of
+from keepform.files.paths import PathLike
 from keepform.files.reading import pictures_in, read_picture
 from keepform.files.text import numbered_lines
 
@@ -17,7 +17,7 @@ LETTERING_FILE = "text.txt"
 
 @dataclass(frozen=True)
 class Subject:
-    """The first photo is the reference that generation and the judge see. `lettering` is its text, if written down."""
+    """A benchmark's subject. Generation and the judge see its first photo. `lettering` is its text, if given."""
 
     name: str
     photos: list[Path]
@@ -25,10 +25,8 @@ class Subject:
     lettering: list[str] | None
 
 
-def read_benchmark(
-    folder: str | os.PathLike[str], prompts: str | os.PathLike[str] | None = None, only: Sequence[str] = ()
-) -> list[Subject]:
-    """From the `dataset` folder of google/dreambooth, the clone around it, or any folder laid out the same way."""
+def read_benchmark(folder: PathLike, prompts: PathLike | None = None, only: Sequence[str] = ()) -> list[Subject]:
+    """Reads the `dataset` folder of google/dreambooth, the clone around it, or any folder laid out like it."""
     root = Path(folder)
     if not root.is_dir():
         raise InputError(f"{root} is not a folder. Give the benchmark's folder, with one folder of photos a subject.")

@@ -50,7 +50,7 @@ def cell_path(folder: Path, subject: Subject, number: int, sample: int) -> Path:
 
 
 def read_grid(folder: Path, subjects: list[Subject]) -> Grid:
-    """Finds and checks every picture. What is missing or stray is told, because it changes every mean."""
+    """Finds and checks every picture. Missing and stray ones are noted, because they change every mean."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give the generated pictures, or pass --generate to make them.")
     cells, edges, stray, present = [], {}, [], subfolders(folder)

@@ -28,7 +28,7 @@ class Prompts:
 
 
 def read_prompts(path: Path) -> Prompts:
-    """A plain list holds one prompt a line, with {} where the subject's class goes."""
+    """Reads the benchmark's file, or a plain list of one prompt a line, with {} for the subject's class."""
     prompts, section = Prompts(), "objects"
     for number, text in _without_comments(numbered_lines(path)):
         text = " ".join(text.split())

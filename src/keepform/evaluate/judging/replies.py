@@ -21,7 +21,7 @@ class Verdict:
 
 
 def read_completion(body: str, question: Question) -> Verdict:
-    """From the text of a chat completion, which the client does not validate."""
+    """Reads the verdict from a chat completion's text, which the client does not validate."""
     try:
         choice = json.loads(body)["choices"][0]
         ending, content, refusal = choice.get("finish_reason"), *map(choice["message"].get, ("content", "refusal"))

@@ -19,7 +19,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class Question:
-    """`shows` lists what the judge gets. It is given nothing more, so that one quality cannot colour another."""
+    """One request to the judge. It gets only what `shows` lists, so that one quality cannot colour another."""
 
     key: str
     shows: tuple[Literal["photo", "result", "prompt"], ...]
@@ -27,7 +27,7 @@ class Question:
     scales: tuple[Scale, ...]
 
     def instructions(self) -> str:
-        """The reply's form is spelled out too, for servers that ignore the schema."""
+        """Returns the prompt. It spells out the reply's form too, for servers that ignore the schema."""
         guides = [f'"{scale.key}", a whole number from 0 to {scale.top}. {scale.guide}' for scale in self.scales]
         keys = ", ".join(json.dumps(key) for key in self.schema()["required"])
         form = (

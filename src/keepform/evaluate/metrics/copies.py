@@ -8,7 +8,7 @@ MATCHING = 0.9
 
 
 def is_copy(photo: np.ndarray, picture: np.ndarray) -> bool:
-    """For grey H x W in [0, 1]: at the best shift, mirrored or not, over 90% of the overlap matches."""
+    """Whether over 90% of the overlap matches at the best shift, mirrored or not. Takes grey H x W in [0, 1]."""
     return any(_matching_share(each, picture) > MATCHING for each in (photo, photo[:, ::-1]))
 
 

@@ -13,7 +13,7 @@ from keepform.progress import Progress, Step, silent
 
 
 def pixel_diversity(photo: Tensor, pictures: Tensor) -> float | None:
-    """SinGAN's: each grey pixel's deviation across the pictures, averaged, over the photo's own deviation."""
+    """SinGAN's diversity: each grey pixel's deviation across the pictures, averaged, over the photo's own."""
     contrast = float(photo.mean(1).std())
     if len(pictures) < 2 or contrast < 1e-6:
         return None

@@ -8,7 +8,7 @@ from keepform.perception.edges import canny
 
 
 def edge_reconstruction(photo: Image.Image, predicted: Image.Image) -> dict[str, float]:
-    """Against the Canny map of the photo, cropped about its centre and resized to the prediction's size.
+    """Scores a predicted map against the photo's Canny map, centre-cropped and resized to the same size.
 
     The prediction is thresholded at mid-grey, so maps drawn in [0.2, 0.8] and in [0, 1] score alike.
     """

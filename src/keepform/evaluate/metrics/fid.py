@@ -15,13 +15,13 @@ PUBLISHED = "pytorch-fid"  # TensorFlow's Inception of 2015-12-05, which publish
 
 
 class Inception:
-    """`name` is "pytorch-fid", or one of timm's Inception-v3 models by its hub name or folder."""
+    """The network for FID. `name` is "pytorch-fid", or one of timm's Inception-v3 models by hub name or folder."""
 
     def __init__(self, name: str, device: torch.device) -> None:
         self._published, self._device = name == PUBLISHED, device
-        require_extra("evaluate", "pytorch_fid" if self._published else "timm", needed_by="FID")
         try:
             if self._published:
+                require_extra("evaluate", "pytorch_fid", needed_by="FID")
                 from pytorch_fid.inception import InceptionV3
 
                 network = InceptionV3(resize_input=False, normalize_input=False)
@@ -37,7 +37,7 @@ class Inception:
 
     @torch.no_grad()
     def features(self, images: Sequence[Image.Image]) -> Tensor:
-        """N x 2048. Resized without antialiasing, as pytorch-fid does: the filter changes the figure."""
+        """Returns N x 2048. Resizes without antialiasing, as pytorch-fid does: the filter changes the figure."""
         squares = torch.cat([F.interpolate(as_tensor(image), (299, 299), mode="bilinear") for image in images])
         features = self._network(squares.to(self._device) * 2 - 1)
         return (features[0] if self._published else features).flatten(1).cpu()

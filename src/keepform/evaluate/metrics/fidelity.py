@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from keepform.errors import InputError, require_extra
+from keepform.files.masks import read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 
@@ -13,21 +14,21 @@ WINDOW = 11
 
 
 def psnr(reference: PictureSource, picture: PictureSource, mask: PictureSource | None = None) -> float:
-    """In dB over the colour values that `mask` selects, and at most 100."""
-    first, second, region = _prepared(reference, picture, mask)
+    """The PSNR in dB, at most 100, over the colour values that `mask` selects."""
+    first, second, region = _read_pair(reference, picture, mask)
     error = float(np.square(first[region] - second[region]).mean(dtype=np.float64))
     return min(-10 * math.log10(error), IDENTICAL) if error else IDENTICAL
 
 
 def ssim(reference: PictureSource, picture: PictureSource, mask: PictureSource | None = None) -> float:
-    """Wang et al.'s, with an 11 px Gaussian window: the mean over channels and the pixels that `mask` selects.
+    """Wang et al.'s SSIM, with an 11 px Gaussian window: the mean over channels and the pixels that `mask` selects.
 
     Outside the mask the picture takes the reference's values, so nothing there can change the result.
     """
     require_extra("evaluate", "skimage", needed_by="SSIM")
     from skimage.metrics import structural_similarity
 
-    first, second, region = _prepared(reference, picture, mask)
+    first, second, region = _read_pair(reference, picture, mask)
     if mask is None:  # the usual definition leaves out windows that overhang the border
         centres = np.pad(region[WINDOW - 1 :, WINDOW - 1 :], WINDOW // 2)
     else:
@@ -49,7 +50,7 @@ def colour_values(picture: Picture) -> np.ndarray:
     return np.broadcast_to(values, (*values.shape[:2], 3))
 
 
-def _prepared(
+def _read_pair(
     reference: PictureSource, picture: PictureSource, mask: PictureSource | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     first, second = read_picture(reference), read_picture(picture)
@@ -62,8 +63,6 @@ def _prepared(
     elif isinstance(mask, np.ndarray) and mask.dtype == bool and mask.shape == shape:
         region = mask  # may select everything, unlike an edit's mask
     else:
-        from keepform.files.masks import read_mask
-
         region = read_mask(mask, first.size, first)
     if not region.any():
         raise InputError("The mask selects nothing. White, or True, selects.")

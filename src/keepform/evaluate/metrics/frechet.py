@@ -12,7 +12,7 @@ class Gaussian(NamedTuple):
 
 
 def fit_gaussian(features: Tensor) -> Gaussian:
-    """From N x D, with N of at least 2."""
+    """Fits a Gaussian to N x D features, with N of at least 2."""
     features = features.cpu().double()
     mean = features.mean(0)
     return Gaussian(mean, torch.linalg.qr(features - mean, mode="r").R / (len(features) - 1) ** 0.5)

@@ -10,7 +10,7 @@ CONFIDENT = 0.9
 
 
 def legible_lines(photo: Image.Image) -> list[str]:
-    """What the subject is taken to say when nobody wrote it down. A doubtful reading would be no ground truth."""
+    """The lines that OCR reads confidently: the ground truth where nobody wrote a subject's text down."""
     return [line.text for line in read_text(photo) if line.confidence >= CONFIDENT and len(line.text.strip()) > 1]
 
 

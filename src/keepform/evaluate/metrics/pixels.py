@@ -16,7 +16,7 @@ def as_tensor(image: Image.Image) -> Tensor:
 
 
 def small_tensors(photo: PictureSource, picture: PictureSource) -> tuple[Tensor, Tensor]:
-    """Both at the size of scoring, in the photo's colours."""
+    """Returns both pictures at the size of scoring, in the photo's colours."""
     first, second = read_picture(photo), read_picture(picture)
     images = [check_small(shrunk(in_colours_of(first, each)), each.name) for each in (first, second)]
     return as_tensor(images[0]), as_tensor(images[1])

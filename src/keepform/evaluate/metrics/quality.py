@@ -21,5 +21,5 @@ class Quality:
             raise InputError(f"Cannot fetch pyiqa's weights ({error}). Go online, or leave out --iqa.") from error
 
     def __call__(self, pixels: Tensor) -> dict[str, float]:
-        """For 1 x 3 x H x W in [0, 1]."""
+        """Scores 1 x 3 x H x W in [0, 1]."""
         return {name: float(network(pixels)) for name, network in self._networks.items()}

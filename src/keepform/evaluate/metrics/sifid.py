@@ -20,20 +20,20 @@ STEM = [("Conv2d_1a_3x3", 3, 32, 2, 0), ("Conv2d_2a_3x3", 32, 32, 1, 0), ("Conv2
 
 
 def sifid(photo: PictureSource, picture: PictureSource, *, model: str = INCEPTION, device: str | None = None) -> float:
-    """Lower is closer. Each is first shrunk to at most 256 px; their shapes may differ."""
+    """The SIFID of a picture: lower is closer. Both are first shrunk to at most 256 px; their shapes may differ."""
     first, second = (patch_statistics(each, model, pick_device(device)) for each in small_tensors(photo, picture))
     return frechet_distance(first, second)
 
 
 @torch.no_grad()
 def patch_statistics(pixels: Tensor, model: str, device: torch.device) -> Gaussian:
-    """Of the 64 features at each position of 1 x 3 x H x W in [0, 1]."""
+    """The Gaussian of the 64 features at each position of 1 x 3 x H x W in [0, 1]."""
     return fit_gaussian(inception_stem(model, device)(pixels.to(device) * 2 - 1)[0].flatten(1).T)
 
 
 @cache
 def inception_stem(model: str, device: torch.device) -> nn.Module:
-    """Three layers of the network, so the other 24 million weights are never read."""
+    """Loads the network's first three layers, without reading its other 24 million weights."""
     stem = nn.Sequential()
     try:
         with safe_open(model_folder(model) / "model.safetensors", "pt") as weights:

@@ -22,5 +22,5 @@ def structure(
 
 @lru_cache(maxsize=2)
 def loaded_encoder(model: str, device: torch.device) -> ImageEncoder:
-    """Benchmarks score photo after photo with the same encoder."""
+    """Returns the encoder, loaded once, since benchmarks score photo after photo."""
     return ImageEncoder(model, device)

@@ -11,13 +11,12 @@ from keepform.evaluate.metrics.kappa import agreement_rate, cohens_kappa
 from keepform.evaluate.preferences import TIE, A, B, ScoreSheet, Vote, comparable_scores, read_votes
 from keepform.evaluate.report import Report
 from keepform.evaluate.rows import Row, Scores
-
-File = str | os.PathLike[str]
+from keepform.files.paths import PathLike
 
 
 def agreement(
-    preferences: File,
-    scores: File | Report | Iterable[File] | Mapping[str, Report],
+    preferences: PathLike,
+    scores: PathLike | Report | Iterable[PathLike] | Mapping[str, Report],
     *,
     metrics: Sequence[str] = (),
     lower_is_better: Sequence[str] = (),
@@ -66,7 +65,7 @@ def agreement(
     return Report("agreement", totals, rows, settings, notes)
 
 
-def _sheet(scores: File | Report | Iterable[File] | Mapping[str, Report]) -> ScoreSheet:
+def _sheet(scores: PathLike | Report | Iterable[PathLike] | Mapping[str, Report]) -> ScoreSheet:
     sheet = ScoreSheet()
     if isinstance(scores, Report):
         scores = {scores.evaluation: scores}

@@ -20,6 +20,7 @@ from keepform.evaluate.judging.rubrics import RUBRICS, Question, figures
 from keepform.evaluate.report import Report
 from keepform.evaluate.rows import Row, Scores, means
 from keepform.evaluate.samples import Samples, list_samples, shrunk, some_of
+from keepform.files.paths import PathLike
 from keepform.files.reading import PictureSource, read_picture
 from keepform.progress import Progress, Step, silent
 
@@ -42,7 +43,7 @@ def judge(
     endpoint: str,
     model: str,
     prompt: str | None = None,
-    prompts: str | os.PathLike[str] | None = None,
+    prompts: PathLike | None = None,
     only: Sequence[str] = (),
     temperature: float = 0.0,
     max_tokens: int = 1024,
@@ -109,7 +110,7 @@ def _photo_cases(photo: PictureSource, results: Samples, prompt: str | None) -> 
 
 
 def _grid_cases(
-    benchmark: Path, folder: Path, prompts: str | os.PathLike[str] | None, only: Sequence[str]
+    benchmark: Path, folder: Path, prompts: PathLike | None, only: Sequence[str]
 ) -> tuple[list[Case], list[str]]:
     grid, load_photo = read_grid(folder, read_benchmark(benchmark, prompts, only)), lru_cache(4)(_load)
     references = {

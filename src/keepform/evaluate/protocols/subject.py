@@ -1,6 +1,5 @@
 """The subject paper's Tables 2, 3 and 7: the DreamBooth benchmark, edge reconstruction and OCR accuracy."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from keepform.evaluate.dreambooth.grid import read_grid
 from keepform.evaluate.dreambooth.scoring import PARTS, Scorer
 from keepform.evaluate.metrics import fid
 from keepform.evaluate.report import Report
+from keepform.files.paths import PathLike
 from keepform.progress import Progress, silent
 
 DINO = "timm/vit_small_patch16_224.dino"  # the original ViT-S/16, as safetensors
@@ -19,10 +19,10 @@ PER_PROMPT = 4  # as in the DreamBooth paper
 
 
 def subject(
-    benchmark: str | os.PathLike[str],
-    grid: str | os.PathLike[str],
+    benchmark: PathLike,
+    grid: PathLike,
     *,
-    prompts: str | os.PathLike[str] | None = None,
+    prompts: PathLike | None = None,
     only: Sequence[str] = (),
     skip: Sequence[str] = (),
     dino_model: str = DINO,
@@ -31,8 +31,8 @@ def subject(
     restore: bool | None = None,
     generate: bool = False,
     per_prompt: int | None = None,
-    backbone: str | os.PathLike[str] | None = None,
-    adapters: str | os.PathLike[str] | None = None,
+    backbone: PathLike | None = None,
+    adapters: PathLike | None = None,
     direct: bool = False,
     size: tuple[int, int] | None = None,
     steps: int | None = None,

@@ -1,8 +1,7 @@
 """From a name to a backbone."""
 
-import os
-
 from keepform.errors import InputError
+from keepform.files.paths import PathLike
 from keepform.subject.backbones.base import Backbone
 from keepform.subject.backbones.files import BackboneFiles
 from keepform.subject.backbones.flux1 import Flux1, Kontext
@@ -17,7 +16,7 @@ BY_PIPELINE: dict[str, type[Flux1] | type[Klein]] = {
     "FluxKontextPipeline": Kontext,
 }
 
-BackboneSource = str | os.PathLike[str] | Backbone
+BackboneSource = PathLike | Backbone
 
 
 def open_backbone(source: BackboneSource) -> Backbone:

@@ -14,6 +14,7 @@ from huggingface_hub.errors import GatedRepoError, HFValidationError, Repository
 from safetensors import SafetensorError
 
 from keepform.errors import InputError
+from keepform.files.paths import PathLike
 from keepform.perception.downloads import snapshot
 from keepform.perception.fetching import PIPELINE_DESCRIPTIONS, PIPELINE_FILES
 from keepform.perception.quiet import quiet_loading
@@ -29,7 +30,7 @@ class BackboneFiles:
     on_hub: bool
 
     @classmethod
-    def find(cls, source: str | os.PathLike[str]) -> "BackboneFiles":
+    def find(cls, source: PathLike) -> "BackboneFiles":
         """Opens a folder, or fetches a hub model's configuration: a few kilobytes at most."""
         if Path(source).is_dir():
             return cls(Path(source).resolve().name, Path(source), on_hub=False)

@@ -61,7 +61,7 @@ class Flux1(Backbone):
         return torch.zeros(conditions.text["encoder_hidden_states"].shape[1], 3), torch.cat(image).float()
 
     def _photo_positions(self, photo: Tensor) -> Tensor:
-        """Beside the target, as in OminiControl: a subject laid over it would be copied in place."""
+        """Places the photo beside the target, as OminiControl does: over it, a subject would be copied in place."""
         return grid_positions(photo, left=-photo.shape[-1])
 
 

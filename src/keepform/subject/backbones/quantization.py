@@ -10,7 +10,7 @@ from keepform.subject.backbones.memory import Runtime
 
 
 def quantization_config(runtime: Runtime, text_encoder: str) -> PipelineQuantizationConfig | None:
-    """For the transformer and the large text encoder. The VAE is small, and its errors would show in every pixel."""
+    """Quantises the transformer and the large text encoder. The VAE is small, and its errors would show."""
     if runtime.quantize is None:
         return None
     libraries = {"transformer": diffusers, text_encoder: transformers}  # each has its own classes of the same names

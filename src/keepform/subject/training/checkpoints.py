@@ -39,7 +39,7 @@ class Checkpoint:
         raise InputError(f"{path} was written by a later keepform. Upgrade to resume it.")
 
     def check_matches(self, run: dict[str, Any]) -> None:
-        """Settings that an older checkpoint does not know are not held against it."""
+        """Refuses a run with other settings. Those that an older checkpoint lacks are not compared."""
         for name, before in self.run.items():
             if run.get(name, before) != before:
                 change = f"other {name}" if name in ("pairs", "backbone weights") else f"{flag(name)} {before}"

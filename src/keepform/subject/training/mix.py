@@ -21,7 +21,7 @@ class Mix:
 
     @classmethod
     def of(cls, sources: Sequence[Sequence[Pair]], weights: Sequence[float] | None, lettered: bool = False) -> "Mix":
-        """With no weights every pair is as likely as any other, but a last source that is `lettered` gets a fifth."""
+        """Weighs the sources. By default every pair is as likely, but a last source that is `lettered` gets a fifth."""
         if weights is None:
             weights = [len(source) for source in sources]
             if lettered:
@@ -33,7 +33,7 @@ class Mix:
         return cls(sources, [weight / sum(weights) for weight in weights])
 
     def draw(self, count: int, seed: int) -> list[Pair]:
-        """Each source is gone through in full before any of it repeats. A longer draw begins with the shorter one."""
+        """Draws pairs, going through each source in full before it repeats. A longer draw extends a shorter one."""
         chosen = np.random.default_rng([seed, 0]).choice(len(self.sources), count, p=self.shares)
         orders = []
         for index, source in enumerate(self.sources):
@@ -43,6 +43,6 @@ class Mix:
         return [next(orders[index]) for index in chosen]
 
     def digest(self) -> str:
-        """Of names and prompts, so that the set may move, and a damaged picture be replaced, between resumptions."""
+        """Hashes names and prompts only, so that a set may move, or a damaged picture be replaced, before resuming."""
         rows = [[(pair.source.name, pair.target.name, pair.prompt) for pair in source] for source in self.sources]
         return hashlib.sha256(json.dumps(rows).encode()).hexdigest()

@@ -11,6 +11,7 @@ from accelerate import PartialState
 
 from keepform.errors import InputError, require_extra
 from keepform.files.pairs import Pair, read_pairs
+from keepform.files.paths import PathLike
 from keepform.progress import Progress, Step, silent
 from keepform.subject.adapters import STAGES, lora_shapes
 from keepform.subject.backbones import DEFAULT_FOR_TRAINING, Backbone, BackboneSource, Runtime, Workload, open_backbone
@@ -22,18 +23,16 @@ from keepform.subject.training.stage import Stage
 from keepform.subject.training.trainer import own_places
 from keepform.subject.training.validation import PAIRS_SHOWN
 
-PairFile = str | os.PathLike[str]
-
 
 def train(
-    pairs: PairFile | Sequence[PairFile],
-    output: str | os.PathLike[str] = "adapters",
+    pairs: PathLike | Sequence[PathLike],
+    output: PathLike = "adapters",
     *,
     stage: str = "both",
     backbone: BackboneSource | None = None,
-    lettered: PairFile | None = None,
+    lettered: PathLike | None = None,
     mix: Sequence[float] | None = None,
-    validation: PairFile | None = None,
+    validation: PathLike | None = None,
     device: str | None = None,
     precision: str | None = None,
     quantize: str | None = None,

@@ -50,7 +50,7 @@ class Stage:
         return len(self.checkpoint.losses) if self.checkpoint else 0
 
     def discard_earlier_run(self) -> None:
-        """Under --force. Left there, it would block resuming this run, and be paired with this run's other stage."""
+        """Deletes the run that --force replaces, which would else be resumed or paired with this one's other stage."""
         if self.checkpoint is None:
             for file in (CHECKPOINT, WEIGHTS):
                 (self.folder / file).unlink(missing_ok=True)

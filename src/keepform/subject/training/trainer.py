@@ -36,7 +36,7 @@ class Example:
 
 
 class Trainer:
-    """`order` holds the run's pairs, one batch after another."""
+    """Trains one stage, a step at a time. `order` holds the run's pairs, one batch after another."""
 
     def __init__(self, encodings: Encodings, order: Sequence[Pair], stage: str, processes: PartialState) -> None:
         self.backbone, self.settings, self.encodings = encodings.backbone, encodings.settings, encodings
@@ -82,7 +82,7 @@ class Trainer:
         return Example(clean, noise.to(clean.device), sigma.to(clean.device), conditions)
 
     def _sum_over_processes(self, loss: Tensor) -> None:
-        """One exchange a step, however many passes each process needed for its pictures' shapes."""
+        """Sums the loss and the gradients in one exchange, however many passes each process needed."""
         for parameter in self.parameters.values():
             if parameter.grad is None:
                 parameter.grad = torch.zeros_like(parameter)
@@ -108,7 +108,7 @@ def own_places(first_step: int, end_step: int, batch: int, processes: PartialSta
 
 
 def _stacked(examples: list[Example]) -> Iterator[Example]:
-    """Batches of one shape each: the transformer gives all of a batch the same positions."""
+    """Stacks the examples into batches of one shape each, since all of a batch share their positions."""
     by_shape = defaultdict(list)
     for example in examples:
         by_shape[example.clean.shape, getattr(example.conditions.photo, "shape", None)].append(example)

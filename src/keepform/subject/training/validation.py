@@ -36,7 +36,7 @@ def validation_loss(encodings: Encodings, pairs: Sequence[Pair], stage: str) -> 
 
 
 def write_sheet(encodings: Encodings, pairs: Sequence[Pair], stage: str, path: Path, progress: Progress) -> None:
-    """A row a pair: the photo, the true edges, what the stage made, and the true target."""
+    """Writes a contact sheet with a row a pair: the photo, the true edges, the stage's result and the target."""
     backbone, cells = encodings.backbone, []
     guidance, steps = backbone.default_guidance, min(backbone.default_steps, MOST_STEPS)
     negative = encodings.text("") if backbone.needs_negative(guidance) else None
