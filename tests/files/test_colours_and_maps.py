@@ -151,6 +151,20 @@ def test_an_exr_photo_is_linear_light(tmp_path):
     assert shown(path, ".png") == pytest.approx(srgb(CODED), abs=2)
 
 
+def test_an_exr_has_its_colours_multiplied_by_alpha(tmp_path):
+    OpenEXR.File({}, {"RGBA": np.tile(np.float32([0.2, 0.1, 0.05, 0.25]), (16, 16, 1))}).write(str(tmp_path / "a.exr"))
+    assert read_picture(tmp_path / "a.exr").pixels[0, 0] / 65535 == pytest.approx([0.8, 0.4, 0.2, 0.25], abs=1e-4)
+
+
+def test_premultiplied_hdr_is_refused_and_not_clipped(tmp_path):
+    values = np.tile(np.float32([3, 2, 0.5, 1]), (16, 16, 1))
+    tifffile.imwrite(tmp_path / "a.tif", values, photometric="rgb", extrasamples=["assocalpha"])
+    OpenEXR.File({}, {"RGBA": values}).write(str(tmp_path / "a.exr"))
+    for name in ("a.tif", "a.exr"):
+        with pytest.raises(InputError, match="outside 0 to 1"):
+            read_picture(tmp_path / name)
+
+
 def test_a_damaged_exr_is_refused(tmp_path):
     path = write_floats(tmp_path / "a.exr", np.random.default_rng(0).random((64, 64), np.float32))
     for length in (5000, 40):

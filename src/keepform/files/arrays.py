@@ -46,6 +46,12 @@ def picture_from(array: np.ndarray, icc: bytes | None, metadata: Metadata, name:
     return Picture(np.ascontiguousarray(pixels), icc if fits else None, name, metadata)
 
 
+def unpremultiplied(values: np.ndarray) -> np.ndarray:
+    """Divides float colours by their alpha, up to 1. Colours past 1 stay as they are, to be known as HDR."""
+    colours, alpha = values[..., :-1], values[..., -1:]
+    return np.dstack([colours / np.maximum(alpha, colours.clip(1e-6, 1)), alpha])
+
+
 def spanned_picture(values: np.ndarray, metadata: Metadata, name: str) -> Picture:
     """Stores a map of floats in 16 bits over its own range. Signed vectors get -1 to 1, as normal maps have."""
     if not np.isfinite(values).all():

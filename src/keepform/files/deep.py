@@ -9,6 +9,7 @@ import numpy as np
 import tifffile
 from PIL import ExifTags, Image, ImageFile
 
+from keepform.files.arrays import unpremultiplied
 from keepform.files.exif import MALFORMED, tags_of, upright
 from keepform.files.gathering import gathered
 from keepform.files.iptc import TIFF_TAGS
@@ -55,7 +56,7 @@ def deep_tiff(
         if pixels.dtype.kind == "f" and page.photometric == kinds.MINISWHITE:
             pixels[..., 0] = 1 - pixels[..., 0]
         if pixels.dtype.kind == "f" and alpha == tifffile.EXTRASAMPLE.ASSOCALPHA:
-            pixels[..., :-1] = np.minimum(pixels[..., :-1] / np.maximum(pixels[..., -1:], 1e-6), 1)
+            pixels = unpremultiplied(pixels)
         orientation, exif = page.tags.valueof("Orientation", 1), Image.Exif()
         exif.bigtiff, exif.endian = tiff.is_bigtiff, tiff.byteorder
         with path.open("rb") as file:

@@ -16,7 +16,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageFile, PngImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
 from keepform.errors import InputError, require_extra
-from keepform.files.arrays import picture_from, profile_space, spanned_picture
+from keepform.files.arrays import picture_from, profile_space, spanned_picture, unpremultiplied
 from keepform.files.colour_spaces import PRIMARIES, icc_profile, note_code_points, profile_of
 from keepform.files.deep import deep_png, deep_tiff, tiff_pages
 from keepform.files.exif import image_tags, upright
@@ -179,6 +179,7 @@ def _from_file(path: Path, packed: bool) -> Picture:
             values = read_exr(path, check_size)
             if packed:
                 return spanned_picture(values, Metadata(), path.name)
+            values = unpremultiplied(values) if values.shape[2] in (2, 4) else values  # as EXR defines its alpha
             linear = icc_profile(PRIMARIES[1], 1.0, grey=values.shape[2] < 3)
             return picture_from(values, linear, Metadata(), path.name, packed)
         if tiff := deep_tiff(path, check_size):
