@@ -1,4 +1,5 @@
 import io
+import os
 import struct
 import zlib
 
@@ -75,6 +76,13 @@ def test_deep_tiffs_of_every_layout(tmp_path, compression):
     ]:
         tifffile.imwrite(path, stored, compression=compression, **options)
         assert np.abs(read_picture(path).pixels.astype(int) - expected).max() <= 2, options
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_a_private_file_that_is_replaced_stays_private(tmp_path):
+    (path := tmp_path / "a.png").touch(0o600)
+    write_picture(read_picture(noise()), path, force=True)
+    assert path.stat().st_mode & 0o777 == 0o600
 
 
 def test_a_profile_that_cannot_be_used_counts_as_none(tmp_path):

@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from keepform.errors import InputError
@@ -36,6 +36,8 @@ def atomic_write(path: Path, force: bool = False) -> Iterator[Path]:
         yield partial
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
+        with suppress(OSError):  # there is no earlier file, or the disk has no modes
+            partial.chmod(path.stat().st_mode & 0o777 | 0o600)  # a private file stays private
         if not force:
             path.touch(exist_ok=False)  # claims the name, against another writer since the check
         partial.replace(path)
