@@ -48,6 +48,7 @@ def picture_command(function: Callable[..., Any]) -> Command:
 
 
 SIZE = Numbers("WxH", "1600x900", int)
+PRESET = click.Choice(["fast", "quality", "compact", "paper"])
 
 seed = click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=0, help="Another seed gives other pictures.")
 device = click.option("--device", help="cpu, cuda, cuda:1 or mps. Default: the first that works.")
@@ -57,6 +58,7 @@ anchor = click.option(
     default="base",
     help="What --scale keeps in place. Default: base.",
 )
+quantize = click.option("--quantize", type=click.Choice(["int8", "nf4"]), help="Hold the backbone in 8 or 4 bits.")
 force = click.option("--force", is_flag=True, help="Replace files that already exist.")
 OUTPUT = "A file if it has a suffix, else a folder; - for standard output."
 output = click.option("-o", "--output", metavar="PATH", help=OUTPUT)
@@ -95,9 +97,8 @@ prompt = together(
 
 def fitting(hidden: bool = False) -> Callable[[Any], Any]:
     option = functools.partial(click.option, hidden=hidden)
-    presets = click.Choice(["fast", "quality", "compact", "paper"])
     return together(
-        option("--preset", type=presets, help="Default: fast. At compact and paper, the network draws the picture."),
+        option("--preset", type=PRESET, help="Default: fast. At compact and paper, the network draws the picture."),
         option("--fit-steps", type=int, metavar="N", help="Fit for this many steps instead of the preset's."),
         option("--model", metavar="FILE", help="A model saved by `keepform fit -o`, instead of the cached one."),
     )

@@ -12,8 +12,7 @@ DELIMITERS = ",;\t|"
 
 def read_table(path: Path, required: Collection[str]) -> list[tuple[int, dict[str, str]]]:
     """Each row's line number and its cells by lower-case heading. The header is the first line to hold `required`."""
-    for _ in numbered_lines(path):  # names a missing file or another encoding
-        pass
+    list(numbered_lines(path))  # refuses a missing file or another encoding by name
     lines = path.read_text(encoding="utf-8-sig").split("\n")
     try:
         for start, line in enumerate(lines):

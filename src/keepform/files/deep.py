@@ -36,12 +36,9 @@ def tiff_pages(path: Path) -> int:
 def deep_tiff(
     path: Path, check_size: Callable[[tuple[int, int]], None]
 ) -> tuple[np.ndarray, bytes | None, Metadata] | None:
-    """The upright pixels, the ICC profile and the metadata."""
-    with path.open("rb") as file:
-        if file.read(4) not in TIFF_MAGIC:
-            return None
+    """Reads a TIFF's upright pixels, its ICC profile and its metadata."""
     kinds = tifffile.PHOTOMETRIC
-    with tifffile.TiffFile(path) as tiff:
+    with path.open("rb") as file, tifffile.TiffFile(path) as tiff:
         page = tiff.pages.first
         if np.max(page.bitspersample) <= 8 or page.photometric not in (kinds.MINISWHITE, kinds.MINISBLACK, kinds.RGB):
             return None
@@ -59,9 +56,7 @@ def deep_tiff(
             pixels = unpremultiplied(pixels)
         orientation, exif = page.tags.valueof("Orientation", 1), Image.Exif()
         exif.bigtiff, exif.endian = tiff.is_bigtiff, tiff.byteorder
-        with path.open("rb") as file:
-            with contextlib.suppress(*MALFORMED):
-                exif.load_from_fp(file, page.offset)
-            tags = tags_of(exif)
+        with contextlib.suppress(*MALFORMED):
+            exif.load_from_fp(file, page.offset)
         xmp, iptc = page.tags.valueof(ExifTags.Base.XMLPacket), [page.tags.valueof(tag) for tag in TIFF_TAGS]
-        return upright(pixels, orientation), page.iccprofile, gathered(tags, xmp, iptc, orientation)
+        return upright(pixels, orientation), page.iccprofile, gathered(tags_of(exif), xmp, iptc, orientation)

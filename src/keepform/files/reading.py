@@ -18,7 +18,7 @@ from PIL import ExifTags, Image, ImageFile, PngImagePlugin, TiffImagePlugin, Uni
 from keepform.errors import InputError, require_extra
 from keepform.files.arrays import picture_from, profile_space, spanned_picture, unpremultiplied
 from keepform.files.colour_spaces import PRIMARIES, icc_profile, note_code_points, profile_of
-from keepform.files.deep import deep_png, deep_tiff, tiff_pages
+from keepform.files.deep import TIFF_MAGIC, deep_png, deep_tiff, tiff_pages
 from keepform.files.exif import image_tags, upright
 from keepform.files.exr import EXR_MAGIC, read_exr
 from keepform.files.gathering import image_metadata
@@ -175,14 +175,14 @@ def _from_file(path: Path, packed: bool) -> Picture:
         _check_size(size, str(path), 1)
 
     with _explaining_errors(str(path)):
-        if _head(path).startswith(EXR_MAGIC):
+        if (head := _head(path)).startswith(EXR_MAGIC):
             values = read_exr(path, check_size)
             if packed:
                 return spanned_picture(values, Metadata(), path.name)
             values = unpremultiplied(values) if values.shape[2] in (2, 4) else values  # as EXR defines its alpha
             linear = icc_profile(PRIMARIES[1], 1.0, grey=values.shape[2] < 3)
             return picture_from(values, linear, Metadata(), path.name, packed)
-        if tiff := deep_tiff(path, check_size):
+        if head.startswith(TIFF_MAGIC) and (tiff := deep_tiff(path, check_size)):
             pixels, icc, metadata = tiff
             remarks = _remarks_on_frames(tiff_pages(path), path.name)
             return picture_from(pixels, icc, replace(metadata, remarks=remarks), path.name, packed)

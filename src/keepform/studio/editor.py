@@ -117,10 +117,9 @@ class Editor:
         project.pixels(result)  # the next edit starts from it
 
     def _render(self, launch: Launch, recipe: Recipe, files: Files, needs: Needs, run: Run) -> Rendered:
+        is_quick = needs == Needs() and not operation_named(recipe.operation).prepare
         # A fill that avoids bystanders only reads the analysis that its click has left in the cache.
-        if getattr(recipe, "avoid_things", False) or (
-            needs == Needs() and not operation_named(recipe.operation).prepare
-        ):
+        if is_quick or getattr(recipe, "avoid_things", False):
             with run.turn("edits"):
                 return rendering.render_unfitted(launch, recipe, files, run)
         lane, child = ("network", self._network) if needs.fit else ("analysis", self._analysis)

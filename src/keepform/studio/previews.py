@@ -17,13 +17,10 @@ SIDE = 320
 
 
 def preview(scene: Scene, recipe: Recipe, masks: Mapping[str, Picture]) -> Picture:
-    """For a recipe that holds no lengths in pixels. The fill may come out otherwise than at full size."""
+    """Renders the edit at `SIDE` px. The recipe must hold no lengths in pixels. The fill can differ at full size."""
     shape = shrunk_to(scene.shape, SIDE)
     pixels = cv2.resize(scene.photo.pixels, shape[::-1], interpolation=cv2.INTER_AREA).reshape(*shape, -1)
     shares = {role: resized(mask.pixels[..., 0], shape) for role, mask in masks.items()}
     small = {role: mask_picture(share >= share.max() / 2) for role, share in shares.items()}
-    return (
-        Runner(operation_named(recipe.operation), Scene(replace(scene.photo, pixels=pixels)), small)
-        .outcome(recipe)
-        .picture
-    )
+    runner = Runner(operation_named(recipe.operation), Scene(replace(scene.photo, pixels=pixels)), small)
+    return runner.outcome(recipe).picture

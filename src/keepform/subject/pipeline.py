@@ -12,7 +12,7 @@ from keepform.files.paths import PathLike
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.perception.edges import canny
-from keepform.perception.hub import Unavailable
+from keepform.perception.hub import ENCODER, Unavailable
 from keepform.progress import Progress, Step, silent
 from keepform.restoring.restorer import THUMBNAIL, Restorer
 from keepform.subject import edge_maps
@@ -20,7 +20,7 @@ from keepform.subject.adapters import find_adapters
 from keepform.subject.backbones import DEFAULT, BackboneSource, Conditions, Runtime, Workload, memory, open_backbone
 from keepform.subject.flow import Sampling, sample
 from keepform.subject.framing import frame_photo, shrunk, to_image
-from keepform.subject.ranking import ENCODER, Likeness
+from keepform.subject.ranking import Likeness
 from keepform.subject.request import Request, choose_size
 from keepform.subject.results import SubjectResult
 from keepform.subject.routes import Route, choose_route

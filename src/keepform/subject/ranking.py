@@ -5,10 +5,10 @@ from difflib import SequenceMatcher
 
 from PIL import Image
 
-from keepform.perception.features import STRUCTURE_MODEL, ImageEncoder
+from keepform.perception.features import ImageEncoder
+from keepform.perception.hub import ENCODER
 from keepform.perception.ocr import comparable, read_text
 
-ENCODER = STRUCTURE_MODEL
 LEGIBLE = 0.8  # OCR's confidence; under it, lines are mostly texture taken for letters
 
 

@@ -14,9 +14,6 @@ precision = click.option(
     type=click.Choice(["bfloat16", "float32"]),
     help="Default: bfloat16, or float32 on a CPU or before Ampere.",
 )
-quantize = click.option(
-    "--quantize", type=click.Choice(["int8", "nf4"]), help="Hold the backbone in 8 or 4 bits, to save memory."
-)
 
 
 @options.group
@@ -42,7 +39,7 @@ def subject() -> None:
 @options.seed
 @options.device
 @precision
-@quantize
+@options.quantize
 @click.option(
     "--offload",
     type=click.Choice(["auto", "none", "model", "layers"]),
@@ -100,7 +97,7 @@ def _weights(context: click.Context, parameter: click.Parameter, value: str | No
 @options.seed
 @options.device
 @precision
-@quantize
+@options.quantize
 @options.force
 def train(pairs: tuple[str, ...], output: str, **choices: Any) -> None:
     """Train the two stages' adapters on PAIRS: JSON Lines files with source, target and prompt.

@@ -75,7 +75,7 @@ class Scorer:
                 progress(Step("Scoring", len(rows), len(grid.cells)))
 
         scores: Scores = {"samples": len(rows), "subjects": len(references), "missing": len(grid.missing)}
-        scores |= means(rows, rows[0].scores)
+        scores |= means(rows)
         notes = list(grid.notes)
         if "ocr" in self.parts:
             lettered = {row.group for row in rows if row.scores["ocr"] is not None}

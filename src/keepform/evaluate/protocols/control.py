@@ -76,7 +76,7 @@ def control(
             "Give edits of the whole photo, at any resolution."
         )
 
-    scores: Scores = {"samples": len(rows), **means(rows, KEYS)}
+    scores: Scores = {"samples": len(rows), **means(rows)}
     notes = [f"Left out for having another shape than the photo: {some_of(others)}."] if others else []
     if placement == Placement():
         notes.append("No movement was given, so the object was looked for where the photo has it.")

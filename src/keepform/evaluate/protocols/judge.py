@@ -83,7 +83,7 @@ def judge(
         notes.append(f"{count} of {len(every)} failed ({kind}), and will be asked again next run. First: {first}")
     scores: Scores = {
         "samples": len(rows),
-        **means(rows, rows[0].scores),
+        **means(rows),
         "questions": len(every),
         "cached": sum(verdict.cached for verdict in every),
         "failures": failures.total(),

@@ -65,7 +65,7 @@ def variations(
         rows.append(Row(name, figures, picture=image.copy))
         progress(Step("Scoring", len(rows), len(images)))
 
-    scores: Scores = {"samples": len(rows), **means(rows, rows[0].scores), "diversity": pixel_diversity(source, pixels)}
+    scores: Scores = {"samples": len(rows), **means(rows), "diversity": pixel_diversity(source, pixels)}
     settings = {
         "Photo": original.name,
         "Scored at": f"{pixels.shape[3]}x{pixels.shape[2]} px",
