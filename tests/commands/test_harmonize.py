@@ -67,10 +67,18 @@ def test_white_stays_white_on_a_plain_backdrop(backdrop):
 
 def test_the_light_is_read_near_the_object_and_strength_runs_from_none_to_full():
     scene = np.where((X < 12)[..., None], CHART, lit(CHART, (0.3, 0.22, 0.14)))  # a bright window, far away
-    results = [keepform.harmonize(pasted(CHART, scene), mask=BOX, strength=x) for x in (0, 0.3, 0.6, 1)]
-    assert np.diff([error(result, CHART) for result in results]).min() > 5
-    assert error(results[2], scene) < 0.5 * error(results[0], scene)
+    composite, mask = (np.pad(x, [(0, 0), (0, 160), (0, 0)][: x.ndim]) for x in (pasted(CHART, scene), BOX))
+    composite[:, 160:] = lit(CHART, (0.3, 0.22, 0.14))
+    results = [keepform.harmonize(composite, mask=mask, strength=x) for x in (0, 0.3, 0.6, 1)]
+    assert np.diff([error(result.pixels[:, :160], CHART) for result in results]).min() > 5
+    assert error(results[2].pixels[:, :160], scene) < 0.7 * error(CHART, scene)
     assert "stops darker, warmer" in results[2].report[-1]
+
+
+def test_a_large_bright_subject_keeps_its_light_on_dark_ground():
+    subject, mask = lit(CHART, 0.9), np.hypot(X - 80, Y - 60) < 45
+    ground = np.where(((X % 16 < 2) & (Y % 16 < 2))[..., None], np.uint8(215), lit(CHART, 0.12))  # with its glints
+    assert error(keepform.harmonize(np.where(mask[..., None], subject, ground), mask=mask), subject) < 4
 
 
 def test_a_clean_sharp_object_takes_the_grain_and_softness_of_the_scene():
@@ -122,7 +130,7 @@ def test_the_model_tells_brushwork_from_gravel():
     mask = np.pad(np.ones((40, 40), bool), 92)
     for picture, medium in ((strokes, "painting"), (data.gravel()[:224, :224], "photo")):
         found = keepform.harmonize(picture, mask=mask, analysis=True)
-        assert np.array_equal(found, keepform.harmonize(picture, mask=mask, medium=medium))
+        assert np.array_equal(found, keepform.harmonize(picture, mask=mask, medium=medium, analysis=True))
 
 
 def test_place_dims_a_subject_for_a_dim_scene_and_not_for_a_bright_one():

@@ -1,17 +1,21 @@
-"""Matching an object's exposure, white balance and black level to the light of its surroundings.
+"""Matching an object's exposure, white balance and black level to the light of its scene.
 
 Mean colours say little, since a green lawn is not a green lamp. What a photo's parts share is their white point, the
-tint of their highlights and of skin, and their black point (Xue et al., 2012). Each also differs by nature, so a small
-gap is left alone and a large one is closed (firm thresholding, Gao and Bruce, 1997).
+tint of their near-neutral highlights and of skin, and their black point (Xue et al., 2012). Each also differs by
+nature, so the gaps together give the odds that the object is in another light, and only then are they closed.
+
+The beliefs, natural gaps and weights of evidence are rounded from a fit to objects that were relit or recoloured in
+their own photos, or left as they were.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit
 
-from keepform.files.picture import LUMA, Picture
+from keepform.files.picture import Picture
 from keepform.imaging.colour import as_rgb, from_linear, to_linear
-from keepform.imaging.resampling import dilated, distance_to, mean_over, resized, shape_of
+from keepform.imaging.resampling import dilated, distance_to, resized, shape_of
 from keepform.perception.analysis.analyst import Analyst
 from keepform.perception.probe import KINDS, shares_from
 from keepform.synthesis.source import shrunk_to
@@ -20,31 +24,39 @@ from keepform.synthesis.source import shrunk_to
 AXES = np.array([[1, 1, 1], [1, 0, -1], [-1 / 3, 2 / 3, -1 / 3]], np.float32)
 SIDE = 256  # light is measured at this size, where noise and sharpening no longer set the extremes
 FLOOR = 0.004  # under each logarithm, so that noise in the shadows has no colour
-USUAL_STRENGTH = 0.6
-# The gaps that an object shows in its own photo: too bright, too dark, in warmth and tint, and in black.
-BRIGHT, DARK, CAST, BLACK = 0.28, 0.35, np.array([0.05, 0.03]), 0.02
-BELIEF, CAST_BELIEF = 0.75, 0.5  # in a scene's white, and in its cast
-CAST_GAIN = 1.6  # makes up for the caution in both casts
+CLIPPED = 0.985
+NEUTRAL = 0.15  # the squared log chroma within which a colour may be a lit grey
 PLAIN_STEP, PLAIN_SHARE = 0.014, 0.88
-VARIETY = 0.3, 0.75  # the deviation of broad log brightness, over one surface and over a whole scene
-GREEN = 0.03  # the most that a light's tint strays from the line between warm and cool
-LEAVES = 0.45  # by which green leaves are darker than other surfaces in the same light
-GLOW = 0.6  # of the bright parts' warmth, that is taken for the light's
-MOST_CAST = 0.4  # beyond it a product's colours would become others
 LEAST_SKIN = 25  # pixels
+USUAL_STRENGTH = 0.6
+
+# Rows of four are for exposure, warmth, tint and black.
+# A scene or an object may only lack anything white, grey or black, so each one's measures are believed in part.
+SCENE_BELIEF, OBJECT_BELIEF = np.array([0.75, 0.5, 0.32, 0.3]), np.array([0.92, 0.8, 0.6, 0.45])
+USUAL_GAP = np.array([-0.02, 0.025, 0, 0])
+BLOWN = 0.65  # the exposure that clipping hides
+GLINT = 0.35  # the share of a loss of light that pure white escapes
+OWN_COLOUR = 0.25  # with this much doubt, highlights show a surface's own colour as much as the light's
+SKY, LEAVES = -0.73, 0.48  # what a scene's white must allow for: haze under the sky, and the darkness of leaves
+NATURAL = np.array([0.2, 0.055, 0.033, 0.045])  # the gaps that a neutral object shows in its own photo
+EVIDENCE = np.array([2.6, 2.4, 2.6, 0.7])  # each gap's weight in the log odds of another light
+# A small object lies in the light around it. A camera exposes for a large one, whose surroundings are a mere backdrop.
+SIZES, PRIOR_ODDS = (0.26, 0.4), (-2.5, -5)
+AMBIENT, BACKDROP = np.array([0.65, 1.2, 0.5, 1]), np.array([0.8, 1, 0.8, 1])
+DAYLIGHT = np.array([-0.55, 0.06, 0.01])  # on ordinary ground
+FULL = np.array([0.45, 0.5, 0.35])  # how far full strength goes on towards the mean colour around the object
 
 
 @dataclass(frozen=True)
 class Light:
-    """What some pixels tell of their light. All but `black` are logarithms of linear values."""
+    """What some pixels tell of their light. All but black are logarithms of linear values."""
 
-    white: float
+    measures: np.ndarray  # white, the warmth and tint of near-neutral highlights, and black
     mean: np.ndarray  # exposure, warmth and tint
-    cast: np.ndarray  # the warmth and tint of the light, as far as it can be told from the surfaces' own
-    tint: np.ndarray  # and of the brightest, least coloured surfaces
-    skin: np.ndarray | None
-    black: np.ndarray  # the darkest colour, which haze and flare raise
-    trust: float = 1  # from 0 to 1. One surface alone may be dark or coloured by nature
+    middle: float  # the median brightness
+    doubt: float  # how far those highlights lie from each other, and from grey
+    skin: np.ndarray | None  # its warmth and tint
+    size: float = 0  # of the object, as a share of the scene's side
 
 
 def shown_in(picture: Picture) -> np.ndarray:
@@ -57,60 +69,62 @@ def object_light(colours: np.ndarray, mask: np.ndarray, analyst: Analyst | None 
     """The `analyst` of the same picture, if it has its models, tells which pixels are skin."""
     colours, cover, kinds = _shrunk(colours, mask, analyst)
     inner = ~dilated(cover < 0.99, 1)  # the outline's pixels are mixed
-    weights = inner if inner.sum() > 50 else cover >= cover.max()
-    return _light(colours, weights, weights, kinds["skin"], (0.9, 0.995), 0.06)
+    weights = 1.0 * (inner if inner.sum() > 50 else cover >= cover.max())
+    light = _light(colours, weights, weights, weights, kinds["skin"])
+    blown = np.average((colours.max(2) > CLIPPED) * colours.min(2), weights=weights)  # a pure colour always clips
+    return replace(light, measures=light.measures + np.array([BLOWN * np.sqrt(blown), 0, 0, 0]))
 
 
 def scene_light(colours: np.ndarray, shown: np.ndarray, at: np.ndarray, analyst: Analyst | None) -> Light | None:
-    """The light on the pixels `shown`, and most on those near the mask `at`. None for a plain backdrop."""
+    """The light on the pixels `shown`, for an object at the mask `at`. None for a plain backdrop."""
     step = max(shape_of(colours)) // 128 + 1  # single pixels show a surface's grain
     samples = np.where(shown[::step, ::step, None], colours[::step, ::step], np.nan)
     steps = np.maximum(np.abs(np.diff(samples, axis=0))[:, 1:], np.abs(np.diff(samples, axis=1))[1:]).max(2)
     if (steps >= PLAIN_STEP).sum() <= (1 - PLAIN_SHARE) * np.isfinite(steps).sum():
         return None
     colours, cover, kinds = _shrunk(colours, shown, analyst)
-    at = resized(at, shape_of(cover)) > 0
-    near = np.exp(-distance_to(at) / (0.5 * np.sqrt(at.sum()) + 8)) + 0.02
-    lit = (
-        near * (cover >= 0.99 * cover.max()) * (1.01 - (2 * kinds["sky"]).clip(0, 1))
-    )  # the sky is a lamp, and not lit by one
-    others = kinds["skin"] * ~dilated(at, 16)  # the object's own spills over its outline
-    neutral = lit * (1.02 - kinds["plants"] - kinds["water"])
-    light = _light(colours, lit, neutral, others, (0.86, 0.92, 0.98), 0.3)
-    leafy, shown = (
-        np.average(kinds["plants"] + kinds["ground"] * (colours.argmax(2) == 1), weights=lit),
-        cover >= cover.max(),
+    at, cover = resized(at, shape_of(cover)) > 0, cover >= 0.99 * cover.max()
+    lit = cover * (1.01 - (2 * kinds["sky"]).clip(0, 1))  # the sky is a lamp, and not lit by one
+    near = lit * (np.exp(-distance_to(at) / (0.5 * np.sqrt(at.sum()) + 8)) + 0.02)
+    others = kinds["skin"] * ~dilated(at, 16)  # the object's own skin spills over its outline
+    light = _light(colours, lit, lit * (1.02 - kinds["plants"] - kinds["water"]), near, others)
+    leafy = np.average(kinds["plants"] + kinds["ground"] * (colours.argmax(2) == 1), weights=near)
+    allowance = np.array([SKY * np.sqrt(kinds["sky"][cover].mean()) + LEAVES * leafy, 0, 0, 0])
+    size = float(np.sqrt(at.mean()))
+    measures = light.measures + allowance
+    small, large = (
+        measures + _ambient(colours, near, leafy),
+        measures * BACKDROP / (1 + (light.doubt / OWN_COLOUR) ** 2),
     )
-    variety = np.log(to_linear(mean_over(colours, shown, 1.5)[shown] @ LUMA) + FLOOR).std()
-    cast = 0.8 * (1 - leafy**2) * light.cast + _glow(colours, shown * np.sqrt(near)) * np.array([1, 0.15])
-    trust = float(np.interp(variety, VARIETY, (0.2, 1)))
-    return replace(light, white=light.white + LEAVES * leafy, cast=cast, trust=trust)
+    return replace(light, measures=small + np.interp(size, SIZES, (0, 1)) * (large - small), size=size)
 
 
-def _glow(colours: np.ndarray, weights: np.ndarray) -> float:
-    """The warmth that lamps or a low sun give a scene. Most of its bright parts are then golden."""
+def _ambient(colours: np.ndarray, near: np.ndarray, leafy: float) -> np.ndarray:
+    """How much dimmer, more coloured and hazier than clear daylight the pixels `near` an object are."""
     logs = np.log(to_linear(colours) + FLOOR)
-    golden = ((logs[..., 0] - logs[..., 2]) / 2).clip(0, 0.8) * (colours.argmax(2) == 0)
-    weights = weights * to_linear(colours @ LUMA) + 1e-9
-    return GLOW * float(np.quantile(golden, (0.3, 0.5), weights=weights, method="inverted_cdf").mean())
+    level = _quantile(logs.max(2), (0.6, 0.8, 0.95), near) + LEAVES * leafy
+    cast = np.average(logs @ np.linalg.inv(AXES)[:, 1:], (0, 1), np.sqrt(near) * np.exp(logs.max(2)))
+    cast = np.tanh(2 * (1 - leafy) * (cast - DAYLIGHT[1:])) / 2
+    dimness = np.clip(level - DAYLIGHT[0], -1.2, 0) - abs(cast[0]) / 2  # a coloured light lacks the other colours
+    return AMBIENT * [dimness, *cast, min(_quantile(colours.min(2), 0.01, near), 0.15)]
 
 
 @dataclass(frozen=True)
 class Relighting:
     gains: np.ndarray  # exposure, warmth and tint
-    lift: np.ndarray  # the colour that black takes
+    lift: float  # of black
 
     def __call__(self, colours: np.ndarray) -> np.ndarray:
-        """A gain over 1 rolls off, so that nothing clips."""
+        """A gain over 1 rolls off, so that nothing clips, and one under 1 spares highlights, which would turn dull."""
         gains = np.exp(self.gains @ AXES if colours.shape[-1] == 3 else self.gains[:1], dtype=np.float32)
         light = to_linear(colours)
+        gains = gains ** np.where(gains < 1, 1 - GLINT * light.min(-1, keepdims=True) ** 3, 1)
         exposed = from_linear(gains * light / (1 + np.maximum(gains**6 - 1, 0) * light**6) ** (1 / 6))
-        lift = self.lift if colours.shape[-1] == 3 else self.lift @ LUMA
-        return (exposed + np.float32(lift) * (1 - exposed) ** 3).clip(0, 1)
+        return (exposed + np.float32(self.lift) * (1 - exposed) ** 2).clip(0, 1)
 
     def report(self) -> list[str]:
         """Returns a sentence on the changes that can be seen, if there are any."""
-        (exposure, warmth, tint), lift = self.gains, 255 * self.lift @ LUMA
+        (exposure, warmth, tint), lift = self.gains, 255 * self.lift
         said = {
             f"{abs(exposure) / np.log(2):.1f} stops {'brighter' if exposure > 0 else 'darker'}": abs(exposure) > 0.04,
             "warmer" if warmth > 0 else "cooler": abs(warmth) > 0.015,
@@ -124,29 +138,20 @@ class Relighting:
 def relighting(own: Light, scene: Light | None, strength: float, may_fit: bool = True) -> Relighting:
     """Up to the usual `strength` it gives a share of the estimate. Beyond it, the surroundings' own colour counts."""
     if scene is None:
-        return Relighting(np.zeros(3), np.zeros(3))
+        return Relighting(np.zeros(3), 0)
     share, extra = min(1, strength / USUAL_STRENGTH), max(0, strength - USUAL_STRENGTH) / (1 - USUAL_STRENGTH)
-    slack = (1 - extra) * (1 if may_fit else 0.4)
-
-    def firm(gap: np.ndarray | float, natural: np.ndarray | float) -> np.ndarray:
-        return np.sign(gap) * np.clip(2 * (np.abs(gap) - slack * natural), 0, np.abs(gap))
-
-    # A scene may only lack anything white or grey, so its light is believed in part, against plain daylight.
-    gap = BELIEF * scene.white - own.white
-    exposure = np.tanh(firm(gap, BRIGHT) if gap < 0 else 0.95 * firm(gap, DARK))
-    # A warm object may lie in warm light or in plain. Any cast between the two fits it, unless it is plainly pasted.
-    warmest = own.cast + (own.tint - own.cast) * slack * np.exp(-2 * abs(exposure))
-    wanted = CAST_BELIEF * scene.cast
-    cast = wanted - wanted.clip(np.minimum(own.cast, warmest), np.maximum(own.cast, warmest))
-    cast = CAST_GAIN * firm(cast, CAST)
+    gaps = USUAL_GAP + SCENE_BELIEF * scene.measures - OBJECT_BELIEF * own.measures
     if own.skin is not None and scene.skin is not None:
-        cast = (cast + firm(scene.skin - own.skin, CAST)) / 2
-    gains = scene.trust * np.array([exposure, *MOST_CAST * np.tanh(cast / MOST_CAST)], float)
-    gains += extra * np.array([0.45, 0.5, 0.35]) * (scene.mean - own.mean - gains).clip(-1.5, 1.5)
-    # It may lack anything black too, but it cannot be blacker than the haze in front of it.
-    lift = np.minimum(scene.black, 0.16) - from_linear(to_linear(own.black) * np.exp(gains[0]))
-    lift = 0.6 * firm(max(lift @ LUMA, 0), BLACK) * (scene.black + 0.1) / (scene.black @ LUMA + 0.1)
-    return Relighting(share * gains, share * scene.trust * lift)
+        gaps[1:3] = (gaps[1:3] + scene.skin - own.skin) / 2
+    # A small, dark object may be dark by nature, and a colourful one may have no grey.
+    darkness = 0.1 - 5 * scene.size - 0.7 * own.middle if gaps[0] > 0 else 0
+    squares = np.square(gaps / NATURAL / np.exp([darkness, 5 * own.doubt, 5 * own.doubt, 0]))
+    chance = (
+        max(expit(np.interp(scene.size, SIZES, PRIOR_ODDS) + EVIDENCE @ np.log1p(squares)), extra) if may_fit else 1
+    )
+    gains, (lift,) = np.split(chance * gaps * squares / (squares + 0.5), [3])
+    gains += extra * gains / 3 + extra * FULL * (scene.mean - own.mean - gains).clip(-1.5, 1.5)
+    return Relighting(share * gains, share * lift)
 
 
 def _shrunk(
@@ -158,22 +163,26 @@ def _shrunk(
     return as_rgb(resized(colours, shape)), resized(mask, shape), shares
 
 
-def _light(
-    colours: np.ndarray, lit: np.ndarray, neutral: np.ndarray, skin: np.ndarray, tops: tuple[float, ...], spread: float
-) -> Light:
-    """Pixels are weighted by `lit`, and for the cast by `neutral`. Light has a squared chroma of about `spread`."""
-    colours, neutral, skin, lit = (x[lit > 0] for x in (colours, neutral, skin > 0.6, 1.0 * lit))
-    logs, grey = np.log(to_linear(colours) + FLOOR), colours @ LUMA
-    measures = logs @ np.linalg.inv(AXES)
-    levels = (logs.max(1) + np.log(to_linear(grey) + FLOOR)) / 2  # a pure colour is dark even in full light
-    white = float(np.quantile(levels, tops, weights=lit, method="inverted_cdf").mean())
-    white += 0.25 * np.sqrt(np.average(colours.min(1) > 0.97, weights=lit))  # what clipping hides
-    dark = grey <= np.quantile(grey, 0.015, weights=lit, method="inverted_cdf")
-    # Light varies from warm to cool far more than from green to pink.
-    squared = measures[:, 1] ** 2 + 12 * (measures[:, 2] - 0.15 * measures[:, 1]) ** 2
-    weights = neutral * (1.02 - (colours.max(1) > 0.985)) * np.exp(1.5 * logs.min(1)) / (1 + squared / spread) ** 2
-    tint = np.average(measures[:, 1:], 0, weights)
-    cast = tint / (1 + np.average(squared, weights=weights) / spread)
-    cast[1] = cast[1].clip(0.15 * cast[0] - GREEN, 0.15 * cast[0] + GREEN)
-    skin_tint = np.median(measures[skin, 1:], 0) if skin.sum() > LEAST_SKIN else None
-    return Light(white, np.average(measures, 0, lit), cast, tint, skin_tint, colours[dark].mean(0))
+def _light(colours: np.ndarray, lit: np.ndarray, neutral: np.ndarray, near: np.ndarray, skin: np.ndarray) -> Light:
+    """Pixels are weighted by `lit`, for the cast by `neutral`, and for the mean by `near`."""
+    colours, neutral, near, skin, lit = (x[lit > 0] for x in (colours, neutral, near, skin > 0.6, lit))
+    logs = np.log(to_linear(colours) + FLOOR)
+    axes, least = logs @ np.linalg.inv(AXES), logs.min(1)
+
+    squared, bright = np.square(axes[:, 1:]).sum(1), np.minimum(least - _quantile(least, 0.99, lit), 0)
+    weights = neutral * (1.01 - (colours.max(1) > CLIPPED)) * np.exp(2.5 * bright - squared / NEUTRAL) + 1e-9
+    tint = np.average(axes[:, 1:], 0, weights)
+    doubt = float(np.sqrt(np.average(squared, weights=weights) - 0.75 * tint @ tint))
+    tint /= 1 + (doubt / OWN_COLOUR) ** 2
+    white, black = _quantile(logs.max(1), 0.995, lit) - abs(tint[0]), _quantile(colours.min(1), 0.005, lit)
+    return Light(
+        np.array([white, *tint, black]),
+        np.average(axes, 0, near),
+        _quantile(logs.max(1), 0.5, lit),
+        doubt,
+        np.median(axes[skin, 1:], 0) if skin.sum() > LEAST_SKIN else None,
+    )
+
+
+def _quantile(values: np.ndarray, shares: float | tuple[float, ...], weights: np.ndarray) -> float:
+    return float(np.quantile(values, shares, weights=weights, method="inverted_cdf").mean())
