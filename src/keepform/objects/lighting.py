@@ -32,7 +32,7 @@ USUAL_STRENGTH = 0.6
 
 # Rows of four are for exposure, warmth, tint and black.
 # A scene or an object may only lack anything white, grey or black, so each one's measures are believed in part.
-SCENE_BELIEF, OBJECT_BELIEF = np.array([0.75, 0.5, 0.32, 0.3]), np.array([0.92, 0.8, 0.6, 0.45])
+SCENE_BELIEF, OBJECT_BELIEF = np.array([0.75, 0.5, 0.32, 0.3]), np.array([0.92, 0.9, 0.7, 0.45])
 USUAL_GAP = np.array([-0.02, 0.025, 0, 0])
 BLOWN = 0.65  # the exposure that clipping hides
 GLINT = 0.35  # the share of a loss of light that pure white escapes
