@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from scipy import ndimage
+from scipy.special import expit, logit
 
 from keepform.imaging.resampling import dilated, distance_to, resized, shape_of
 from keepform.perception.candidates import GRID, box_of
@@ -22,6 +23,8 @@ CONFIDENT = 0.7  # SAM's predicted IoU times its stability
 BACKED, FOREIGN = 0.45, 0.3  # the map's mean over a piece: above the first it is subject, below the second background
 MOST_BOXES, MOST_POINTS = 3, 6
 UNSURE = 0.09  # of the subject: a map that wavers over more has more than a soft outline
+SWAY = 1.3  # SAM's say in each pixel, in log odds. It decides where the map is between 0.2 and 0.8
+STRAY, CERTAIN = 0.02, 0.97  # a separate part under this share of the subject needs this chance
 THIN = 0.006  # of the side: a radius under which SAM's outline says nothing
 
 
@@ -33,16 +36,18 @@ class Foreground:
 
 def fuse(front: np.ndarray, rgb: np.ndarray, sam: EmbeddedImage, features: Callable[[], np.ndarray]) -> Foreground:
     """`front` holds chances at the size of `rgb`. The `features` are only asked for if something is disputed."""
-    shape, sure = shape_of(front), front > 0.5
+    shape, unsure = shape_of(front), np.abs(front - 0.5) < 0.4
+    unsure &= unsure.sum() > UNSURE * (front > 0.5).sum()
     solid, foreign = (resized(logits, shape) for logits in _pieces(resized(front, GRID), sam))
-    thin, agreed = max(1.5, THIN * side_of(shape)), sure & (solid > 0)
+    if not (agreed := (front > 0.5) & (solid > 0)).any():
+        return Foreground(front, unsure | (front > 0.5))
+    front = expit(logit(front.clip(0.004, 0.996)) + SWAY * np.tanh(solid / 3))
+    thin, sure = max(1.5, THIN * side_of(shape)), front > 0.5
     missed, count = _disputed_parts((solid > 0) & ~sure, ndimage.binary_fill_holes(sure), thin)
     extra, more = _disputed_parts(sure & (solid <= 0), ~ndimage.binary_propagation(agreed, mask=sure), thin)
     parts = np.where(extra > 0, extra + count, missed)
-    unsure = np.abs(front - 0.5) < 0.4
-    unsure &= unsure.sum() > UNSURE * sure.sum()
-    if not agreed.any() or not parts.any():
-        return Foreground(front, unsure | sure & ~agreed.any())
+    if not parts.any():
+        return Foreground(_without_strays(front), unsure)
     # SAM outlines only what it is asked about, so its silence counts for nothing.
     votes = front - 0.5 + 0.65 * np.tanh(solid.clip(0) / 3) - 0.5 * (foreign > 0) * (solid <= 0)
     votes += likeness(rgb, features(), agreed, ~dilated(sure | (solid > 0), thin))
@@ -51,7 +56,19 @@ def fuse(front: np.ndarray, rgb: np.ndarray, sam: EmbeddedImage, features: Calla
     chances = np.where(added, np.maximum(front, 1 / (1 + np.exp(-2 * solid.clip(-8, 8)))), front)
     chances[dilated(dropped, 2) & (solid <= 0)] = 0
     chances[(chances > 0.5) & ~ndimage.binary_propagation(agreed | (verdict > 0), mask=dilated(chances > 0.5, 1))] = 0
-    return Foreground(chances, (parts > 0) | unsure)
+    return Foreground(_without_strays(chances), (parts > 0) | unsure)
+
+
+def _without_strays(chances: np.ndarray) -> np.ndarray:
+    """Drops the small islands, and fills the small holes, that the map is not certain of."""
+    least = STRAY * (chances > 0.5).sum()
+    for side, share in ((1, 1), (-1, 0.05)):
+        belief = 0.5 + side * (chances - 0.5)
+        parts, _ = ndimage.label(belief > 0.5, np.ones((3, 3)))
+        sizes = np.bincount(parts.ravel())
+        stray = (sizes < share * least) & (np.bincount(parts[belief > CERTAIN], minlength=len(sizes)) < 0.3 * sizes)
+        chances = np.where(stray[parts] & (parts > 0), 1 - chances, chances)
+    return chances
 
 
 def _disputed_parts(mask: np.ndarray, apart: np.ndarray, thin: float) -> tuple[np.ndarray, int]:
