@@ -31,7 +31,7 @@ def shifted(mask, dx, dy=0):
 
 def test_a_shift_moves_the_object_and_its_shadow_and_nothing_else(toy):
     pixels = keepform.move(toy.pixels, toy.mask, by=(60, 4), fit_steps=toy.steps).pixels
-    core = ndimage.binary_erosion(toy.mask)
+    core = ndimage.binary_erosion(toy.mask, iterations=2)
     assert np.array_equal(pixels[shifted(core, 60, 4)], toy.pixels[core])
     assert overlap(red(pixels), shifted(toy.mask, 60, 4)) > 0.95
     assert pixels[toy.shadow, 0].mean() == pytest.approx(190, abs=10)

@@ -65,7 +65,7 @@ def colour_models(image: np.ndarray, depth: np.ndarray, doubt: float) -> tuple[C
         outer = mean[..., :, None] * mean[..., None, :]
         return ColourModel(mean, squares - outer, squares + (shade[..., None, None] ** 2 - 1) * outer + noise)
 
-    return model(depth, 2.5 * doubt, np.array(RIM)), model(-depth, 3 * doubt, CONTACT * np.clip(-slope, 0, 1))
+    return model(depth, 2.5 * doubt, np.array(RIM)), model(-depth, 4.5 * doubt, CONTACT * np.clip(-slope, 0, 1))
 
 
 class Mixture:

@@ -7,7 +7,7 @@ from keepform.imaging.resampling import blurred, mean_over
 from keepform.objects.colour_models import Mixture, Points
 
 FUR = 3.5  # times the doubt: how far hairs may reach beyond the outline
-COAT, TUFTS = 0.005, 0.4  # fur begins at this grain within the outline, or at this roughness beyond it
+COAT, TUFTS = 0.0035, 0.12  # fur begins at this grain within the outline, with this roughness beyond it
 GAPS = 0.6  # and at this roughness of the background that shows within it
 
 
@@ -25,7 +25,8 @@ def softness(mixture: Mixture, image: np.ndarray, depth: np.ndarray, doubt: floa
     grey = image.mean(2)
     grain = blurred(np.abs(blurred(grey, 0.6) - blurred(grey, 1.4)) / (grey + 0.1), 1)
     coat = _typical(grain + 1e-4, (depth > 3) & (depth < 3 + 1.5 * doubt), doubt)
-    furry = np.clip(np.maximum(coat / COAT, rough / TUFTS) - 1, 0, 1)
+    tufts = _typical(rough + 1e-3, np.abs(depth) < 1, 4 * doubt)
+    furry = np.clip(np.minimum(coat / COAT - 1, 2 * (tufts / TUFTS - 1)), 0, 1)
     fur = furry * np.maximum(np.minimum(width, 2 * rough) + rough - 0.05, 0)
     # About the width of a ramp whose foot would spill the rest.
     return np.dstack([fur, 9 * np.sqrt(np.clip(width - 0.03 - fur, 0, 0.5))])

@@ -41,10 +41,11 @@ def doubt_of(mask: np.ndarray) -> float:
     return max(2.0, min(DOUBT * side_of(shape_of(mask)), 0.04 * np.sqrt(np.count_nonzero(mask))))
 
 
-def cut_out(pixels: Floats, mask: np.ndarray) -> Cutout:
+def cut_out(pixels: Floats, mask: np.ndarray, choke: float = 0) -> Cutout:
     """Near the outline, each pixel is a mix of the nearby object and the nearby background.
 
     Where their colours are far apart the mix is measured, which finds fur. Elsewhere a smooth edge is drawn.
+    `choke` is the share of that edge's blur by which it is drawn further in, and from both its sides sharper.
     """
     doubt = doubt_of(mask)
     window = bounds(mask, round((REACH + FUR + 2) * doubt))
@@ -61,9 +62,9 @@ def cut_out(pixels: Floats, mask: np.ndarray) -> Cutout:
     layer[depth <= 0] = 0
 
     points, colour, depth = Points(band), image[band], depth[band]
-    share, trust = mixture.share(colour, depth, points)
     fur, blur = points.read(softness(mixture, small, outline, doubt * scale)).T / scale
-    edge = np.clip(blur, max(1.6, doubt / 5), 2 * doubt)
+    share, trust = mixture.share(colour, depth, points)
+    depth, edge = depth - choke * (1 + blur), np.clip((1 - 2 * choke) * blur, max(1.6, doubt / 5), 2 * doubt)
     outwards = np.minimum(edge / 2 + SPREAD * fur, FUR * doubt)
     drawn = np.clip(0.5 + depth / (edge + 2 * fur), 0, 1)
     # Within the outline a shaded rim must not turn see-through, and beyond it specks must not appear.
@@ -71,14 +72,15 @@ def cut_out(pixels: Floats, mask: np.ndarray) -> Cutout:
     matte = drawn + np.where(depth < -edge, trust**2, trust) * (np.clip(share, least, most) - drawn)
     matte = np.minimum(matte * np.where(depth > 0.5, 1.1, 1), 1)  # what is nearly solid keeps its exact colour
 
-    # Take the old background's share out of mixed pixels, or it would follow the object as a halo. A rim that is
-    # nothing like the inside is no mix: it has a colour of its own, as a tin's has beside its label.
-    rim = points.read(mean_over(small, outline > 1.5, 1.5))
+    # Take the old background's share out of mixed pixels, or it would follow the object as a halo. At the very edge,
+    # where sharpening and JPEG leave colours that are neither's, the colour from just within takes over.
+    rim = points.read(mean_over(small, (outline / 2 + 0.25).clip(1e-3, 1) ** 4 * (outline > -1), 1.2))
     likeness, sure = mixture.share(rim, np.abs(depth) + 2, points)
     mixed = np.maximum(np.clip(4 * likeness - 1.6, 0, 1) * sure, np.clip(-depth / edge - 1, 0, 1))
     front, back = rim + mixed[:, None] * (points.read(mixture.front) - rim), points.read(mixture.back)
     mixed *= np.clip(1 - depth / np.minimum(2 * edge + outwards, INNER * doubt), 0, 1)
     own = np.minimum(matte, 1.15 * (1 - mixed * (1 - share)))[:, None]
-    pure = front + own * (colour - own * front - (1 - own) * back) / (own**2 + 3 * (1 - own) ** 2)
+    detail = own * (colour - own * front - (1 - own) * back) / (own**2 + 3 * (1 - own) ** 2)
+    pure = front + detail * np.clip(2 * depth / edge - 4 * choke + 2 * fur, 0, 1)[:, None]
     layer[band] = np.column_stack([pure.clip(0, 1) * matte[:, None], matte])
     return Cutout(layer, window)

@@ -1,19 +1,25 @@
-"""From a rough mask to the object's outline: on the photo's edges where it shows some, and smooth where it does not."""
+"""From a rough mask to the object's outline, as a retoucher's pen draws it: on the photo's edges, and without wobble.
+
+Each contour is a snake (Kass et al., 1988). Its points move along their normals, by evidence that is pooled along the
+contour, so that an edge counts for more than the texture that crosses it.
+"""
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
-from keepform.imaging.resampling import blurred, distance_to, mean_over, shape_of
+from keepform.imaging.resampling import blurred, distance_to, shape_of
 from keepform.objects.colour_models import Points, colour_models
-from keepform.synthesis.shiftmap.kernels import DIRECTIONS
-from keepform.synthesis.shiftmap.maxflow import min_cut
 
-# Against the cost of a pixel's length of outline that follows no edge.
-COLOUR, PRIOR, ANY_OUTLINE = 0.06, 0.55, 0.08
+# Against the gain of lying on a clear edge, which is 1.
+COLOUR, PRIOR = 0.06, 0.55
 REACH = 2  # times the doubt: the furthest that an outline moves
 INWARDS = 3  # losing a rim of the object is worse than keeping one of the background
 SUREST = 5.0  # the most that one pixel's colour can say, in log likelihood
 FAINT = 0.012  # a step between pixels that is an edge where all else is flat
+ROUNDS = (4.0, 1.5), (1.0, 0.7), (0.3, 0.3)  # times the doubt: how far evidence is pooled, and how far a point moves
+WOBBLE = 0.1, 0.55  # times the doubt: what is smoothed away along a clear edge, and along none
+TEMPERATURE = 0.08
 
 
 def signed_distance(inside: np.ndarray) -> np.ndarray:
@@ -24,48 +30,83 @@ def signed_distance(inside: np.ndarray) -> np.ndarray:
 
 def outline_of(image: np.ndarray, mask: np.ndarray, doubt: float) -> np.ndarray:
     """The signed distance from an outline that lies within about `doubt` pixels of the mask's."""
-    image = blurred(image, 0.6)
-    down, across = (cv2.Sobel(image, -1, *axis).reshape(image.shape) / 8 for axis in ((0, 1), (1, 0)))
-    slope = np.sqrt((down**2 + across**2).sum(2))
-    contrast = blurred(np.minimum(slope, 0.04), doubt) + FAINT
-    inside = _graph_cut(image, given := signed_distance(mask), contrast, doubt)
-    return _smoothed(signed_distance(inside) if inside.any() else given, given, slope / contrast, doubt)
+    image, given = blurred(image, 0.6), signed_distance(mask)
+    band, odds = np.abs(given) <= (REACH + 1) * doubt, np.zeros_like(given)
+    front, back = (model.surprise(image[band], Points(band)) for model in colour_models(image, given, doubt))
+    odds[band] = np.clip(back - front, -SUREST, SUREST)
+    # The middle of a thin part or a narrow gap is as sure as the inside of a thick one, or it would be closed.
+    girth = np.where(mask, *(cv2.dilate(side, np.ones((2 * round(doubt) + 1,) * 2)) for side in (given, -given)))
+    prior = PRIOR * doubt / 2 * np.square(given / girth.clip(0.5, doubt)) * np.where(mask, INWARDS, 1)
+    margin = round(4 * doubt)  # where the frame cuts the object, its contour passes outside
+    padded = np.pad(mask, margin, "edge").view(np.uint8)
+    contours = [
+        one[:, 0] - np.float32(margin) for one in cv2.findContours(padded, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+    ]
+    fields = np.dstack([given, odds, prior])
+    return _depth_from([_snake(one, image, fields, doubt) for one in contours], shape_of(mask))
 
 
-def _girth(depth: np.ndarray, doubt: float) -> np.ndarray:
-    """Half the width of the part nearby, up to about `doubt`."""
-    return cv2.dilate(depth, np.ones((2 * round(doubt) + 1,) * 2)).clip(0.5, doubt)
+def _snake(points: np.ndarray, image: np.ndarray, fields: np.ndarray, doubt: float) -> np.ndarray:
+    """N x 2 as (x, y). The `fields` are the mask's signed distance, the odds by colour, and the prior's cost."""
+    points = _along(points, 1)
+    points = _faired(points + 0.5 * _normals(points), np.full(len(points), 0.5 + WOBBLE[0] * doubt), doubt)
+    for pooling, reach in ROUNDS:
+        normals, steps = _normals(points), np.arange(-(count := round(2 * reach * doubt) + 2), count + 1) / 2
+        places = (points[:, None] + steps[:, None] * normals[:, None]).astype(np.float32)
+        colours, (depth, odds, prior) = _read(image, places), np.moveaxis(_read(fields, places), 2, 0)
+        slope = np.linalg.norm(_along(2 * np.gradient(colours, axis=1), min(pooling * doubt, 3)), axis=2)
+        clutter = np.linalg.norm(2 * np.gradient(colours, axis=1), axis=2).clip(max=0.04).mean(1, keepdims=True)
+        edges = slope / (slope + 2 * (_along(clutter, doubt) + FAINT))
+        cost = prior - COLOUR * np.cumsum(odds, 1) / 2 - 2 * edges
+        # A normal that crosses a thin part or a narrow gap must not take the edge on its far side.
+        cost += np.maximum(np.abs(depth - depth[:, [count]] + steps) - 1, 0)
+        cost = _along(cost, pooling * doubt)
+        chances = np.exp((cost.min(1, keepdims=True) - cost) / TEMPERATURE)
+        chances /= chances.sum(1, keepdims=True)
+        points = points + _along(chances @ steps, pooling * doubt / 2)[:, None] * normals
+        clear = _along((chances * edges).sum(1), doubt)
+        points = _faired(points, doubt * np.interp(clear, (0.3, 0.65), WOBBLE[::-1]), doubt)
+    return points
 
 
-def _graph_cut(image: np.ndarray, depth: np.ndarray, contrast: np.ndarray, doubt: float) -> np.ndarray:
-    """One step of GrabCut (Rother et al., 2004), with local colour models, and the mask as a prior."""
-    shape, inside, band = shape_of(depth), depth > 0, np.abs(depth) <= REACH * doubt
-    at, nodes = np.argwhere(band), np.full(shape, -1, np.int32)
-    nodes[band] = np.arange(len(at))
-    front, back = (model.surprise(image[band], Points(band)) for model in colour_models(image, depth, doubt))
-    # The middle of a thin part is as sure as the inside of a thick one, or the shortest outline would leave it out.
-    sureness = depth / np.where(inside, np.square(_girth(depth, doubt)) / doubt / INWARDS, doubt)
-    excess = COLOUR * np.clip(back - front, -SUREST, SUREST) + PRIOR * sureness[band]
-    neighbours, capacity = np.empty((len(at), 4), np.int32), np.empty((len(at), 4), np.float32)
-    for way, step in enumerate(DIRECTIONS):
-        other = tuple((at + step).clip(0, np.subtract(shape, 1)).T)
-        change = np.linalg.norm(image[band] - image[other], axis=1) / (contrast[band] + contrast[other]) * 2
-        capacity[:, way] = ANY_OUTLINE + np.exp(-np.square(change))
-        neighbours[:, way] = np.where(nodes[other] == nodes[band], -1, nodes[other])
-        excess += capacity[:, way] * (nodes[other] < 0) * np.where(inside[other], 1, -1)
-    inside[band] = min_cut(neighbours, capacity, -excess.astype(np.float32))
-    return inside
+def _faired(points: np.ndarray, tolerance: np.ndarray, doubt: float) -> np.ndarray:
+    """Smooths each stretch at the widest scale that keeps all of it within its `tolerance`, which spares corners."""
+    fair, normals, fits = points, _normals(points), np.ones(len(points))
+    for sigma in doubt * np.array([0.25, 0.5, 1, 2, 4, 8]):
+        if 12 * sigma < len(points):
+            wide = _along(points, sigma)
+            wide += _along(points - wide, sigma)  # twicing, or curves would shrink
+            error = np.abs(((wide - points) * normals).sum(1)) / tolerance
+            error = ndimage.maximum_filter1d(error, 2 * round(sigma) + 1, mode="wrap")
+            fits = np.minimum(fits, _along(np.clip(3 - 2 * error, 0, 1), sigma / 2))
+            fair = fair + fits[:, None] * (wide - fair)
+    return fair
 
 
-def _smoothed(depth: np.ndarray, given: np.ndarray, edges: np.ndarray, doubt: float) -> np.ndarray:
-    """Blurs the signed distance the more, the less of an edge the outline follows.
+def _depth_from(contours: list[np.ndarray], shape: tuple[int, int]) -> np.ndarray:
+    """The signed distance, which near the contours is exact to a fraction of a pixel."""
+    corners = [np.rint(16 * one).astype(np.int32) for one in contours]
+    depth = signed_distance(cv2.fillPoly(np.zeros(shape, np.uint8), corners, 1, shift=4).view(bool)) - np.float32(0.5)
+    exact, points, normals = depth.copy(), np.vstack(contours), np.vstack([_normals(one) for one in contours])
+    for step in sorted(np.arange(-3, 3.5, 0.5), key=abs, reverse=True):  # the nearest point has the last word
+        pixels = np.rint(points + step * normals).astype(int)
+        shown = ((pixels >= 0) & (pixels < shape[::-1])).all(1)
+        exact[*pixels[shown].T[::-1]] = ((points - pixels) * normals).sum(1)[shown]
+    return np.where(np.abs(exact - depth) < 1.5, exact, depth)
 
-    With none, it blurs the `given` one instead, since a cut that follows nothing runs along the rows and columns.
-    """
-    clear = mean_over(np.minimum(edges, 3.5)[..., None], np.abs(depth) < 1, doubt)[..., 0]
-    smooth, most = blurred(depth, 1), 0.6 * np.minimum(_girth(depth, doubt), _girth(-depth, doubt))
-    for rough, sigma, least_clear in ((depth, 0.5 * doubt, 3), (given, 2.5 * doubt, 1.4)):
-        wide = blurred(rough, sigma)
-        wide += blurred(rough - wide, sigma)  # twicing, or curves would shrink
-        smooth += np.clip((least_clear - clear) / 0.7, 0, 1) * np.clip(wide - smooth, -most, most)
-    return smooth
+
+def _along(values: np.ndarray, sigma: float) -> np.ndarray:
+    return ndimage.gaussian_filter1d(values, sigma, 0, mode="wrap", truncate=3)
+
+
+def _normals(points: np.ndarray) -> np.ndarray:
+    """Outwards. OpenCV runs round an object anticlockwise, and round a hole clockwise."""
+    tangents = _along(np.roll(points, -1, 0) - np.roll(points, 1, 0), 1.5)
+    return tangents[:, ::-1] * (-1, 1) / (np.linalg.norm(tangents, axis=1, keepdims=True) + 1e-6)
+
+
+def _read(field: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """OpenCV takes no side over 32,767."""
+    parts = np.split(places, range(30000, len(places), 30000))
+    values = [cv2.remap(field, one, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) for one in parts]
+    return np.vstack(values).reshape(*places.shape[:2], *field.shape[2:])

@@ -23,6 +23,7 @@ from keepform.scene.scene import Scene
 
 SIZE, MARGIN = (1600, 1600), 0.075  # fixed, so that the shots of a folder match. Shops ask for 85% of the frame
 FADE = 0.05  # of the shorter side
+CHOKE = 0.15  # on a plain colour, the outer half of a soft edge would show as a haze
 TINY, ENLARGED = 0.005, 2  # of the photo, and times its size there
 CUT = 0.04  # of a side of the photo: an object that covers this much of one runs off it
 
@@ -65,7 +66,7 @@ def cutout(scene: Scene, recipe: Cutout, mask: np.ndarray | None = None) -> Outc
     photo, (width, height) = scene.photo, recipe.frame or scene.photo.size
     limits.check_memory(photo, (height, width), f"--size {width}x{height}" if recipe.size else photo.name, copies=3)
     canvas = _canvas(photo, recipe.background, (height, width))
-    cut = _in_channels_of(canvas, photo, _lifted(photo, mask))
+    cut = _in_channels_of(canvas, photo, _lifted(photo, mask, CHOKE if recipe.frame else 0))
     matte, warp, doubts = cut.layer[..., -1], Warp(np.eye(2, 3)), []
     runs_off = np.zeros((2, 2), bool)  # left and top, then right and bottom
     if mask is not None and mask.mean() < TINY:
@@ -91,10 +92,10 @@ def cutout(scene: Scene, recipe: Cutout, mask: np.ndarray | None = None) -> Outc
     return Outcome(canvas, doubts=doubts)
 
 
-def _lifted(photo: Picture, mask: np.ndarray | None) -> matting.Cutout:
+def _lifted(photo: Picture, mask: np.ndarray | None, choke: float) -> matting.Cutout:
     pixels = FloatView(photo.pixels)
     if mask is not None:
-        return matting.cut_out(pixels, mask)
+        return matting.cut_out(pixels, mask, choke)
     window = bounds(photo.pixels[..., -1] > 0 if photo.has_alpha else np.ones(pixels.shape[:2], bool))
     return matting.Cutout(np.pad(pixels[window], ((0, 0), (0, 0), (0, 1)), constant_values=1), window)
 
