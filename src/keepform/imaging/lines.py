@@ -1,25 +1,34 @@
 """Long straight lines, by the line segment detector LSD (Grompone von Gioi et al., 2010)."""
 
-import itertools
-
 import cv2
 import numpy as np
-from scipy import ndimage
 
-from keepform.imaging.resampling import Shape, blurred, dilated, hull_of, shape_of
+from keepform.imaging.resampling import Shape, blurred, shape_of
 
 SHORTEST = 0.06  # of the picture's side
 UPRIGHT, LEVEL = 0.15, 0.03  # the most that an upright line leans, and that a level one slopes
-GAP, LEAST_UPRIGHTS = 0.05, 5  # a structure has this many, each within twice this share of the side of another
+ASIDE, HIDDEN = 0.003, 0.6  # how far from a line a part of it may lie, and how far along it
 
 
-def line_segments(colour: np.ndarray) -> np.ndarray:
+def line_segments(colour: np.ndarray, shortest: float = SHORTEST) -> np.ndarray:
     """N x 2 x 2: their ends as (x, y), in shares of the picture's size."""
     grey = np.rint(255 * colour.mean(2).clip(0, 1)).astype(np.uint8)
     found = cv2.createLineSegmentDetector().detect(grey)[0]
     ends = np.zeros((0, 2, 2)) if found is None else found.reshape(-1, 2, 2)
-    long = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1) > SHORTEST * np.sqrt(grey.size)
+    long = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1) > shortest * np.sqrt(grey.size)
     return (ends[long] + 0.5) / grey.shape[::-1]
+
+
+def joined(segments: np.ndarray) -> np.ndarray:
+    """The segments, in square units, each extended over the others that lie on its line: things hide parts of lines."""
+    steps = segments[:, 1] - segments[:, 0]
+    along = steps / np.linalg.norm(steps, axis=1, keepdims=True)
+    ends = segments - segments[:, None, None, 0]
+    ahead, aside = (np.einsum("ijek,ik->ije", ends, x) for x in (along, along[:, ::-1] * (1, -1)))
+    alike = (np.abs(aside) < ASIDE * (1 + 3 * np.abs(ahead))).all(2) & (np.abs(ahead).min(2) < HIDDEN)
+    ahead *= alike[..., None]
+    spans = np.c_[ahead.min((1, 2), initial=0), ahead.max((1, 2), initial=0)]
+    return segments[:, :1] + spans[..., None] * along[:, None]
 
 
 def line_field(segments: np.ndarray, shape: Shape) -> np.ndarray:
@@ -47,6 +56,11 @@ def lines_near(segments: np.ndarray, region: np.ndarray, least: float) -> np.nda
     return np.any([np.zeros(shape, bool), *(one for one in strokes if region[one].any())], 0)
 
 
+def longer_than(segments: np.ndarray, shape: Shape, least: float) -> np.ndarray:
+    """The segments that are longer than this share of the side."""
+    return segments[np.hypot(*_extents(segments, shape)) > least]
+
+
 def upright_lines(segments: np.ndarray, shape: Shape, least: float) -> np.ndarray:
     """A mask of the upright lines that are longer than this share of the side."""
     across, down = _extents(segments, shape)
@@ -60,14 +74,3 @@ def _extents(segments: np.ndarray, shape: Shape) -> np.ndarray:
 
 def _drawn(segments: np.ndarray, shape: Shape) -> np.ndarray:
     return np.linalg.norm(line_field(segments, shape), axis=2) > 0.2
-
-
-def structures_among(segments: np.ndarray, shape: Shape) -> list[np.ndarray]:
-    """The convex hulls of buildings and furnishings: clusters of upright lines, with the other lines that meet them."""
-    steps = np.abs(np.diff(segments, axis=1)[:, 0] * shape[::-1])
-    upright, gap = steps[:, 0] < UPRIGHT * steps[:, 1], GAP * np.sqrt(np.prod(shape))
-    strokes = [_drawn(one[None], shape) for one in segments]
-    cores, _ = ndimage.label(dilated(np.any([np.zeros(shape), *itertools.compress(strokes, upright)], 0), gap))
-    counts = np.bincount([cores[one].max(initial=0) for one in itertools.compress(strokes, upright)], minlength=1)
-    clusters = (cores == index for index in np.flatnonzero(counts >= LEAST_UPRIGHTS) if index)
-    return [hull_of(np.any([one for one in strokes if near[one].mean() > 0.3], 0)) for near in clusters]

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,13 +26,13 @@ from keepform.results import Doubt
 from keepform.scene.direct import own_pixels
 from keepform.scene.scene import Scene
 from keepform.structdiff.presets import GOLDEN
-from keepform.synthesis.shiftmap.canvas import LEAST_SUBJECT
 
 if TYPE_CHECKING:
     from keepform.diffusion.sampler import Guide
     from keepform.structdiff.model import Model
 
 MOST_WORKERS = 4
+LEAST_SUBJECT = 0.035  # of the photo
 
 
 class Pipeline(ABC):
@@ -73,12 +74,8 @@ class Collaged(Pipeline):
     def drawn(self, recipe: Generate, model: "Model", rng: np.random.Generator, guides: "list[Guide]") -> Outcome:
         # Left to the ranking, all pictures would put the subject in the one easiest place.
         aim = (np.random.default_rng(recipe.seed).random() + recipe.index * GOLDEN) % 1
-        ancestral, name = recipe.sampler == "ancestral", self.scene.photo.name
-        pixels, verdict = variation(self.scene, model, self._plan, self.shape, self.wrap, aim, ancestral, rng)
-        crowded = f"Things and buildings, which stay whole, fill most of {name}"
-        why = crowded if self._plan.judge.cramped else f"No new picture of {name} came out clean"
-        report = [f"{why}, so this picture is nearly a copy."] * verdict.copy
-        return Outcome(self.scene.photo.with_floats(pixels), report, self._cut_things() or verdict.doubts(self.shape))
+        outcome = variation(self.scene, model, self._plan, aim, recipe.sampler == "ancestral", rng)
+        return replace(outcome, doubts=self._cut_things() or outcome.doubts)
 
     def _cut_things(self) -> list[Doubt]:
         contents, name = self._plan.contents, self.scene.photo.name

@@ -76,9 +76,9 @@ def extended(scene: Scene, widths: np.ndarray, seed: int, mask: np.ndarray | Non
     judge, drafts = Judge(scene, (rows, columns)), scene.preset.drafts + 1
     renderer = Renderer(pyramid, model, drafted, judge, barred, drafts)
     with scene.drafter.threads() if model else nullcontext():
-        pixels, verdict = renderer.render(lambda _: brief, np.random.default_rng(seed))
+        drawing, verdict = renderer.render(lambda _: brief, judge.attempts, np.random.default_rng(seed))
+    picture = scene.photo.with_floats(drawing.pixels(barred))
     scene.progress(Step("Rendering", 1, 1))
-    picture = scene.photo.with_floats(pixels)
     picture.pixels[top : top + scene.shape[0], left : left + scene.shape[1]] = scene.photo.pixels
     line = Doubt(f"{scene.photo.name} has a line along its edge, which is now inside the picture. Crop it off first.")
     doubts = [line] if border.any() else verdict.doubts((rows, columns))

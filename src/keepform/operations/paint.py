@@ -66,7 +66,7 @@ def _judged(scene: Scene, draw: Callable[[], np.ndarray], changed: np.ndarray | 
     for _ in range(1, judge.attempts):
         if judge.accepts(verdict):
             break
-        if (new := judge.verdict(other := draw(), changed)).cost < verdict.cost:
+        if (new := judge.verdict(other := draw(), changed)).worst < verdict.worst:
             best, verdict = other, new
     return Outcome(scene.photo.with_floats(best), doubts=verdict.doubts(shape))
 

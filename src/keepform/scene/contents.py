@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from keepform.imaging.lines import lines_within, structures_among
+from keepform.imaging.lines import lines_within
 from keepform.imaging.resampling import NO_WRAP, Shape, Wrap, dilated, resized, resized_mask
 from keepform.objects.shadows import with_surroundings
 from keepform.perception.analysis.findings import GRID, Thing
@@ -20,7 +20,6 @@ SIDE = 400  # at which shadows are looked for
 CROWD, SMALL, PATTERN = 6, 0.004, 0.25
 MOST_COVERED = 0.8  # of the photo. Past it, too little is left to build from, and only figures are held to one showing
 OPEN = 0.2  # a thing with more of its outline on the photo's frame, such as a bed, can only be continued
-STRUCTURE = 0.08, 0.25  # its least share of the photo, and its least saliency, which a woven texture lacks
 ATTACHED = 0.55  # what is this salient and touches a thing goes with it, such as its stand
 RANGE = 0.7  # of the width. A wider landform is a range, which goes on
 LARGE_PRINT = 0.03  # of the photo. Larger lettering in which the encoder sees nothing made is misread foliage
@@ -30,7 +29,7 @@ WHOLE = FIGURES | {OBJECT, LANDFORM, LETTERING}  # even where the frame cuts the
 
 def loose_contents(scene: Scene, landforms: bool = True) -> Contents:
     """With no groups: seams avoid things, and anything may repeat."""
-    things = _things(scene, landforms)
+    things = things_in(scene, landforms)
     return Contents(scene.analyst.saliency, scene.analyst.surfaces, _union(things, shrunk_to(scene.shape, SIDE)))
 
 
@@ -47,10 +46,8 @@ def contents_of(
     Patch voting can give a lone rock or mountain a new shape, so `landforms` is for a shift map alone, which cannot.
     """
     loose, shape = loose_contents(scene, landforms), shrunk_to(scene.shape, SIDE)
-    if canvas == scene.shape and not any(wrap):  # only with the photo's own edges can what runs off them stay whole
-        candidates = _things(scene, landforms) + (_structures(scene) if landforms else [])
-    else:
-        candidates = [one for one in _things(scene, landforms) if one.label in WHOLE or not _is_open(one)]
+    own_edges = canvas == scene.shape and not any(wrap)  # only then can what runs off them stay whole
+    candidates = [one for one in things_in(scene, landforms) if own_edges or one.label in WHOLE or not _is_open(one)]
     saliency, single = resized(loose.saliency, shape), _union(_single(candidates), shape)
     attached = (saliency > ATTACHED) & dilated(single, SIDE / 10)
     single = ndimage.binary_propagation(single, mask=single | attached)
@@ -74,7 +71,7 @@ def contents_of(
     return replace(loose, things=things, groups=tuple(group for group in groups if fits(group, wrap)))
 
 
-def _things(scene: Scene, landforms: bool) -> list[Thing]:
+def things_in(scene: Scene, landforms: bool) -> list[Thing]:
     def is_lone(landform: Thing) -> bool:
         return landforms and landform.mask.any(0).mean() < RANGE
 
@@ -111,13 +108,6 @@ def _in_crowd(thing: Thing, things: list[Thing]) -> bool:
     areas = np.array([one.mask.mean() for one in things if one.label == thing.label])
     pattern = thing.label not in FIGURES and len(areas) >= CROWD and areas.sum() > PATTERN
     return bool(pattern or (thing.mask.mean() < SMALL and (areas < SMALL).sum() >= CROWD))
-
-
-def _structures(scene: Scene) -> list[Thing]:
-    saliency = resized(scene.analyst.saliency, GRID)
-    found = structures_among(scene.source.lines, shrunk_to(scene.shape, 128))
-    large = (Thing("structure", resized(mask, GRID) - 0.5, False) for mask in found if mask.mean() > STRUCTURE[0])
-    return [one for one in large if saliency[one.mask].mean() > STRUCTURE[1]]
 
 
 def _is_open(thing: Thing) -> bool:

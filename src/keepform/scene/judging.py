@@ -1,4 +1,4 @@
-"""Whether a new picture of a scene may be handed over: the critic finds no flaw, and it is more than a copy."""
+"""Whether a new picture of a scene may be handed over: whether the critic finds a flaw, and how new it is."""
 
 import math
 from dataclasses import dataclass
@@ -11,21 +11,19 @@ from keepform.imaging.resampling import Shape, dilated, resized, resized_mask, s
 from keepform.perception.critic import Critic, Flaws
 from keepform.results import Doubt
 from keepform.scene.scene import Scene
-from keepform.synthesis.source import shrunk_to
+from keepform.synthesis.source import Source, shrunk_to
 
 JUDGED_SIDE = 280  # a picture is judged at the first level that has this side
 CRITIC_SIDE = 420
 DOUBTFUL = 0.33  # in the critic's `worst`: a flaw above this is reported
 LARGER = 0.05  # allowed for each doubling of the area, since the worst of more places is worse
 REDRAWN, REACH = 0.8, 2.5  # a place with this share of the worst flaw is redrawn, and so many patches around it
-COPY, COPY_SIDE, SAME = 0.8, 128, 0.03  # a copy matches the photo in this share, at this size, to within this tone
-COPY_COST = 0.08  # a new picture is preferred to a copy, unless it is this much more flawed
+SAME_SIDE, SAME = 128, 0.03  # a picture is compared with the photo at this size, to within this tone
 
 
 @dataclass(frozen=True)
 class Verdict:
     flaws: Flaws | None  # without DINOv2 there is no critic
-    copy: bool
     slack: float = 0.0
 
     @property
@@ -33,8 +31,8 @@ class Verdict:
         return self.flaws.worst - self.slack if self.flaws else 0.0
 
     @property
-    def cost(self) -> float:
-        return self.worst + COPY_COST * self.copy
+    def doubtful(self) -> bool:
+        return self.worst > DOUBTFUL
 
     def region(self) -> np.ndarray:
         """A mask of the canvas around the flaws."""
@@ -43,7 +41,7 @@ class Verdict:
 
     def doubts(self, shape: Shape) -> list[Doubt]:
         """Says where a flaw remains in a picture of this shape."""
-        if self.flaws is None or self.worst <= DOUBTFUL:
+        if self.flaws is None or not self.doubtful:
             return []
         left, top, right, bottom = (round(x) for x in np.multiply(self.flaws.box, shape[::-1] * 2))
         text = (
@@ -53,11 +51,14 @@ class Verdict:
 
 
 class Judge:
-    """For a canvas of `shape`. With `new`, a picture should differ from the photo, unless that is too `cramped`."""
+    """For a canvas of `shape`."""
 
-    def __init__(self, scene: Scene, shape: Shape, new: bool = False, cramped: bool = False) -> None:
-        self._limit, self.cramped = scene.preset.limit, cramped
-        self._source, self._size, self._new = scene.source, tuple(np.divide(shape, scene.shape).tolist()), new
+    def __init__(self, scene: Scene, shape: Shape) -> None:
+        self._limit, self._source, self._size = (
+            scene.preset.limit,
+            scene.source,
+            tuple(np.divide(shape, scene.shape).tolist()),
+        )
         self._critic, self.attempts = None, scene.preset.attempts
         if name := scene.analyst.model("encoder"):
             self._critic = Critic(self._rgb(scene.source.at(shrunk_to(scene.shape, CRITIC_SIDE))), name, scene.device)
@@ -70,21 +71,22 @@ class Judge:
         if flaws and drawn is not None:
             flaws = Flaws(flaws.distance * dilated(resized_mask(drawn, shape_of(flaws.distance), "any"), 1.5))
         slack = LARGER * max(0.0, math.log2(area))
-        return Verdict(flaws, self._new and self._copied(picture) > COPY, slack)
+        return Verdict(flaws, slack)
 
     def accepts(self, verdict: Verdict) -> bool:
-        return verdict.worst <= self._limit and (self.cramped or not verdict.copy)
+        return verdict.worst <= self._limit
 
     def _rgb(self, pixels: np.ndarray) -> np.ndarray:
         return as_rgb(pixels[..., : self._source.colours])
 
-    def _copied(self, picture: np.ndarray) -> float:
-        """The share of the picture's detail that equals the photo or its mirror image, under the best shift."""
-        shape = shrunk_to(self._source.shape, COPY_SIDE)
-        ours, photo = resized(picture, shape).mean(2), self._source.at(shape).mean(2)
-        weights, shares = 0.01 + np.hypot(*np.gradient(ours)).clip(0, 0.05), []
-        for theirs in (photo, np.ascontiguousarray(photo[:, ::-1])):
-            (x, y), _ = cv2.phaseCorrelate(theirs.copy(), ours.copy())
-            moved = cv2.warpAffine(theirs, np.array([[1, 0, x], [0, 1, y]]), shape[::-1], borderValue=(-1,))
-            shares.append(float(np.average(np.abs(ours - moved) < SAME, weights=weights)))
-        return max(shares)
+
+def likeness(source: Source, picture: np.ndarray) -> float:
+    """The share of the picture's detail that equals the photo or its mirror image, under the best shift."""
+    shape = shrunk_to(source.shape, SAME_SIDE)
+    ours, photo = resized(picture, shape).mean(2), source.at(shape).mean(2)
+    weights, shares = 0.003 + np.hypot(*np.gradient(ours)).clip(0, 0.05), []
+    for theirs in (photo, np.ascontiguousarray(photo[:, ::-1])):
+        (x, y), _ = cv2.phaseCorrelate(theirs.copy(), ours.copy())
+        moved = cv2.warpAffine(theirs, np.array([[1, 0, x], [0, 1, y]]), shape[::-1], borderValue=(-1,))
+        shares.append(float(np.average(np.abs(ours - moved) < SAME, weights=weights)))
+    return max(shares)

@@ -35,22 +35,24 @@ class Renderer:
     drafts: int  # for each attempt
     ancestral: bool = True
 
-    def render(self, briefs: Callable[[int], Brief], rng: np.random.Generator) -> tuple[np.ndarray, Verdict]:
-        """Returns floats of the canvas's shape. `briefs` gives a brief for each fresh start, by its number."""
-        best = last = self._attempt(briefs(0), rng, caution := 0)
+    def render(
+        self, briefs: Callable[[int], Brief], attempts: int, rng: np.random.Generator
+    ) -> tuple[Drawing, Verdict]:
+        """Returns the best drawing. `briefs` gives a brief for each fresh start, by its number."""
+        best = self._attempt(briefs(0), rng, caution := 0)
         # On a large canvas some place is always flawed, so starting again would gain nothing.
         large = self.pyramid.corner is not None or side_of(self.pyramid.shape) > 1.2 * side_of(
             self.pyramid.source.shape
         )
-        for attempt in range(1, self.judge.attempts):
+        for attempt in range(1, attempts):
             if self.judge.accepts(best.verdict):
                 break
-            caution = -1 if last.verdict.copy and not self.judge.cramped else max(0, caution) % SPARE + 1
+            caution = caution % SPARE + 1
             last = (
                 self._attempt(best.brief, rng, caution, best) if large else self._attempt(briefs(attempt), rng, caution)
             )
-            best = min(best, last, key=lambda each: each.verdict.cost)
-        return best.drawing.pixels(self.things), best.verdict
+            best = min(best, last, key=lambda each: each.verdict.worst)
+        return best.drawing, best.verdict
 
     def _attempt(
         self, brief: Brief, rng: np.random.Generator, caution: int, earlier: "_Attempt | None" = None

@@ -2,31 +2,34 @@
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from keepform.imaging.lines import lines_near, upright_lines
+from keepform.imaging.lines import lines_near, lines_within, longer_than, upright_lines
 from keepform.imaging.resampling import Shape, blurred, dilated, hull_of, resized, shape_of
 from keepform.imaging.windows import parts_of
-from keepform.perception.hub import ENCODER
-from keepform.perception.probe import kind_shares
+from keepform.perception.probe import shares_from
 from keepform.scene.scene import Scene
+from keepform.synthesis import patchmatch
 from keepform.synthesis.contents import cut_by_frame
-from keepform.synthesis.source import side_of
+from keepform.synthesis.source import Source, shrunk_to, side_of
+from keepform.synthesis.voting.fields import PATCH
 
 # Lengths are shares of the photo's side.
 STRAIGHT, NEAR = 0.15, 0.06  # a line this long and this near a structure or a thing is a kerb, a rail or a pole
+ON_LAND = 0.09
 PLAIN, BESIDE = 0.02, 0.03  # a wall or a backdrop with less slope than the first is stuff, this far from any edge
 CROWN = 0.2  # what stands this far above a structure, against the sky, is rooted behind it
 LEAST_BUILT = 0.002  # of the photo
 COMPACT = 0.45  # a structure that fills this much of its convex hull holds the rest, as a planter does its soil
 SUN_AREA, SUN_CONTRAST, GLOW = (0.0002, 0.04), 0.12, 2.5  # of the photo; in brightness; in radii
+UNIQUE_SIDE, USUAL = 64, 0.03  # at which patches are compared; and the least distance that counts as usual
+EXTENT = 0.78  # what is unique reaches as far as this share of its contrast
 
 
 def kinds_of(scene: Scene, shape: Shape) -> dict[str, np.ndarray] | None:
     """The probe's maps at this size. None without the encoder that it was fitted to."""
-    if scene.analyst.model("encoder") != ENCODER:
-        return None
-    return {name: resized(share, shape) for name, share in kind_shares(scene.analyst.features).items()}
+    return {name: resized(share, shape) for name, share in shares_from(scene.analyst).items()} or None
 
 
 def structures_of(scene: Scene, things: np.ndarray) -> np.ndarray:
@@ -37,10 +40,13 @@ def structures_of(scene: Scene, things: np.ndarray) -> np.ndarray:
     else:
         slopes = np.gradient(blurred(scene.source.at(shape), 0.7), axis=(0, 1))
         edges = dilated(np.hypot(*slopes).max(2) > PLAIN, BESIDE * side)
-        built = edges & (kinds["built"] + kinds["thing"] + kinds["skin"] > 0.5)
+        built = edges & (kinds["built"] + kinds["thing"] + kinds["skin"] > 0.35)
         built = _closed(built & ~things)
         own = kinds["built"] > 0.5
         built |= _above(built & own, round(CROWN * side), kinds["sky"] > 0.9)
+        # On land, a straight line is a path, a fence or a trunk.
+        land = kinds["sky"] + kinds["rock"] + kinds["water"] < 0.3
+        built |= lines_within(longer_than(lines, shape, ON_LAND), land) | land & upright_lines(lines, shape, 0)
     return built | lines_near(lines, dilated(built | things, NEAR * side), STRAIGHT)
 
 
@@ -62,6 +68,33 @@ def sun_of(scene: Scene, shape: Shape) -> np.ndarray:
             below = np.maximum.accumulate(dilated(found, radius))
             return glow | below & (glow if kinds is None else np.maximum.accumulate(kinds["water"][::-1])[::-1] > 0.5)
     return np.zeros(shape, bool)
+
+
+def rarity_of(source: Source, shape: Shape) -> np.ndarray:
+    """How far each patch is from its nearest elsewhere in the photo, over what is usual (Boiman and Irani, 2007)."""
+    small = np.ascontiguousarray(source.features(shrunk_to(source.shape, UNIQUE_SIDE)))
+    if min(shape_of(small)) < 3 * PATCH:
+        return np.zeros(shape, np.float32)
+    penalty, rng = np.ones(patchmatch.field_shape(small, PATCH), np.float32), np.random.default_rng(0)
+    field, avoided = patchmatch.random_field(shape_of(penalty), penalty, rng), (0, 0, PATCH)
+    patchmatch.improve(field, small, small, penalty, rng, 6, max(penalty.shape), None, avoided, patchmatch.Priors(0))
+    patches = sliding_window_view(small, (PATCH, PATCH), (0, 1))
+    errors = np.sqrt(np.square(patches - patches[field[..., 0], field[..., 1]]).mean((2, 3, 4)))
+    return resized(np.pad(errors, PATCH // 2, "edge") / (np.median(errors) + USUAL), shape)
+
+
+def unique_in(rarity: np.ndarray, least: float) -> np.ndarray:
+    """A mask of the parts that have this `rarity`, which patches could only copy or break."""
+    unique = np.zeros(rarity.shape, bool)
+    for box, part in parts_of(ndimage.binary_propagation(rarity > least, mask=rarity > EXTENT * least)):
+        unique[box] |= hull_of(part)
+    return dilated(unique, BESIDE * side_of(shape_of(rarity)))
+
+
+def forgiving_in(scene: Scene, shape: Shape) -> np.ndarray:
+    """A mask of the sky and the plants, in which nearly any patch joins any other."""
+    kinds = kinds_of(scene, shape)
+    return np.ones(shape, bool) if kinds is None else np.maximum(kinds["sky"], kinds["plants"]) > 0.85
 
 
 def _closed(built: np.ndarray) -> np.ndarray:

@@ -107,7 +107,7 @@ class Preset:
     @property
     def limit(self) -> float:
         """The critic's `worst` up to which a picture is not drawn again."""
-        return 0.22 if self.candidates > 8 else 0.29
+        return 0.2 if self.candidates > 8 else 0.24
 
 
 FAST = Preset(

@@ -1,16 +1,17 @@
-"""What all the variations of one call share: which parts of the photo are carried whole, and how the rest is built."""
+"""What all the variations of one call share: which parts of the photo are carried whole, and which are drawn anew."""
 
 from dataclasses import dataclass
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from keepform.imaging.resampling import Shape, Wrap, dilated, resized_mask
+from keepform.operations.variations.layouts import Layouts, detail_of
 from keepform.scene.contents import contents_of
 from keepform.scene.judging import Judge
 from keepform.scene.scene import Scene
-from keepform.scene.structures import structures_of, sun_of
+from keepform.scene.structures import forgiving_in, rarity_of, structures_of, sun_of, unique_in
 from keepform.synthesis.contents import Contents
 from keepform.synthesis.scenes.carrying import Piece, rows_for
 from keepform.synthesis.scenes.pyramid import Pyramid
@@ -19,44 +20,73 @@ from keepform.synthesis.voting.fields import PATCH
 
 SIDE = 128  # of the masks here
 FIRST_SIDES = 20, 72  # of the first level, from the least variety to the most: a patch then spans a third, or a ninth
+CONTRASTS = 1.25, 2.35  # likewise, from which a part is unique
 MARGIN = 0.02  # of the side: the room kept around a structure
-LEAST_STUFF = 0.3  # of the photo
-CRAMPED = 0.5  # with more of it in things and structures, no picture can be very new
+BUILT_UP = 0.06  # of the photo. With more structures, the ground holds their kerbs, shadows and reflections
+LEAST_STUFF = 0.12, 0.3  # of the photo's detail, to be worth redrawing; and of its area, to build another canvas from
+
+
+class Division(NamedTuple):
+    """The parts of the photo that are carried whole, the most important first, and the pyramid for drawing the rest."""
+
+    pieces: tuple[Piece, ...]
+    pyramid: Pyramid
+    attempts: int
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
     contents: Contents
     judge: Judge
-    pieces: tuple[Piece, ...] = ()  # the most important first
-    pyramid: Pyramid | None = None  # for redrawing the rest. Without it, a shift map is the whole picture
+    divisions: list[Division]  # each holds more than the last, for when that comes out flawed
+    layouts: Layouts | None = None  # on the photo's own canvas
 
 
 def plan_for(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap, variety: float) -> Plan:
-    judge = partial(Judge, scene, shape, shape == scene.shape and not any(wrap))
-    # Without the detector, small patches would dismember the people that it missed.
-    blind = bool(scene.models) and not scene.analyst.model("detector")
-    if variety and not blind and min(*shape, *scene.shape) > 3 * PATCH:
-        contents = contents_of(scene, subject, shape, wrap, landforms=False)
-        pieces = _pieces(scene, contents)
-        rigid = np.any([np.zeros(shrunk_to(scene.shape, SIDE), bool), *(piece.mask for piece in pieces)], 0)
-        if (~rigid).mean() > LEAST_STUFF:
-            first = float(np.interp(variety, (0, 1), FIRST_SIDES))
-            rows = rows_for(() if wrap[0] else pieces, shape[0] / scene.shape[0])
-            pyramid = Pyramid(scene.source, shape, contents.surfaces, rigid, first, wrap, rows)
-            return Plan(contents, judge(cramped=rigid.mean() > CRAMPED), pieces, pyramid)
-    contents = contents_of(scene, subject, shape, wrap)
-    return Plan(contents, judge(cramped=sum(group.mean() for group in contents.groups) > CRAMPED))
+    contents, own = contents_of(scene, subject, shape, wrap, landforms=False), shape == scene.shape and not any(wrap)
+    things = resized_mask(contents.things, small := shrunk_to(scene.shape, SIDE), "any")
+    built, sun, attempts = structures_of(scene, things), sun_of(scene, small), scene.preset.attempts
+    held, judge = dilated(things | built, MARGIN * SIDE) | sun, Judge(scene, shape)
+    if scene.models and not scene.analyst.model("detector"):  # patches would dismember the people that it missed
+        variety = 0
+
+    def division(held: np.ndarray, solid: np.ndarray, variety: float, attempts: int) -> Division:
+        pieces, first = _pieces(contents, held, solid), float(np.interp(variety, (0, 1), FIRST_SIDES))
+        rigid = np.any([sun, *(piece.mask for piece in pieces)], 0)
+        rows = rows_for(() if wrap[0] else pieces, shape[0] / scene.shape[0])
+        return Division(pieces, Pyramid(scene.source, shape, contents.surfaces, rigid, first, wrap, rows), attempts)
+
+    if not own and (~held).mean() > LEAST_STUFF[1]:
+        return Plan(contents, judge, [division(held, things | built | sun, variety, attempts)])
+    if not own:  # structures have to serve as stuff, in the largest patches
+        return Plan(contents, judge, [division(sun, things | sun, 0, attempts)])
+    rarity = rarity_of(scene.source, small)
+    unique = unique_in(rarity, np.interp(variety, (0, 1), CONTRASTS))
+    layouts, bold = Layouts(scene, subject, built, sun | unique), _without_gaps(held | unique)
+    wary = _without_gaps(bold | unique_in(rarity, CONTRASTS[0]) | ~forgiving_in(scene, small))
+    choices = (
+        [(wary, attempts // 2)]
+        if (built & ~dilated(things, 0.06 * SIDE)).mean() > BUILT_UP
+        else [(bold, attempts - 1), (wary, 1)]
+    )
+    detail = (0.1 + detail_of(scene.source.at(small))) * (variety > 0 and min(shape) > 3 * PATCH)
+    roomy = [(mask, count) for mask, count in choices if detail[~mask].sum() > LEAST_STUFF[0] * detail.sum()]
+    return Plan(contents, judge, [division(mask, mask, variety, count) for mask, count in roomy], layouts)
 
 
-def _pieces(scene: Scene, contents: Contents) -> tuple[Piece, ...]:
-    """Things and structures that touch are one piece. That of the first group of things leads, then the largest."""
-    shape = shrunk_to(scene.shape, SIDE)
+def _pieces(contents: Contents, held: np.ndarray, solid: np.ndarray) -> tuple[Piece, ...]:
+    """What is `held` and touches is one piece. That of the first group of things leads, then the largest."""
+    shape = held.shape[0], held.shape[1]
     things, groups = resized_mask(contents.things, shape, "any"), [resized_mask(x, shape) for x in contents.groups]
-    solid, sun = things | structures_of(scene, things), sun_of(scene, shape)
-    parts, count = ndimage.label(np.any([dilated(solid, MARGIN * SIDE), sun, *groups], 0), np.ones((3, 3)))
+    parts, count = ndimage.label(np.any([held, *groups], 0), np.ones((3, 3)))
     masks = [parts == part + 1 for part in range(count)]
     masks.sort(key=lambda mask: (bool(groups) and not groups[0][mask].any(), -mask.sum()))
-    solids = [own if (own := mask & (solid | sun)).any() else mask for mask in masks]
+    solids = [own if (own := mask & solid).any() else mask for mask in masks]
     cores = [own & (groups[0] if groups and not rank else things) for rank, own in enumerate(solids)]
     return tuple(map(Piece, masks, solids, cores))
+
+
+def _without_gaps(held: np.ndarray) -> np.ndarray:
+    """Closes the pockets that are too small for anything new to be drawn in them."""
+    roomy = ~dilated(held, 0.05 * SIDE)
+    return ~ndimage.binary_propagation(roomy, mask=~held)

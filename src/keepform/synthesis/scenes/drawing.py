@@ -143,6 +143,10 @@ class Drawing:
         top, left = pyramid.lead_in
         return picture[top : top + pyramid.shape[0], left : left + pyramid.shape[1]]
 
+    def carried(self, image: np.ndarray) -> np.ndarray:
+        """An H x W x C array over the photo, where the picture shows its parts."""
+        return self.matches.picture(with_mirror(resized(image, self.stage.photo_shape)), LAST_WINDOW)
+
     def shifts(self) -> np.ndarray:
         """H x W x 2: from each pixel to its match. They are 0 on a kept photo."""
         level = self.matches.level

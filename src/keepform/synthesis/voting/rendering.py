@@ -8,11 +8,12 @@ import numpy as np
 
 from keepform.imaging.compiled import kernel
 from keepform.imaging.poisson import solve_poisson
-from keepform.imaging.resampling import shape_of
+from keepform.imaging.resampling import blurred, shape_of
 from keepform.imaging.threads import in_bands
 from keepform.synthesis.voting.optimiser import Optimiser
 
 LARGEST_STEP = 0.07  # in a pixel. More is an outline, which must not bleed
+IN_CALM, CALM = 0.15, 0.008  # so much more is allowed where the slopes are below the second
 
 
 def slopes_of(photo: np.ndarray) -> np.ndarray:
@@ -32,7 +33,9 @@ def tone_correction(
     for axis, wanted in enumerate(np.split(matches.picture(slopes, window), 2, 2)):
         gap = wanted - (np.roll(picture, -1, axis) - picture)
         gap *= (matches.level.active if matches.level.canvas is None else matches.level.votes > 0)[..., None]
-        gap *= (1 if axis else vertical) / (1 + np.square(np.square(gap / LARGEST_STEP).mean(2, keepdims=True)))
+        # Where the patches have no step of their own, a larger one is still a seam, and the plainest to see.
+        largest = LARGEST_STEP + IN_CALM / (1 + np.square(blurred(np.abs(wanted).mean(2, keepdims=True), 1.5) / CALM))
+        gap *= (1 if axis else vertical) / (1 + np.square(np.square(gap / largest).mean(2, keepdims=True)))
         if not wrap[axis]:
             np.moveaxis(gap, axis, 0)[-1] = 0
         divergence += gap - np.roll(gap, 1, axis)
