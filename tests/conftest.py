@@ -47,7 +47,14 @@ def toy():
     shadow = (((x - 64) / 20) ** 2 + ((y - 92) / 5) ** 2 <= 1) & ~mask
     body = np.dstack([200 + 40 * (y // 4 % 2), 20 + x % 40, 30 + 0 * y])
     pixels = np.where(mask[..., None], body, background * np.where(shadow, 0.55, 1)[..., None])
-    return SimpleNamespace(pixels=pixels.clip(0, 255).astype(np.uint8), mask=mask, shadow=shadow, steps=100)
+
+    def is_whole(found):
+        """Whether a mask is one toy of any size, and nothing else."""
+        height, width = np.ptp(np.argwhere(found), axis=0) + 1
+        return abs(height / width / (45 / 29) - 1) < 0.13 and abs(found.sum() / (height * width) - 0.75) < 0.05
+
+    pixels = pixels.clip(0, 255).astype(np.uint8)
+    return SimpleNamespace(pixels=pixels, mask=mask, shadow=shadow, steps=100, is_whole=is_whole)
 
 
 @pytest.fixture

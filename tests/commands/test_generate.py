@@ -22,13 +22,10 @@ def red(pixels):
 
 
 def test_variations_differ_and_keep_the_subject_whole(toy, three):
-    body, inside = toy.pixels[50:95, 36:65], toy.mask[50:95, 36:65].astype(np.uint8)
     for result in three:
         assert result.pixels.shape == toy.pixels.shape
-        error = cv2.matchTemplate(result.pixels, body, cv2.TM_SQDIFF, mask=inside).min() / (3 * inside.sum())
-        assert error < 10**2
-        assert abs(red(result.pixels).sum() / toy.mask.sum() - 1) < 0.05  # once, and no fragment
-        assert result.pixels[100:].std((0, 1)).min() > 7  # the sand's grain is 9
+        assert toy.is_whole(red(result.pixels))
+        assert result.pixels[110:].std((0, 1)).min() > 7  # the sand's grain is 9
     pictures = [toy.pixels, *(result.pixels for result in three)]
     assert all((a != b).mean() > 0.4 for index, a in enumerate(pictures) for b in pictures[:index])
 

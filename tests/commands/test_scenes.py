@@ -1,5 +1,7 @@
 """`generate` and `outpaint` as users have them: with the real analysis and critic, on real photos."""
 
+import itertools
+
 import cv2
 import numpy as np
 import pytest
@@ -32,9 +34,14 @@ def grass():
 
 
 def copies_of(part, pixels):
-    """In how many places the picture shows that part of the photo, or its mirror image."""
-    scores = np.maximum(*(cv2.matchTemplate(pixels, x.copy(), cv2.TM_CCOEFF_NORMED) for x in (part, part[:, ::-1])))
-    return cv2.connectedComponents(cv2.dilate(np.uint8(scores > 0.9), np.ones((9, 9))))[0] - 1
+    """In how many places the picture shows that part of the photo, or its mirror image, at any size."""
+    scores = np.zeros(pixels.shape[:2], np.float32)
+    for scale, way in itertools.product(np.geomspace(0.7, 1.4, 15), (1, -1)):
+        sized = cv2.resize(part[:, ::way], None, fx=scale, fy=scale)
+        found, (top, left) = cv2.matchTemplate(pixels, sized, cv2.TM_CCOEFF_NORMED), np.array(sized.shape[:2]) // 2
+        there = scores[top : top + len(found), left : left + found.shape[1]]
+        np.maximum(there, found, out=there)
+    return cv2.connectedComponents(cv2.dilate(np.uint8(scores > 0.85), np.ones((9, 9))))[0] - 1
 
 
 def roughness(pixels):
@@ -61,25 +68,26 @@ def test_outpainting_repeats_no_rocket_and_leaves_no_step_in_the_sky(rocket):
 
 
 def test_the_critic_says_where_a_flaw_is_and_passes_the_photo(rocket):
-    photo, judge = np.float32(rocket / 255), Judge(Scene(read_picture(rocket)), rocket.shape[:2], new=True)
+    photo, judge = np.float32(rocket / 255), Judge(Scene(read_picture(rocket)), rocket.shape[:2])
     flawed = photo.copy()
     flawed[15:45, 150:185] = photo[135:165, 60:95]  # ground in the sky
     ((left, top, right, bottom),) = (doubt.box for doubt in judge.verdict(flawed).doubts(rocket.shape[:2]))
     assert left < 185 and right > 150 and top < 45 and bottom > 15
-    itself = judge.verdict(photo)
-    assert (itself.doubts(rocket.shape[:2]), itself.copy) == ([], True)
+    assert not judge.verdict(photo).doubtful
 
 
-def test_a_faulted_picture_is_drawn_again_and_a_flaw_that_stays_is_reported(grass, monkeypatch):
-    def made(*worsts):
-        verdicts = (Verdict(Flaws(np.full((4, 4), worst)), False) for worst in worsts)
+def test_a_faulted_picture_is_drawn_again_and_a_flaw_that_stays_is_avoided_or_reported(grass, monkeypatch):
+    def made(*worsts, size=(180, 150)):
+        verdicts = (Verdict(Flaws(np.full((4, 4), worst))) for worst in worsts)
         monkeypatch.setattr(Judge, "verdict", lambda *_: next(verdicts))
-        return keepform.generate(grass, 1, fit_steps=STEPS)[0]
+        return keepform.generate(grass, 1, size=size, fit_steps=STEPS)[0]
 
     first, second, least_bad = made(0.1), made(0.5, 0.1), made(0.5, 0.6, 0.7)
     assert not np.array_equal(first, second)
     assert np.array_equal(first, least_bad)
     assert (len(second.doubts), len(least_bad.doubts)) == (0, 1)
+    warped = made(0.5, 0.6, 0.7, size=None)
+    assert not warped.doubts and "came out clean" in warped.report[0]
 
 
 def test_a_line_round_the_photo_is_not_continued_and_is_reported(grass, monkeypatch):

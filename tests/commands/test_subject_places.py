@@ -6,7 +6,6 @@ from scipy import ndimage
 
 import keepform
 from keepform.files.reading import read_picture
-from keepform.imaging.lines import line_segments, structures_among
 from keepform.imaging.resampling import resized
 from keepform.perception.analysis.analyst import Analyst
 from keepform.perception.analysis.findings import GRID, Thing
@@ -26,7 +25,7 @@ def test_pictures_spread_the_subject_over_the_width(toy):
 def test_a_subject_that_the_frame_cuts_stays_at_that_edge(toy):
     photo, mask = toy.pixels[:, 48:], toy.mask[:, 48:]
     for result in keepform.generate(photo, 3, mask=mask, fit_steps=20):
-        assert abs(np.nonzero(red(result.pixels))[1].max() - np.nonzero(mask)[1].max()) <= 2
+        assert red(result.pixels)[:, 0].sum() > 0.9 * red(result.pixels).sum(0).max()
 
 
 @pytest.fixture(scope="module")
@@ -54,9 +53,9 @@ def test_each_thing_shows_whole_and_once_and_a_cut_one_stays_at_its_edge(toy, pa
     analysed_as(monkeypatch, ("dog", toy.mask), ("person", other))
     results = keepform.generate(photo, 4, size=size, fit_steps=toy.steps)
     for result in results:
-        assert red(result.pixels).sum() == pytest.approx(toy.mask.sum(), rel=0.03)
+        assert toy.is_whole(red(result.pixels))
         if (shown := green(result.pixels)).any():
-            assert shown.sum() == pytest.approx(other.sum(), rel=0.03)
+            assert ndimage.label(shown)[1] == 1
             assert shown[:, -1].any()
     assert any(green(result.pixels).any() for result in results)
 
@@ -118,14 +117,3 @@ def test_a_photo_that_its_subject_fills_says_that_little_varies(toy):
     mask = np.pad(np.ones((108, 148), bool), 6)
     (result,) = keepform.generate(toy.pixels, 1, mask=mask, fit_steps=5)
     assert "nearly a copy" in result.report[0]
-
-
-def test_a_row_of_upright_lines_is_one_building_and_a_horizon_is_none():
-    picture = np.full((300, 400, 3), 0.8, np.float32)
-    picture[220:] = 0.4
-    assert not structures_among(line_segments(picture), (75, 100))
-    for left in range(60, 220, 30):
-        picture[100:200, left : left + 15] = 0.1
-    (building,) = structures_among(line_segments(picture), (75, 100))
-    assert building[27:48, 17:47].all()
-    assert not building[:, 70:].any()

@@ -16,30 +16,24 @@ REACH = 5  # of Lanczos's kernel
 def remapped(
     image: np.ndarray, shape: Shape, origins: Callable[[np.ndarray, np.ndarray], Sequence[np.ndarray]]
 ) -> np.ndarray:
-    """H x W x C in [0, 1]. From some rows and columns of the result, `origins` gives the grids of those that they read."""
+    """H x W x C in [0, 1]. From rows and columns of the result, `origins` gives the grids of those that they read."""
     result = np.empty((*shape, image.shape[2]), np.float32)
-    for top, left in itertools.product(range(0, shape[0], TILE), range(0, shape[1], TILE)):
-        tile = result[top : top + TILE, left : left + TILE]
-        y, x = origins(top + np.arange(len(tile)), left + np.arange(tile.shape[1]))
-        y, x = (
-            np.abs(size - 1 - np.abs(size - 1 - np.abs(at))) for at, size in zip((y, x), shape_of(image), strict=True)
-        )
+    for down, across in itertools.product(*(np.array_split(np.arange(size), 1 + size // TILE) for size in shape)):
+        y, x = (at.clip(0, size - 1) for at, size in zip(origins(down, across), shape_of(image), strict=True))
         rows, columns = (slice(max(0, int(at.min()) - REACH), int(at.max()) + REACH + 1) for at in (y, x))
-        maps = np.float32(x - columns.start), np.float32(y - rows.start)
+        maps = (x - columns.start).astype(np.float32), (y - rows.start).astype(np.float32)
         read = cv2.remap(
             np.ascontiguousarray(image[rows, columns]), *maps, cv2.INTER_LANCZOS4, None, cv2.BORDER_REFLECT
         )
-        tile[:] = _sharpened(read, maps).reshape(tile.shape).clip(0, 1)
+        result[down[0] : down[-1] + 1, across[0] : across[-1] + 1] = _sharpened(read, maps).clip(0, 1)
     return result
 
 
 def _sharpened(read: np.ndarray, maps: Sequence[np.ndarray]) -> np.ndarray:
     """Enlarging widens a photo's own blur. A Laplacian takes back the added variance, along each axis."""
     result = np.atleast_3d(read).copy()
-    for order in np.eye(2, dtype=int).tolist():
-        step = sum(
-            np.square(cv2.Sobel(at, -1, *order, ksize=1, scale=0.5, borderType=cv2.BORDER_REPLICATE)) for at in maps
-        )
-        gain = BLUR**2 / 2 * (1 / np.clip(step, 0.4, 1) - 1)
-        result -= gain[..., None] * np.atleast_3d(cv2.Sobel(read, -1, 2 * order[0], 2 * order[1], ksize=1))
+    for axis in (0, 1):
+        steps = sum(np.square(np.gradient(at, axis=axis)) for at in maps)
+        gain = BLUR**2 / 2 * (1 / np.clip(steps, 0.4, 1) - 1)
+        result -= gain[..., None] * np.atleast_3d(cv2.Sobel(read, -1, 2 * axis, 2 - 2 * axis, ksize=1))
     return result

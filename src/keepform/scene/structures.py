@@ -5,7 +5,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from keepform.imaging.lines import lines_near, lines_within, longer_than, upright_lines
+from keepform.imaging.lines import joined, lines_near, lines_within, longer_than, upright_lines
 from keepform.imaging.resampling import Shape, blurred, dilated, hull_of, resized, shape_of
 from keepform.imaging.windows import parts_of
 from keepform.perception.probe import shares_from
@@ -17,7 +17,7 @@ from keepform.synthesis.voting.fields import PATCH
 
 # Lengths are shares of the photo's side.
 STRAIGHT, NEAR = 0.15, 0.06  # a line this long and this near a structure or a thing is a kerb, a rail or a pole
-ON_LAND = 0.09
+ON_LAND = 0.12  # and one this long anywhere on land
 PLAIN, BESIDE = 0.02, 0.03  # a wall or a backdrop with less slope than the first is stuff, this far from any edge
 CROWN = 0.2  # what stands this far above a structure, against the sky, is rooted behind it
 LEAST_BUILT = 0.002  # of the photo
@@ -40,13 +40,14 @@ def structures_of(scene: Scene, things: np.ndarray) -> np.ndarray:
     else:
         slopes = np.gradient(blurred(scene.source.at(shape), 0.7), axis=(0, 1))
         edges = dilated(np.hypot(*slopes).max(2) > PLAIN, BESIDE * side)
-        built = edges & (kinds["built"] + kinds["thing"] + kinds["skin"] > 0.35)
-        built = _closed(built & ~things)
+        made = kinds["built"] + kinds["thing"] + kinds["skin"]
+        built = _closed(edges & (made > 0.5) & ~things)
         own = kinds["built"] > 0.5
         built |= _above(built & own, round(CROWN * side), kinds["sky"] > 0.9)
         # On land, a straight line is a path, a fence or a trunk.
-        land = kinds["sky"] + kinds["rock"] + kinds["water"] < 0.3
-        built |= lines_within(longer_than(lines, shape, ON_LAND), land) | land & upright_lines(lines, shape, 0)
+        land = ~dilated(kinds["sky"] + kinds["rock"] + kinds["water"] > 0.3, BESIDE * side)
+        whole = joined(lines * shape[::-1] / side) * side / shape[::-1]
+        built |= lines_within(longer_than(lines, shape, ON_LAND), land) | land & upright_lines(whole, shape, ON_LAND)
     return built | lines_near(lines, dilated(built | things, NEAR * side), STRAIGHT)
 
 
@@ -85,10 +86,14 @@ def rarity_of(source: Source, shape: Shape) -> np.ndarray:
 
 def unique_in(rarity: np.ndarray, least: float) -> np.ndarray:
     """A mask of the parts that have this `rarity`, which patches could only copy or break."""
-    unique = np.zeros(rarity.shape, bool)
-    for box, part in parts_of(ndimage.binary_propagation(rarity > least, mask=rarity > EXTENT * least)):
-        unique[box] |= hull_of(part)
-    return dilated(unique, BESIDE * side_of(shape_of(rarity)))
+    rare, unique = (
+        ndimage.binary_propagation(rarity > least, mask=rarity > EXTENT * least),
+        np.zeros(rarity.shape, bool),
+    )
+    # An outline is rare in places. Those that are near each other belong to one shape.
+    for box, part in parts_of(dilated(rare, NEAR * side_of(shape_of(rare)))):
+        unique[box] |= hull_of(part & rare[box])
+    return dilated(unique, BESIDE * side_of(shape_of(rare)))
 
 
 def forgiving_in(scene: Scene, shape: Shape) -> np.ndarray:

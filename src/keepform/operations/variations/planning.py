@@ -60,7 +60,7 @@ def plan_for(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap,
         return Plan(contents, judge, [division(held, things | built | sun, variety, attempts)])
     if not own:  # structures have to serve as stuff, in the largest patches
         return Plan(contents, judge, [division(sun, things | sun, 0, attempts)])
-    rarity = rarity_of(scene.source, small)
+    rarity = rarity_of(scene.source, small) * ~dilated(things, 0.06 * SIDE)
     unique = unique_in(rarity, np.interp(variety, (0, 1), CONTRASTS))
     layouts, bold = Layouts(scene, subject, built, sun | unique), _without_gaps(held | unique)
     wary = _without_gaps(bold | unique_in(rarity, CONTRASTS[0]) | ~forgiving_in(scene, small))

@@ -23,6 +23,7 @@ from keepform.synthesis.source import side_of
 CELLS, MODES = 22, 28
 BENDING = 0.12  # the length over which a strain may change by its leeway
 BOW, TURN = 0.0012, 0.015  # how far a straight line may bow; and a level or upright one turn, in radians
+SLIDE = 4  # times as far as it may bow, its parts may slide along it
 UNEVEN = 0.05  # how much more one part of a rigid thing may grow than another
 SHRINK = 0.85  # of its leeway to grow, a place may shrink by this share
 CROP, CLEAR, CUT_FURTHER = 0.28, 0.025, 0.06  # of an edge; what a whole thing keeps from it; what a cut one may lose
@@ -134,12 +135,18 @@ def _straightness(mesh: Mesh, lines: np.ndarray) -> sparse.sparray:
         at = mesh.at((first + share * (last - first)) / mesh.extent[::-1])
         return sparse.hstack([sparse.diags_array(part) @ at for part in direction.T])
 
-    normal = along[:, ::-1] * (1, -1) / (BOW * (1 + 2 * length[:, None]))
-    ends = moves(0, normal), moves(1, normal)
-    bows = [moves(share, normal) - (1 - share) * ends[0] - share * ends[1] for share in (0.2, 0.5, 0.8)]
-    square = (np.abs(along[:, 1]) < LEVEL) | (np.abs(along[:, 0]) < UPRIGHT)
-    turn = along[:, ::-1] * (1, -1) * (square / (TURN * length + 2 * BOW))[:, None]
-    return sparse.vstack([*bows, moves(1, turn) - moves(0, turn)])
+    def bows(direction: np.ndarray, shares: Sequence[float]) -> list[sparse.sparray]:
+        ends = moves(0, direction), moves(1, direction)
+        return [moves(share, direction) - (1 - share) * ends[0] - share * ends[1] for share in shares]
+
+    normal, allowed = along[:, ::-1] * (1, -1), BOW * (1 + 2 * length[:, None])
+    square = ((np.abs(along[:, 1]) < LEVEL) | (np.abs(along[:, 0]) < UPRIGHT))[:, None]
+    turn = normal * square / (TURN * length[:, None] + 2 * BOW)
+    # A line that turns also bows, if its parts slide along it unevenly.
+    sliding = bows(along * ~square / (SLIDE * allowed), (0.35, 0.65))
+    return sparse.vstack(
+        [*bows(normal / allowed, (0.12, 0.3, 0.5, 0.7, 0.88)), *sliding, moves(1, turn) - moves(0, turn)]
+    )
 
 
 def _unevenness(mesh: Mesh, growth: sparse.sparray, mask: np.ndarray) -> sparse.sparray:
