@@ -15,7 +15,7 @@ from keepform.dataset import filter_pairs, lettering
 from keepform.dataset.lettering import compare_lettering
 from keepform.dataset.review import Sample
 from keepform.files.pairs import read_pairs
-from keepform.perception.ocr import Line, read_text, same_text
+from keepform.perception.ocr import Line, line_counts, read_text
 from tests.dataset.drawing import label, one_character_changed, photograph, random_lines
 
 MARKUP = '</figcaption><script>alert(1)</script> {{ 7 * 7 }} "'
@@ -51,7 +51,7 @@ def test_only_the_same_text_is_kept_and_each_rejection_has_its_reason(filtered, 
     ]
     rejected = rows(filtered.rejections)
     assert [row["reason"] for row in rejected] == [reason for *_, reason in CASES[1:]]
-    assert same_text([line["text"] for line in rejected[0]["target_text"]], ["OAK HILL", "Batch 37"])
+    assert line_counts(line["text"] for line in rejected[0]["target_text"]) == line_counts(["OAK HILL", "Batch 37"])
     assert "37" in rejected[0]["detail"]
     assert "OAK" not in rejected[0]["detail"]
     assert str(filtered.pairs.parent) not in filtered.rejections.read_text("utf-8")
@@ -119,13 +119,13 @@ def test_chinese_is_read():
                 "black",
                 4,
             )
-    assert same_text(read_text(image), ["山田中"])
+    assert line_counts(read_text(image)) == line_counts(["山田中"])
 
 
 def test_a_thin_strip_is_read_like_any_picture():
     strip = Image.new("RGB", (900, 30), "white")
     ImageDraw.Draw(strip).text((300, 2), "Batch 31", "black", font_size=24)
-    assert same_text(read_text(strip), ["Batch 31"])
+    assert line_counts(read_text(strip)) == line_counts(["Batch 31"])
 
 
 def test_memory_does_not_grow_with_the_rows(filtered):

@@ -16,7 +16,7 @@ from keepform.declarations.settings import Fitting, Recipe
 from keepform.files.masks import mask_picture, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
-from keepform.perception.analysis.models import Models, chosen_models
+from keepform.perception.analysis.models import chosen_models
 from keepform.perception.prompts import Box, Point
 from keepform.progress import Progress, Step, silent
 from keepform.results.result import Doubt, Result, Written
@@ -60,11 +60,6 @@ def flattened(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in {**arguments, **options}.items() if name != "options"}
 
 
-def models_of(arguments: Mapping[str, Any]) -> Models:
-    chosen = chosen_models(arguments.get("analysis"))
-    return {role: os.fspath(arguments.get(role) or name) for role, name in chosen.items()}
-
-
 def selection_of(arguments: Mapping[str, Any]) -> Selection:
     given = {field.name: arguments[field.name] for field in fields(Selection) if arguments.get(field.name) is not None}
     return Selection(**given, alone=bool(arguments.get("exact_mask")))
@@ -72,8 +67,9 @@ def selection_of(arguments: Mapping[str, Any]) -> Selection:
 
 def open_scene(arguments: Mapping[str, Any]) -> Scene:
     fitting = Fitting.checked(preset=arguments.get("preset"), fit_steps=arguments.get("fit_steps"))
-    models, progress = models_of(arguments), arguments.get("progress") or silent
-    photo = read_picture(arguments["photo"])
+    chosen = chosen_models(arguments.get("analysis"))
+    models = {role: os.fspath(arguments.get(role) or name) for role, name in chosen.items()}
+    photo, progress = read_picture(arguments["photo"]), arguments.get("progress") or silent
     return Scene(photo, fitting, arguments.get("model"), arguments.get("device"), progress, models)
 
 

@@ -6,9 +6,9 @@ from typing import Unpack
 
 import numpy as np
 
-from keepform.api.call import Call, Options
+from keepform.api.call import Call, Selecting
 from keepform.api.folders import over_folders
-from keepform.api.selection import Box, Point, Selection, own_cut_out
+from keepform.api.selection import own_cut_out
 from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource
@@ -19,19 +19,15 @@ from keepform.results import Result
 @over_folders("photo")
 def cutout(
     photo: PictureSource,
-    mask: PictureSource | Selection | None = None,
+    mask: PictureSource | None = None,
     *,
-    points: Sequence[Point] = (),
-    box: Box | None = None,
-    invert: bool | None = None,
-    grow: float = 0,
     find: str | Sequence[str] | None = None,
     background: str | None = None,
     size: tuple[int, int] | None = None,
     margin: float | None = None,
     shadow: bool = False,
     exact_mask: bool = False,
-    **options: Unpack[Options],
+    **options: Unpack[Selecting],
 ) -> Result:
     """Cuts out the selected object; with nothing selected, what a cut-out shows, or else everything in front.
 

@@ -1,11 +1,9 @@
 """`harmonize`."""
 
-from collections.abc import Sequence
 from typing import Unpack
 
-from keepform.api.call import Call, Options
+from keepform.api.call import Call, Selecting
 from keepform.api.folders import over_folders
-from keepform.api.selection import Box, Point, Selection
 from keepform.errors import UsageError
 from keepform.files.reading import PictureSource, read_picture
 from keepform.operations.harmonize import OPERATION
@@ -16,16 +14,12 @@ from keepform.results import Result
 def harmonize(
     photo: PictureSource,
     composite: PictureSource | None = None,
-    mask: PictureSource | Selection | None = None,
+    mask: PictureSource | None = None,
     *,
-    points: Sequence[Point] = (),
-    box: Box | None = None,
-    invert: bool | None = None,
-    grow: float = 0,
     strength: float = 0.6,
     medium: str = "auto",
     seed: int = 0,
-    **options: Unpack[Options],
+    **options: Unpack[Selecting],
 ) -> Result:
     """Makes the selected object belong in its picture: `harmonize(composite, mask=mask)`.
 

@@ -1,23 +1,21 @@
 """`mask`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
 import cv2
 import numpy as np
 
-from keepform.api.call import Options, flattened, models_of, selection_of
+from keepform.api.call import Options, flattened, open_scene, selection_of
 from keepform.api.folders import over_folders
 from keepform.api.outputs import Output, Slot, check_pictures_writable, destination, holds, is_finished, resumes
 from keepform.api.selection import Box, Point
 from keepform.files.masks import marked, mask_picture
 from keepform.files.picture import Picture
-from keepform.files.reading import PictureSource, read_picture
+from keepform.files.reading import PictureSource
 from keepform.files.writing import write_picture
-from keepform.progress import Step, silent
-from keepform.scene.scene import Scene
+from keepform.progress import Step
 
 
 @over_folders("photo")
@@ -42,16 +40,13 @@ def mask(
     returns the paths of those instead.
     """
     arguments = flattened(locals())
-    output, force, picture = arguments.get("output"), arguments.get("force", False), read_picture(photo)
+    selection, scene = selection_of(arguments), open_scene(arguments)
+    output, force, picture = arguments.get("output"), arguments.get("force", False), scene.photo
     paths = [] if output is None else mask_paths(output, picture.name)
     check_pictures_writable(paths, Picture(picture.pixels[..., :1]), None, force or resumes(output, force))
-    selection = replace(selection_of(arguments), exclude=exclude)
-    models, progress = models_of({**arguments, "segmenter": selection.segmenter}), arguments.get("progress") or silent
-    selected, remarks = selection.pick(
-        Scene(picture, device=arguments.get("device"), progress=progress, analysis=models)
-    )
+    selected, remarks = selection.pick(scene)
     for remark in remarks:
-        progress(Step(remark if isinstance(remark, str) else remark.text))
+        scene.progress(Step(remark if isinstance(remark, str) else remark.text))
     if paths:
         for path, shown in zip(paths, (marked(mask_picture(selected)), _overlay(picture, selected)), strict=True):
             if not is_finished(path, output, force, holds(shown.digest)):

@@ -5,9 +5,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from keepform.api.call import Call, Options, flattened, selection_of
+from keepform.api.call import Call, Selecting, flattened, selection_of
 from keepform.api.folders import over_folders
-from keepform.api.selection import Box, Point, Selection
+from keepform.api.selection import Point
 from keepform.declarations.operation import numbered
 from keepform.errors import UsageError
 from keepform.files.reading import PictureSource
@@ -19,12 +19,8 @@ from keepform.results import Result
 @over_folders("photo")
 def move(
     photo: PictureSource,
-    mask: PictureSource | Selection | Sequence[PictureSource | Selection] | None = None,
+    mask: PictureSource | Sequence[PictureSource] | None = None,
     *,
-    points: Sequence[Point] = (),
-    box: Box | None = None,
-    invert: bool | None = None,
-    grow: float = 0,
     find: str | Sequence[str] | None = None,
     by: Point | Sequence[Point] = (0, 0),
     scale: float | Sequence[float] = 1.0,
@@ -36,7 +32,7 @@ def move(
     exact_mask: bool = False,
     avoid_things: bool = False,
     seed: int = 0,
-    **options: Unpack[Options],
+    **options: Unpack[Selecting],
 ) -> Result:
     """Shifts, scales, turns (degrees, clockwise) or flips an object. With `copy`, the original stays too.
 

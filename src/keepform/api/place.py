@@ -1,12 +1,11 @@
 """`place`."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
-from keepform.api.call import Call, Options
+from keepform.api.call import Call, Selecting
 from keepform.api.folders import over_folders
-from keepform.api.selection import Box, Point, Selection, own_cut_out
+from keepform.api.selection import Point, own_cut_out
 from keepform.files.reading import PictureSource, read_picture
 from keepform.operations.place import OPERATION
 from keepform.results import Result
@@ -16,19 +15,15 @@ from keepform.results import Result
 def place(
     photo: PictureSource,
     subject: PictureSource,
-    mask: PictureSource | Selection | None = None,
+    mask: PictureSource | None = None,
     *,
-    points: Sequence[Point] = (),
-    box: Box | None = None,
-    invert: bool | None = None,
-    grow: float = 0,
     at: Point | None = None,
     scale: float | None = None,
     height: int | None = None,
     strength: float = 0.6,
     shadow: bool = True,
     seed: int = 0,
-    **options: Unpack[Options],
+    **options: Unpack[Selecting],
 ) -> Result:
     """Cuts the selected object out of `subject` and stands it in the photo, with the middle of its base `at`.
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from keepform.api.call import Call, Options
+from keepform.api.call import Call, Selecting
 from keepform.api.folders import over_folders
-from keepform.api.selection import Box, Point, Selection
+from keepform.api.selection import Selection
 from keepform.errors import InputError, UsageError
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource
@@ -16,12 +16,8 @@ from keepform.results import Result
 @over_folders("photo")
 def remove(
     photo: PictureSource,
-    mask: PictureSource | Selection | None = None,
+    mask: PictureSource | None = None,
     *,
-    points: Sequence[Point] = (),
-    box: Box | None = None,
-    invert: bool | None = None,
-    grow: float = 0,
     find: str | Sequence[str] | None = None,
     clear: bool = False,
     shadow: PictureSource | bool = True,
@@ -29,7 +25,7 @@ def remove(
     avoid_things: bool = False,
     tile: bool = False,
     seed: int = 0,
-    **options: Unpack[Options],
+    **options: Unpack[Selecting],
 ) -> Result:
     """Replaces an object with background. `shadow`, `exact_mask` and `avoid_things` are as in `move`.
 

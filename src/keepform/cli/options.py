@@ -118,7 +118,3 @@ def analysing(hidden: bool = False) -> Callable[[Any], Any]:
         click.option("--analysis/--no-analysis", default=None, hidden=hidden, help=purpose),
         model_flags("Another {role} model: hub id or folder.", "ID", hidden),
     )
-
-
-def joined(labels: tuple[str, ...]) -> str | None:
-    return ",".join(labels) if labels else None

@@ -42,11 +42,6 @@ def find_text(image: Image.Image) -> list[Line]:
     return [Line(text, float(score), box) for text, score, box in zip(texts, scores, boxes, strict=False)]
 
 
-def same_text(first: Iterable[Line | str], second: Iterable[Line | str]) -> bool:
-    """Whether both hold the same lines, as often, in any order."""
-    return line_counts(first) == line_counts(second)
-
-
 def line_counts(lines: Iterable[Line | str]) -> Counter[str]:
     """The lines as a multiset of their `comparable` forms."""
     return Counter(filter(None, (comparable(line if isinstance(line, str) else line.text) for line in lines)))

@@ -20,7 +20,7 @@ def mask(photo: str, find: tuple[str, ...], **values: Any) -> None:
     from keepform.api.mask import mask, mask_paths
 
     with printing_paths() as paths, progress_bars() as progress:
-        returned = mask(photo, find=options.joined(find), progress=progress, **values)
+        returned = mask(photo, find=find or None, progress=progress, **values)
         paths.extend(returned if isinstance(returned, list) else mask_paths(values["output"], photo))
 
 

@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from keepform.errors import InputError
-from keepform.files.atomic import atomic_write
+from keepform.files.atomic import write_file
 from keepform.files.cache import ModelCache
 from keepform.perception.analysis.findings import GRID, Thing
 
@@ -39,10 +39,9 @@ def read_part(path: Path) -> Part | None:
 
 def write_part(path: Path, part: Part, photo_name: str) -> None:
     header = json.dumps({"photo": {"name": photo_name}, "labels": part[1], "sha256": _digest(part)})
-    with contextlib.suppress(InputError), atomic_write(path, force=True) as partial:  # read-only or full
-        partial.write_bytes(
-            save({name: np.ascontiguousarray(one) for name, one in part[0].items()}, {"keepform": header})
-        )
+    content = save({name: np.ascontiguousarray(one) for name, one in part[0].items()}, {"keepform": header})
+    with contextlib.suppress(InputError):  # read-only or full
+        write_file(path, content, force=True)
     ModelCache().trim()
 
 
