@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from keepform import limits
 from keepform.declarations.operation import Outcome
@@ -15,24 +16,32 @@ from keepform.files.picture import Picture
 from keepform.files.reading import MIN_SIDE
 from keepform.files.source_type import SourceType
 from keepform.imaging.colour import as_rgb
-from keepform.imaging.resampling import resized, scaled, shape_of
+from keepform.imaging.resampling import Shape, resized, scaled, shape_of
+from keepform.operations.tiles.elements import find_elements
 from keepform.operations.variations.recipe import Generate
 from keepform.perception.analysis.findings import GRID
 from keepform.perception.analysis.labels import FIGURES
 from keepform.perception.critic import Critic, Flaws
+from keepform.perception.sam import EmbeddedImage
 from keepform.results import Doubt
 from keepform.scene.scene import Scene
-from keepform.synthesis.materials.arrangement import SMALL_TILE, Arrangement, arrange
+from keepform.synthesis.materials.arrangement import SMALL_TILE, best_overlap, collage, swatch_shape, wrapped
 from keepform.synthesis.materials.lattice import SIDE, Lattice, find_lattice
 from keepform.synthesis.materials.light import evenly_lit
 from keepform.synthesis.materials.normals import carried_normals, is_normal_map
+from keepform.synthesis.materials.quilt import Quilt
 from keepform.synthesis.materials.rendering import rendered
+from keepform.synthesis.materials.seams import Swatch
 from keepform.synthesis.materials.straightening import Straightening, levelling_of, straightening_of
-from keepform.synthesis.shiftmap.canvas import LEAST_SUBJECT
 from keepform.synthesis.source import Source, shrunk_to, side_of
 
-STANDS_OUT = 0.55  # the mean saliency of a thing that makes a photo a scene. One stone among many has less
-TRIES, FLAWED = 3, 0.3  # for a tile of about the photo's size; and the critic's limit
+# The share of the photo, and the mean saliency, of a thing that makes it a scene. One stone among many has less.
+LEAST_SUBJECT, STANDS_OUT = 0.035, 0.55
+MOST_CELLS = 45  # a finer pattern has no elements that a seam must go round
+# A photo stays in one piece if its usual element has this share of it, all have this share, and it has this size.
+LARGE, LEAST_COVERED, LEAST_WRAPPED = 0.004, 0.6, 64
+TRIES, FLAWED = 2, 0.3  # for a tile of about the photo's size; and the critic's limit
+PREVIEW = 600  # pixels
 SMALL_PART = 0.5  # of the photo's side: the user of a smaller tile is told of --scale
 
 
@@ -66,7 +75,7 @@ def _material_flag(recipe: Generate, maps: Sequence[Picture]) -> str | None:
 
 
 class _Tile(NamedTuple):
-    arrangement: Arrangement
+    quilt: Quilt
     picture: Picture
     is_flawed: bool
 
@@ -113,19 +122,48 @@ class Material:
         tile, doubts = last[1], []
         if tile.is_flawed and not layer:
             doubts = [Doubt(f"Seams may show in this tile of {tile.picture.name}. Check it, or try another --seed.")]
-        picture = self._layer(tile.arrangement, layer) if layer else tile.picture
+        picture = self._layer(tile.quilt, layer) if layer else tile.picture
         return Outcome(picture, list(self._remarks()), doubts, SourceType.EDITED)
 
     def _draw(self, seed: int, index: int) -> _Tile:
-        """The first tile that the critic passes, or else the best of a few. Later ones have fewer seams."""
+        """The first tile that the critic passes, or else the best of a few."""
         plane, rng, tried = self.straightening, np.random.default_rng([seed, index]), []
         for attempt in range(TRIES if side_of(plane.tile) < SMALL_TILE * side_of(self._shape) else 1):
-            arrangement = arrange(self._source, plane.tile, self._wrap, plane.basis, rng, whole=attempt > 0)
-            picture = self._layer(arrangement, 0)
+            if self._overlap and not (index or attempt):
+                quilt = wrapped(self._swatch, self._overlap, rng)
+            else:
+                quilt = collage(self._swatch, self._overlap or plane.tile, self._wrap, plane.basis, rng)
+            picture = self._layer(quilt, 0)
             if self._critic is None or (flaws := self._flaws(self._critic, picture)).worst < FLAWED:
-                return _Tile(arrangement, picture, False)
-            tried.append((flaws.mean, _Tile(arrangement, picture, True)))
+                return _Tile(quilt, picture, False)
+            tried.append((flaws.mean, _Tile(quilt, picture, True)))
         return min(tried, key=lambda pair: pair[0])[1]
+
+    @cached_property
+    def _swatch(self) -> Swatch:
+        shape, scene = swatch_shape(self._source.shape, self.straightening.tile), self._scene
+        elements = np.zeros(shape, np.int32)
+        is_fine = self.lattice and self.lattice.area < 1 / MOST_CELLS and self.lattice.stripes is None
+        if not is_fine and (name := scene.analyst.model("segmenter")):
+            image = Image.fromarray(np.uint8(255 * self._preview))
+            elements = find_elements(EmbeddedImage(image, name, scene.device), shape)
+        return Swatch(self._source, shape, elements)
+
+    @cached_property
+    def _overlap(self) -> Shape | None:
+        """The size of a tile that is the photo in one piece, if the size is free.
+
+        That suits large elements, which seams break. Finer textures are shuffled, which hides their broad changes.
+        """
+        swatch = self._swatch
+        is_free = all(self._wrap) and self._recipe.scale == 1 and not self._recipe.size and not self.lattice
+        is_coarse = swatch.element_area > LARGE * swatch.outliers.size and swatch.covered > LEAST_COVERED
+        return best_overlap(swatch) if is_free and is_coarse and min(swatch.shape) >= LEAST_WRAPPED else None
+
+    @cached_property
+    def _preview(self) -> np.ndarray:
+        """What the models see."""
+        return as_rgb(self._source.at(shrunk_to(self._source.shape, PREVIEW))[..., : self._source.colours])
 
     def _flaws(self, critic: Critic, tile: Picture) -> Flaws:
         """Round the corner where four copies meet, in a window of at most the photo's size."""
@@ -139,9 +177,8 @@ class Material:
 
     @cached_property
     def _critic(self) -> Critic | None:
-        name, source = self._scene.analyst.model("encoder"), self._source
-        small = source.at(shrunk_to(source.shape, SIDE))[..., : source.colours]
-        return Critic(as_rgb(small), name, self._scene.device) if name else None
+        name = self._scene.analyst.model("encoder")
+        return Critic(self._preview, name, self._scene.device) if name else None
 
     def _remarks(self) -> Iterator[str]:
         (height, width), name = self.straightening.tile, self.layers[0].name
@@ -150,9 +187,9 @@ class Material:
         if self._recipe.scale == 1 and (ratio := side_of(self._tile) / side_of(self._shape)) < SMALL_PART:
             yield f"A tile of {width}x{height} shows {ratio**2:.0%} of {name}. For all of it, give --scale {ratio:.2g}."
 
-    def _layer(self, arrangement: Arrangement, layer: int) -> Picture:
+    def _layer(self, quilt: Quilt, layer: int) -> Picture:
         def carry(values: np.ndarray, is_colour: bool = False) -> np.ndarray:
-            return rendered(arrangement, self.straightening, self._scaled(values), is_colour)
+            return rendered(quilt, self.straightening, self._scaled(values), is_colour)
 
         if self._is_normal_map(layer):
             pixels = carried_normals(self._values(layer), carry, self.straightening.turn)

@@ -1,5 +1,6 @@
 """Seamless materials: a texture and its maps, straightened, evenly lit, and rearranged as one.
 
 `lattice` finds a regular pattern and `straightening` fits it to the tile. `light` evens the colour, and `outliers`
-marks what to leave out. `arrangement` builds one shift map, which `rendering` applies to each picture of the set.
+marks what to leave out. `arrangement` says where the patches of a `quilt` go, `seams` says what their borders cost, and
+`rendering` applies the quilt to each picture of the set.
 """

@@ -19,9 +19,10 @@ SIDE = 400
 SHORTEST = 4  # pixels at that side: a finer pattern is grain
 LEAST_PEAK, MOST_PEAKS, MOST_TRIALS = 0.15, 10, 6
 LEAST_CELLS = 8
-REGULAR = 0.25  # the share of the variance that the mean cell has to explain
-NEARLY = 1.15  # a finer lattice wins if it leaves at most this many times as much unexplained as the best one
+REGULAR = 0.33  # the share of the variance that the mean cell has to explain
+NEARLY = 1.25  # a finer lattice wins if it leaves at most this many times as much unexplained as the best one
 STRIPED = 0.08  # the mean cell's weaker gradient over its stronger, in energy
+COLOUR = 0.5  # its weight against the edges
 KNOTS = 9  # a side, of the warp's local part
 POWERS = np.array([(x, y) for x in range(4) for y in range(4 - x)])
 # Ridge penalties, against one cell's weight: the warp is a shift and a shear first, and bends locally last.
@@ -70,27 +71,44 @@ def find_lattice(pixels: np.ndarray) -> Lattice | None:
 
 
 def _detail(pixels: np.ndarray) -> np.ndarray:
-    """Up to three principal components, with light and contrast evened out."""
-    sigma = side_of(shape_of(pixels)) / 14
-    detail = pixels - blurred(pixels, sigma)
-    flat = detail.reshape(-1, detail.shape[2])
-    detail = blurred(detail @ np.linalg.eigh(flat.T @ flat)[1][:, -3:], 0.6)
-    return detail / np.sqrt(blurred(np.square(detail).sum(2, keepdims=True), sigma) + 1e-5)
+    """The edges, which repeat even where each plank or brick has its own colour, and the colour's first component."""
+    sigma, flat = side_of(shape_of(pixels)) / 14, pixels.reshape(-1, pixels.shape[2])
+    tensor = structure_tensor(pixels, 1)
+    component = np.linalg.eigh(np.atleast_2d(np.cov(flat.T)))[1][:, -1:]
+    parts = [tensor / (tensor[..., :1] + 1e-6) ** 0.75, pixels @ component]
+    parts = [blurred(one, 0.6) - blurred(one, sigma) for one in parts]
+    edges, colour = (one / np.sqrt(blurred(np.square(one).sum(2, keepdims=True), sigma) + 1e-5) for one in parts)
+    return np.dstack([edges, COLOUR * colour])
+
+
+def structure_tensor(pixels: np.ndarray, sigma: float) -> np.ndarray:
+    """H x W x 3: the gradient's local energy, and its parts along the axes and along the diagonals."""
+    down, across = np.gradient(blurred(pixels, 0.7), axis=(0, 1))
+    return blurred(np.stack([across**2 + down**2, across**2 - down**2, 2 * across * down], 2).sum(3), sigma)
 
 
 def _proposals(detail: np.ndarray) -> Iterator[np.ndarray]:
     """Distinct bases from pairs of autocorrelation peaks, the strongest pairs first."""
     (height, width), side = shape_of(detail), side_of(shape_of(detail))
-    top, left = height // 3, width // 3
-    scores = cv2.matchTemplate(detail, detail[top:-top, left:-left], cv2.TM_CCOEFF_NORMED)
+    middle = detail[height // 3 : -(height // 3), width // 3 : -(width // 3)]
+    padded = np.pad(detail, [(height // 7,) * 2, (width // 7,) * 2, (0, 0)])  # for periods of up to half of the photo
+    scores = cv2.matchTemplate(padded, middle, cv2.TM_CCOEFF_NORMED)
+    top, left = np.array(scores.shape) // 2
     scores = (scores + scores[::-1, ::-1]) / 2
     is_peak = (scores == ndimage.maximum_filter(scores, 5)) & (scores > LEAST_PEAK)
     is_peak[[0, -1]] = is_peak[:, [0, -1]] = False
     peaks, heights = (np.argwhere(is_peak) - (top, left))[:, ::-1], scores[is_peak]
     lengths = np.linalg.norm(peaks, axis=1)
     kept = np.flatnonzero((lengths >= SHORTEST) & (peaks @ (1, width) > 0))
-    strength = heights - 0.5 * lengths / side  # of two equal peaks, the nearer
-    strongest, seen = kept[np.argsort(-strength[kept], kind="stable")[:MOST_PEAKS]], list[np.ndarray]()
+    # A peak counts by its rise from the lowest point on the way to it, since a ridge along a plank is no period.
+    ways = np.rint(np.linspace(0, peaks, 32)).astype(int) + np.array([left, top])
+    strength = heights - scores[ways[..., 1], ways[..., 0]].min(0) - 1.5 * lengths / side  # of two equal, the nearer
+    ranked, seen = kept[np.argsort(-strength[kept], kind="stable")], list[np.ndarray]()
+    aside = (
+        np.abs(peaks[ranked] @ (peaks[ranked[:1], ::-1] * (1, -1)).T).sum(1)
+        > 0.3 * lengths[ranked] * lengths[ranked[:1]]
+    )
+    strongest = [*ranked[~aside][: MOST_PEAKS // 2], *ranked[aside][: MOST_PEAKS // 2]]  # which are not all in one row
     pairs = sorted(itertools.combinations(strongest, 2), key=lambda pair: -strength[list(pair)].sum())
     bases = [peaks[list(pair)].T / side for pair in pairs]
     # Stripes have ridges for peaks: the first one along either axis gives their spacing.
@@ -137,7 +155,7 @@ def _grown(detail: np.ndarray, basis: np.ndarray) -> Lattice:
         if len(near) < 3:
             return replace(lattice, regularity=0)
         lattice = _aligned(lattice, near, cells)
-        if len(near) > 30 and lattice.regularity < REGULAR / 2:
+        if len(near) > 30 and lattice.regularity < REGULAR / 3:
             return lattice
     return replace(lattice, regularity=lattice.regularity * (len(near) >= LEAST_CELLS))
 

@@ -5,6 +5,7 @@ import numpy as np
 from scipy import ndimage
 
 from keepform.imaging.resampling import Shape, blurred, resized, shape_of
+from keepform.synthesis.materials.lattice import structure_tensor
 from keepform.synthesis.source import Source, shrunk_to, side_of
 
 SIDE, FOCUS_SIDE = 192, 1024  # of the map, and of the copy whose finest detail shows the focus
@@ -58,16 +59,10 @@ def _rarity(colour: np.ndarray, sharp: np.ndarray, size: int) -> np.ndarray:
 
 
 def _cross_grain(grey: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Where the grain leaves its commonest direction, as it does in perspective or round a knot."""
-    down, across = np.gradient(blurred(grey, 1))
-    # The structure tensor, as a complex number at twice the gradient's angle. Its length is the coherence.
-    products = resized(np.dstack([across**2 - down**2, 2 * across * down, across**2 + down**2]), shape_of(weight))
-    x, y, energy = np.moveaxis(blurred(products, 1.5 * POOLING * side_of(shape_of(weight))), 2, 0)
-    grain = (x + 1j * y) / (energy + 1e-9)
-    directed = (4 * np.abs(grain) - 1).clip(0, 1)
-    turns = np.abs(np.angle(grain * np.exp(2j * np.linspace(0, np.pi, 36, endpoint=False))[:, None, None])) / 2
-    options = directed * (1.5 * turns / ASKEW - 0.5).clip(0, 1)
-    best = options[(options * weight).sum((1, 2)).argmin()]
-    return (CROSS_GRAIN * best * np.clip(3 * (directed * weight).sum() / (weight.sum() + 1) - 1, 0, 1)).astype(
-        np.float32
-    )
+    """Where the grain leaves its usual direction, as it does in perspective. A herringbone has no usual one."""
+    tensor = resized(structure_tensor(grey[..., None], 1), shape_of(weight))
+    energy, x, y = np.moveaxis(blurred(tensor, 1.5 * POOLING * side_of(shape_of(weight))), 2, 0)
+    grain = (x + 1j * y) / (energy + 1e-9)  # at twice the gradient's angle. Its length is the coherence
+    usual = (grain * weight).sum() / (weight.sum() + 1)
+    askew = (0.75 * np.abs(np.angle(grain * usual.conjugate())) / ASKEW - 0.5).clip(0, 1)
+    return np.float32(CROSS_GRAIN) * askew * (4 * np.abs(grain) - 1).clip(0, 1) * (6 * np.abs(usual) - 1).clip(0, 1)

@@ -1,30 +1,52 @@
-"""One arrangement applied to any picture of a set, at full resolution."""
+"""One quilt applied to any picture of a set, at full resolution."""
 
+import cv2
 import numpy as np
 
+from keepform.imaging.poisson import solve_poisson
 from keepform.imaging.resampling import resized, sampled
-from keepform.synthesis.materials.arrangement import Arrangement
+from keepform.synthesis.materials.quilt import MARGIN, Quilt
+from keepform.synthesis.materials.seams import EMPTY
 from keepform.synthesis.materials.straightening import Straightening
-from keepform.synthesis.shiftmap.blend import pieces_of
-from keepform.synthesis.shiftmap.tone import poisson_correction
+from keepform.synthesis.source import side_of
+
+FEATHER = 0.7  # pixels of the swatch
+LARGEST_STEP = 0.1  # a larger one is where different things meet, and blending it would smudge both
+TONE_REACH = 0.1  # of the swatch's side: the distance over which a correction decays
 
 
-def rendered(arrangement: Arrangement, straightening: Straightening, photo: np.ndarray, is_colour: bool) -> np.ndarray:
-    """The pieces are feathered. Only colour is also Poisson blended, since a map's values are measurements."""
-    shift_map, shape = arrangement.shift_map, straightening.tile
-    pieces, level = list(pieces_of(shift_map, {})), shift_map.level.shape
+def rendered(quilt: Quilt, straightening: Straightening, photo: np.ndarray, is_colour: bool) -> np.ndarray:
+    """The patches are feathered. Only colour is also Poisson blended, since a map's values are measurements."""
+    picture, total = np.zeros((*quilt.tile, photo.shape[2]), np.float32), np.zeros((*quilt.tile, 1), np.float32)
+    for label in np.unique(quilt.labels):
+        corner, size, shift = quilt.patches[label]
+        own = quilt.labels[np.ix_(*quilt.lines(corner, size))] == label
+        weight = cv2.GaussianBlur(np.pad(own, MARGIN).astype(np.float32), (2 * MARGIN - 1,) * 2, FEATHER)
+        targets, places = [], []
+        for axis, length in enumerate(quilt.tile):
+            at = np.arange(-length, 2 * length) if quilt.wrap[axis] else np.arange(length)
+            place = (at + 0.5) * quilt.shape[axis] / length - 0.5 - corner[axis] + MARGIN
+            shown = np.interp(place, np.arange(weight.shape[axis]), weight.max(1 - axis)) > 0
+            targets.append(at[shown])
+            places.append(place[shown])
+        share, window = sampled(weight[..., None], *places), np.ix_(*map(np.mod, targets, quilt.tile))
+        picture[window] += share * straightening.read(photo, *map(np.add, targets, shift))
+        total[window] += share
+    picture /= total
     if is_colour:
-        picture = resized(poisson_correction(shift_map, pieces)[..., : photo.shape[2]], shape).copy()
-    else:
-        picture = np.zeros((*shape, photo.shape[2]), np.float32)
-    for piece in pieces:
-        targets, places, origins = [], [], []
-        for axis in (0, 1):
-            scale, own = level[axis] / shape[axis], np.flatnonzero(piece.weight.any(1 - axis))
-            place = ((np.arange(shape[axis]) + 0.5) * scale - 0.5).clip(0, level[axis] - 1) - piece.corner[axis]
-            targets.append(at := np.flatnonzero(np.isin(np.floor(place), own) | np.isin(np.ceil(place), own)))
-            places.append(place[at])
-            wraps = (at + 0.5) * scale < shift_map.label_set.starts[piece.label, axis]
-            origins.append(at + arrangement.shifts[piece.label][axis] + shape[axis] * wraps)
-        picture[np.ix_(*targets)] += sampled(piece.weight[..., None], *places) * straightening.read(photo, *origins)
+        picture[..., : quilt.swatch.colours] += resized(_tone_correction(quilt), quilt.tile)
     return picture
+
+
+def _tone_correction(quilt: Quilt) -> np.ndarray:
+    """Poisson blending (Perez et al., 2003): the offset that gives the tile its patches' own gradients."""
+    swatch, first = quilt.swatch, quilt.origins
+    colour, divergence = swatch.pixels[..., : swatch.colours].reshape(-1, swatch.colours), np.float32(0)
+    for axis, step in enumerate(swatch.steps):
+        second = quilt.following(axis)
+        jump = (colour[second] - colour[first + step] + colour[second - step] - colour[first]) / 2
+        jump *= ((second != EMPTY) & np.isinf(swatch.outline_costs(first, second, axis)))[..., None]
+        jump /= 1 + (np.abs(jump).max(2, keepdims=True) / LARGEST_STEP) ** 2
+        divergence = divergence + jump - np.roll(jump, 1, axis)
+    tone = solve_poisson(divergence, (TONE_REACH * side_of(swatch.shape)) ** -2, quilt.wrap)
+    return cv2.GaussianBlur(tone, (2 * MARGIN - 1,) * 2, FEATHER).reshape(tone.shape)  # as the seams are
