@@ -47,7 +47,7 @@ class Quilt:
 
     def seams(self) -> np.ndarray:
         """H x W: the cost of the seams below and to the right of each pixel."""
-        return sum(self.swatch.seam_costs(self.origins, self.following(axis), axis) for axis in (0, 1))
+        return np.add(*(self.swatch.seam_costs(self.origins, self.following(axis), axis) for axis in (0, 1)))
 
     def following(self, axis: int) -> np.ndarray:
         """The origin of each pixel's next neighbour along an axis."""

@@ -41,12 +41,13 @@ def rendered(quilt: Quilt, straightening: Straightening, photo: np.ndarray, is_c
 def _tone_correction(quilt: Quilt) -> np.ndarray:
     """Poisson blending (Perez et al., 2003): the offset that gives the tile its patches' own gradients."""
     swatch, first = quilt.swatch, quilt.origins
-    colour, divergence = swatch.pixels[..., : swatch.colours].reshape(-1, swatch.colours), np.float32(0)
+    colour = swatch.pixels[..., : swatch.colours].reshape(-1, swatch.colours)
+    divergence = np.zeros((*first.shape, swatch.colours), np.float32)
     for axis, step in enumerate(swatch.steps):
         second = quilt.following(axis)
         jump = (colour[second] - colour[first + step] + colour[second - step] - colour[first]) / 2
         jump *= ((second != EMPTY) & np.isinf(swatch.outline_costs(first, second, axis)))[..., None]
         jump /= 1 + (np.abs(jump).max(2, keepdims=True) / LARGEST_STEP) ** 2
-        divergence = divergence + jump - np.roll(jump, 1, axis)
+        divergence += jump - np.roll(jump, 1, axis)
     tone = solve_poisson(divergence, (TONE_REACH * side_of(swatch.shape)) ** -2, quilt.wrap)
     return cv2.GaussianBlur(tone, (2 * MARGIN - 1,) * 2, FEATHER).reshape(tone.shape)  # as the seams are
