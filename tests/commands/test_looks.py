@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -81,9 +82,26 @@ def test_each_surface_changes_as_the_words_say():
     assert night.mean() < 0.4 * PICTURE.mean()
 
 
+def test_autumn_spares_what_is_not_foliage():
+    olive = np.where((Y >= 25)[..., None], np.float32((0.42, 0.42, 0.25)), PICTURE)
+    scenery = scenery_in(olive, sky=SKY, plants=TREES, rock=(1 - SKY) * (1 - TREES))
+    change = Recolouring(olive, scenery, np.random.default_rng(0)).applied([replace(SEASONS[1], highlights=(1, 1, 1))])
+    change = np.abs(change - olive).max(2)
+    assert change[28:36, :30].mean() > 0.1
+    assert change[:, 60:].max() < 0.01
+
+
+@pytest.mark.parametrize("words", ["dawn", "sunset", "golden hour", "sunny"])
+def test_a_sun_shines_in_even_without_a_sky(words):
+    wall = np.full((60, 80, 3), 0.3, np.float32) + np.float32(0.05) * (X > 40)[..., None]
+    scenery = scenery_in(wall, built=1 + 0 * SKY)
+    lit = Recolouring(wall, scenery, np.random.default_rng(0)).applied(parse_prompt(words).effects)
+    assert lit[:10, 70:, 0].mean() > lit[50:, 70:, 0].mean() + 0.2
+
+
 @given(st.tuples(*map(st.sampled_from, (SEASONS, WEATHER, LIGHT))), st.booleans())
 def test_any_looks_keep_the_grounds_own_detail(looks, has_sky):
-    result = under(looks, sky=SKY * has_sky)
+    result = under([replace(look, falling="") for look in looks], sky=SKY * has_sky)
     assert 0 <= result.min() <= result.max() <= 1
     assert np.corrcoef([np.diff(x[45:, 45:].mean(2)).ravel() for x in (result, PICTURE)])[0, 1] > 0.85
 

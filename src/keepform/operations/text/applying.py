@@ -13,11 +13,14 @@ from keepform.operations.text.looks import SEASONS, Look, Palette
 from keepform.operations.text.recolouring import Recolouring, in_palette
 from keepform.operations.text.scenery import ramp, scenery_of
 from keepform.operations.text.words import Prompt
-from keepform.perception.probe import kind_shares, probed_features, skin_in
+from keepform.perception.hub import ENCODER
+from keepform.perception.patches import patch_features
+from keepform.perception.probe import kind_shares, skin_in
 from keepform.synthesis import media
 from keepform.synthesis.source import shrunk_to, side_of
 
 FEATHER_SIDE = 400
+PATCHES = 44  # a side: finer than the analysis, for small faces and gaps of sky
 CALM_THINGS = 0.35  # a medium draws things more closely than scenery, and skin more closely still
 
 
@@ -52,7 +55,7 @@ def _with_effects(
     shape, remarks = shape_of(colours), []
     if not all(isinstance(effect, Palette) for effect in prompt.effects):
         small = Picture(np.rint(255 * resized(colours, shrunk_to(shape, media.SIDE))).astype(np.uint8))
-        patches = kind_shares(probed_features(small.rgb(), device))
+        patches = kind_shares(patch_features(small.rgb(), ENCODER, device, PATCHES))
     if looks := [effect for effect in prompt.effects if isinstance(effect, Look)]:
         scenery = scenery_of(colours, patches)
         colours = Recolouring(colours, scenery, rng).applied(looks)

@@ -13,10 +13,17 @@ Gains = tuple[float, float, float]  # in linear light
 class Sky:
     zenith: Colour
     horizon: Colour
-    clouds: Gains = (0.7, 0.7, 0.7)  # exponents of the old sky's contrast
-    glow: Colour = (0, 0, 0)  # added around a low sun
-    overcast: float = 0  # the contrast of further clouds
+    contrast: Gains = (0.7, 0.7, 0.7)  # exponents of the old sky's contrast
+    clouds: Colour | None = None  # of new ones, where the old sky is blank
+    overcast: float = 0  # the contrast of a closed layer of cloud
     stars: bool = False
+
+
+@dataclass(frozen=True)
+class Sun:
+    glow: Colour  # added to the sky around it
+    glare: float  # and the share of that which spills over the land
+    low: bool = True  # at the horizon. Otherwise it is just outside the frame
 
 
 @dataclass(frozen=True)
@@ -24,15 +31,18 @@ class Look:
     name: str
     words: str  # a regular expression
     sky: Sky | None = None
+    sun: Sun | None = None
     shadows: Gains = (1, 1, 1)
     highlights: Gains = (1, 1, 1)
     saturation: float = 1
-    reflection: float = 0  # how far water takes the sky's new colours
+    contrast: float = 0  # added to the exponent of each pixel's ratio to its surroundings
+    lamps: float = 0  # how far the warm colours of buildings and people are lit as by lamps
+    reflection: float = 0.7  # how far water takes the sky's new colours
     backlight: float = 0  # how much darker what is far stands against the sky
-    haze: tuple[float, float] = (0, 0)  # the share of the horizon's colour in what is near, and in what is far
-    leaves: tuple[Colour, Colour, Colour] | None = None  # the hues of plants, from the darkest to the lightest
+    haze: float = 0  # the optical depth of the air up to the horizon
+    falling: str = ""  # "snow" or "rain"
+    leaves: tuple[Colour, ...] = ()  # the hues of plants, from the darkest to the lightest
     leaf_gain: float = 1
-    snow: bool = False
 
 
 SEASONS = (
@@ -40,19 +50,18 @@ SEASONS = (
         "snow",
         r"snow\w*|winter\w*|wintry|frost\w*|frozen|icy|blizzard|christmas|december|january|february",
         Sky((165, 182, 208), (222, 228, 238), (0.4, 0.4, 0.35)),
-        shadows=(0.9, 1, 1.25),
-        highlights=(0.95, 1, 1.08),
-        saturation=0.5,
-        reflection=0.6,
-        haze=(0, 0.18),
-        snow=True,
+        shadows=(0.85, 1, 1.35),
+        highlights=(0.93, 1, 1.1),
+        saturation=0.6,
+        haze=0.4,
+        falling="snow",
     ),
     Look(
         "autumn",
         r"autumn\w*|fall|october|november",
-        highlights=(1.08, 0.98, 0.85),
-        leaves=((140, 72, 42), (192, 118, 48), (205, 168, 62)),
-        leaf_gain=1.25,
+        highlights=(1.08, 1, 0.88),
+        leaves=((138, 84, 56), (178, 108, 54), (200, 142, 56), (204, 170, 72), (176, 160, 88)),
+        leaf_gain=1.3,
     ),
     Look(
         "drought",
@@ -62,7 +71,7 @@ SEASONS = (
         highlights=(1.15, 1.02, 0.78),
         saturation=0.75,
         reflection=0.3,
-        haze=(0.02, 0.25),
+        haze=0.3,
         leaves=((128, 102, 72), (168, 140, 92), (205, 182, 130)),
         leaf_gain=1.5,
     ),
@@ -70,7 +79,7 @@ SEASONS = (
         "spring",
         r"spring(time)?|april|lush|verdant",
         shadows=(1.15, 1.2, 1.1),
-        leaves=((62, 130, 50), (115, 175, 55), (175, 205, 95)),
+        leaves=((62, 130, 50), (115, 175, 55), (150, 195, 75)),
         leaf_gain=1.6,
     ),
 )
@@ -78,93 +87,104 @@ WEATHER = (
     Look(
         "fog",
         r"fog\w*|mist[ys]?|haz[ey]|smog\w*",
-        Sky((200, 204, 208), (208, 211, 213), (0.06, 0.06, 0.06)),
-        highlights=(0.7, 0.72, 0.75),
-        saturation=0.7,
-        haze=(0.14, 0.9),
+        Sky((186, 197, 208), (214, 221, 227), (0.1, 0.1, 0.1), overcast=0.04),
+        shadows=(0.6, 0.68, 0.75),
+        highlights=(0.55, 0.6, 0.66),
+        saturation=0.75,
+        haze=3,
     ),
     Look(
         "storm",
-        r"(thunder)?storm\w*|thunder|hurricane|tempest|gloomy",
-        Sky((48, 55, 66), (118, 126, 132), (0.8, 0.8, 0.7), overcast=0.55),
-        shadows=(0.55, 0.62, 0.68),
-        highlights=(0.36, 0.41, 0.45),
-        saturation=0.6,
-        reflection=0.7,
-        backlight=0.55,
-        haze=(0, 0.1),
+        r"(thunder)?storm\w*|thunder|hurricane|tempest|gloomy|rain(y|ing|fall)?|drizzl\w+",
+        Sky((40, 48, 62), (126, 138, 146), (0.8, 0.8, 0.7), overcast=0.6),
+        shadows=(0.4, 0.5, 0.6),
+        highlights=(0.38, 0.45, 0.52),
+        saturation=0.65,
+        contrast=0.1,
+        backlight=0.5,
+        haze=0.3,
+        falling="rain",
     ),
     Look(
         "overcast",
-        r"overcast|cloudy|rain(y|ing|fall)?|drizzl\w+|dull|gr[ae]y (day|sky|weather)",
-        Sky((165, 170, 178), (205, 208, 211), (0.4, 0.4, 0.4), overcast=0.18),
-        shadows=(1.05, 1.1, 1.15),
-        highlights=(0.62, 0.66, 0.7),
+        r"overcast|cloudy|dull|gr[ae]y (day|sky|weather)",
+        Sky((150, 156, 166), (205, 208, 211), (0.4, 0.4, 0.4), overcast=0.25),
+        shadows=(0.9, 0.96, 1.05),
+        highlights=(0.62, 0.66, 0.72),
         saturation=0.7,
-        reflection=0.6,
-        haze=(0.02, 0.25),
+        haze=0.3,
     ),
 )
 LIGHT = (
     Look(
         "night",
         r"(mid)?night(time)?|moon(lit|light)?|starry|after dark",
-        Sky((10, 18, 44), (46, 70, 116), (0.9, 0.9, 0.7), stars=True),
-        shadows=(0.13, 0.21, 0.4),
-        highlights=(0.14, 0.22, 0.38),
-        saturation=0.4,
-        reflection=0.5,
-        backlight=0.75,
+        Sky((8, 15, 40), (44, 70, 118), (0.9, 0.9, 0.7), stars=True),
+        shadows=(0.05, 0.11, 0.26),
+        highlights=(0.13, 0.24, 0.46),
+        saturation=0.3,
+        contrast=0.2,
+        lamps=0.3,
+        backlight=0.7,
     ),
     Look(
         "sunset",
         r"sun ?sets?|sundown|setting sun",
-        Sky((88, 92, 135), (250, 140, 62), (1.1, 0.65, 0.15), glow=(255, 200, 95)),
-        shadows=(0.6, 0.42, 0.45),
-        highlights=(1.05, 0.52, 0.2),
-        saturation=0.85,
-        reflection=0.7,
+        Sky((70, 76, 128), (250, 128, 52), (1.1, 0.65, 0.15), (250, 128, 92)),
+        Sun((255, 176, 84), 0.7),
+        shadows=(0.45, 0.3, 0.38),
+        highlights=(1.45, 0.66, 0.24),
+        saturation=0.8,
         backlight=0.6,
-        haze=(0, 0.05),
+        haze=0.05,
     ),
     Look(
-        "dusk",
+        "blue hour",
         r"twilight|dusk|blue hour|nightfall",
-        Sky((20, 52, 122), (92, 132, 200), (0.7, 0.6, 0.4), glow=(135, 100, 60)),
-        shadows=(0.25, 0.36, 0.75),
-        highlights=(0.2, 0.28, 0.58),
-        saturation=0.65,
-        reflection=0.7,
-        backlight=0.6,
+        Sky((10, 44, 130), (66, 128, 214), (0.7, 0.6, 0.4), (84, 108, 186)),
+        Sun((128, 110, 50), 0),
+        shadows=(0.07, 0.2, 0.68),
+        highlights=(0.24, 0.46, 0.95),
+        saturation=0.6,
+        contrast=0.25,
+        lamps=0.7,
+        backlight=0.55,
+        haze=0.12,
     ),
     Look(
         "dawn",
         r"dawn|sunrise|daybreak|first light|early morning",
-        Sky((150, 162, 212), (250, 190, 182), (0.7, 0.4, 0.25), glow=(170, 165, 115)),
-        shadows=(0.75, 0.72, 0.95),
-        highlights=(0.92, 0.64, 0.66),
-        saturation=0.75,
-        reflection=0.7,
+        Sky((118, 138, 204), (252, 178, 164), (0.7, 0.4, 0.25), (255, 176, 176)),
+        Sun((255, 192, 136), 0.6),
+        shadows=(0.3, 0.38, 0.72),
+        highlights=(1.3, 0.8, 0.66),
+        saturation=0.85,
+        contrast=0.15,
         backlight=0.5,
-        haze=(0.02, 0.18),
+        haze=0.16,
     ),
     Look(
         "golden hour",
         r"golden (hour|light|sun\w*)|evening|late afternoon|warm (sun)?light",
-        Sky((140, 160, 190), (255, 208, 135), (0.8, 0.55, 0.2), glow=(230, 205, 140)),
-        shadows=(0.95, 0.8, 0.65),
-        highlights=(1.35, 0.92, 0.45),
-        reflection=0.4,
+        Sky((128, 152, 186), (255, 200, 116), (0.8, 0.55, 0.2), (255, 218, 160)),
+        Sun((255, 204, 104), 0.65),
+        shadows=(0.8, 0.62, 0.48),
+        highlights=(1.6, 0.98, 0.36),
+        contrast=0.1,
+        reflection=0.5,
         backlight=0.3,
-        haze=(0, 0.06),
+        haze=0.06,
     ),
     Look(
         "sunshine",
         r"sunny|sunshine|sunlit|summer\w*|noon|midday|(clear|blue) (day|sky|skies)",
-        Sky((48, 120, 222), (165, 208, 245), (1, 0.5, 0.1)),
-        shadows=(1.3, 1.35, 1.3),
-        highlights=(1.3, 1.26, 1.1),
-        saturation=1.25,
+        Sky((44, 118, 220), (165, 208, 245), (1, 0.5, 0.1), (250, 250, 252)),
+        Sun((255, 238, 196), 0.7, low=False),
+        shadows=(1.1, 1.15, 1.2),
+        highlights=(1.7, 1.55, 1.15),
+        saturation=1.2,
+        contrast=0.15,
+        reflection=0.3,
     ),
 )
 

@@ -2,35 +2,43 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from keepform.files.picture import LUMA
 from keepform.imaging.colour import from_linear, to_linear
 from keepform.imaging.guided import guided
-from keepform.imaging.resampling import blurred, push_pull, resized, scaled, shape_of
-from keepform.operations.text.looks import WEATHER, Colour, Look, Palette, Sky
+from keepform.imaging.resampling import blurred, push_pull, resized, shape_of
+from keepform.operations.text import air
+from keepform.operations.text.looks import WEATHER, Colour, Look, Palette, Sky, Sun
 from keepform.operations.text.scenery import Scenery, ramp
 from keepform.synthesis.source import side_of
 
 SNOW = np.array([0.86, 0.9, 0.97], np.float32)
-STARS = 500
+LAMP = np.array([0.8, 0.66, 0.5], np.float32)
+DAYLIGHT = 0.45  # the land's bright parts in a well-exposed photo, for which the looks' gains are set
 
 
 class Recolouring:
     def __init__(self, colours: np.ndarray, scenery: Scenery, rng: np.random.Generator) -> None:
         self.colours, self.shape, self.small = colours, shape_of(colours), shape_of(scenery.water)
         self.scenery, self.rng, self.shrunk = scenery, rng, resized(colours, self.small)
-        self.y, self.x = np.indices(self.small, np.float32)[..., None] / np.array(self.small, np.float32).reshape(
-            2, 1, 1, 1
-        )
+        self.y, self.x = np.indices(self.small, np.float32)[..., None] / np.float32(self.small).reshape(2, 1, 1, 1)
+        self.open = resized(scenery.sky, self.small)
 
     def applied(self, looks: Sequence[Look]) -> np.ndarray:
         light = to_linear(self.colours)
+        daylight = self._daylight(resized(light, self.small))
         for look in looks:
-            land = self._lit(self._in_season(light, look), look)
-            sky = self._sky(light, look.sky) if look.sky and self.scenery.sky.any() else light
+            land = self._with_leaves(light, look) if look.leaves else light
+            land = self._with_snow(land) if look.falling == "snow" else land
+            glow = self._glow(look.sun) if look.sun else np.zeros((*self.small, 3), np.float32)
+            sky = self._sky(light, look.sky, glow) if look.sky and self.open.any() else light
+            if look.sky and look.falling != "snow":
+                land, daylight = _brightened(land, daylight), np.ones(3, np.float32)
+            land = self._lit(land, look, glow)
             light = land + self.scenery.sky * (sky - land)
+        for falling in filter(None, (look.falling for look in looks)):
+            light = _mixed(light, SNOW, (air.snowfall if falling == "snow" else air.rainfall)(self.shape, self.rng))
         return from_linear(light)
 
     def _full(self, small: np.ndarray) -> np.ndarray:
@@ -40,80 +48,106 @@ class Recolouring:
         """A map from 0 to 1 at full size, with the picture's own edges."""
         return guided(small, self.shrunk, 1.5, self.colours).clip(0, 1)
 
-    def _in_season(self, light: np.ndarray, look: Look) -> np.ndarray:
-        if not look.leaves and not look.snow:
-            return light
-        grey, side, scenery = _grey(light), side_of(self.shape), self.scenery
-        red, green, blue = np.split(blurred(self.colours, 1), 3, 2)
-        # A dull green counts in a plant, a clear one elsewhere, and only a strong one in water.
-        lead = (green - blue) / (green + 0.03) + self._full(0.14 * scenery.plants - 0.1 * scenery.water)
-        greenness = ramp(lead, 0.1, 0.26) * ramp(red / (green + 0.03), 1.2, 1.02)
-        leaves = greenness * self._outlined(1 - scenery.made)  # also on hills, and as water reflects them
-        relative = np.log((grey + 0.004) / (blurred(grey, side / 25) + 0.004))
-        if look.leaves:
-            # Trees differ from each other, while grass only dries.
-            level = 0.45 * blurred(relative, side / 400) + self._full(0.5 * self._noise(10, 1) * scenery.plants)
-            level += self._full(1.1 * blurred(scenery.ground, 3))
-            hues = np.stack([_linear(hue) / (_linear(hue) @ LUMA) for hue in look.leaves])
-            hue = np.dstack([np.interp(level[..., 0], (-1, 0, 1.3), stops).astype(np.float32) for stops in hues.T])
-            return light + leaves * (_brightened(grey, look.leaf_gain) * hue - light)
-        # Snow lies on the lit side of plants and rocks, and all over open ground.
-        plants, ground, rock = (self._outlined(share) for share in (scenery.plants, scenery.ground, scenery.rock))
-        cover = np.maximum(np.maximum(leaves, plants) * ramp(relative, -0.8, 0.5), rock * ramp(relative, -0.1, 0.5))
-        cover = np.maximum(cover, ground * ramp(relative, -2.2, -0.3) * ramp(grey, 0.001, 0.012))
-        daylight = 0.6 + 0.4 * ramp(blurred(grey, side / 25), 0, 0.1)
-        snow = SNOW * np.minimum(0.76 * np.exp((0.4 - 0.15 * ground) * relative), 1) * daylight
-        return _mixed(light + 0.85 * np.maximum(leaves, plants) * (grey - light), snow, cover)
+    def _daylight(self, light: np.ndarray) -> np.ndarray:
+        """Gains that take out part of the land's own exposure and cast, which would otherwise hide the new light."""
+        land, grey = 1.001 - self.open, _grey(light)
+        exposure = (DAYLIGHT / (np.quantile(grey, 0.95, weights=land, method="inverted_cdf") + 0.02)) ** 0.6
+        cast = (light * grey * land * (1.05 - self.scenery.plants) * (1.05 - self.scenery.water)).sum((0, 1)) + 1e-3
+        return np.float32(np.clip(exposure, 0.8, 2) * (cast @ LUMA / cast).clip(0.6, 1.8) ** 0.4)
 
-    def _lit(self, light: np.ndarray, look: Look) -> np.ndarray:
-        grey = _grey(light)
+    def _foliage(self) -> np.ndarray:
+        """What is green in plants and on the ground, and plainly green in the water that reflects them."""
+        scenery, (red, green, blue) = self.scenery, np.split(blurred(self.colours, 0.8), 3, 2)
+        growing = np.maximum(scenery.plants, np.maximum(scenery.ground, scenery.water))
+        # Shaded leaves are dull, whereas what is pale between leaves is sky or a fence.
+        lead = (green - blue) / (green + 0.03) + self._full(scenery.plants) * (0.55 - 1.3 * blue).clip(-0.2, 0.4)
+        lead -= self._full(0.12 * scenery.water)
+        greenness = ramp(lead, 0.08, 0.24) * ramp(red / (green + 0.03) - self._full(0.1 * scenery.plants), 1.08, 0.95)
+        return greenness * self._outlined(ramp(blurred(growing, 1.5), 0.05, 0.5) * (1 - scenery.made))
+
+    def _with_leaves(self, light: np.ndarray, look: Look) -> np.ndarray:
+        """Each crown has its own hue, and is lighter in hue where it is lit. Grass takes the last one."""
+        grey, side = _grey(light), side_of(self.shape)
+        crowns = air.fractal(self.small, 9, self.rng) * 0.35 + 0.7 * blurred(self.scenery.ground, 2)
+        level = 0.25 * blurred(_relative(grey), side / 500) + self._full(self.scenery.followed(crowns))
+        hues = np.stack([_linear(hue) / (_linear(hue) @ LUMA) for hue in look.leaves])
+        stops = np.linspace(-0.6, 0.65, len(hues))
+        hue = np.dstack([np.interp(level[..., 0], stops, channel).astype(np.float32) for channel in hues.T])
+        return light + self._foliage() * (_brightened(grey, look.leaf_gain) * hue - light)
+
+    def _with_snow(self, light: np.ndarray) -> np.ndarray:
+        """Snow lies on the lit side of plants and rocks, and all over open ground."""
+        scenery, grey = self.scenery, _grey(light)
+        plants, ground, rock = (self._outlined(share) for share in (scenery.plants, scenery.ground, scenery.rock))
+        plants, relative = np.maximum(self._foliage(), plants), _relative(grey)
+        cover = np.maximum(plants * ramp(relative, -0.8, 0.5), rock * ramp(relative, -0.2, 0.6))
+        cover = np.maximum(cover, ground * ramp(relative, -2.2, -0.3)) * ramp(grey, -0.003, 0.015)
+        daylight = 0.6 + 0.4 * ramp(blurred(grey, side_of(self.shape) / 25), 0, 0.1)
+        snow = SNOW * np.minimum(0.76 * np.exp((0.4 - 0.15 * ground) * relative), 1) * daylight
+        return _mixed(light + 0.75 * plants * (grey - light), snow, cover)
+
+    def _lit(self, light: np.ndarray, look: Look, glow: np.ndarray) -> np.ndarray:
+        grey, scenery = _grey(light), self.scenery
         shadows, highlights = np.array([look.shadows, look.highlights], np.float32)
-        gains = shadows + np.sqrt(grey.clip(0, 1)) * (highlights - shadows)
+        share, relative = np.sqrt(grey.clip(0, 1)), _relative(grey)
+        if look.sun and look.sun.low:  # it lights what is near it and what faces it, and the sky lights the rest
+            share = (share * self._full(0.55 + np.sqrt(_grey(glow))) + 0.15 * relative).clip(0, 1)
+        gains = (shadows + share * (highlights - shadows)) * np.exp(look.contrast * relative.clip(-1.5, 1))
         lit = _brightened((grey + look.saturation * (light - grey)).clip(0), gains)
-        if not look.sky or not (self.scenery.sky.any() or self.scenery.water.any() or look in WEATHER):
-            return lit  # nothing is far away
-        zenith, horizon, distance = _linear(look.sky.zenith), _linear(look.sky.horizon), self.scenery.distance
-        if look.reflection and self.scenery.water.any():
-            mirrored = zenith + (0.15 + 0.7 * distance**2) * (horizon - zenith)
-            share = look.reflection * self._outlined(self.scenery.water) * ramp(grey, 0.9, 0.3)  # not foam
+        if look.lamps:
+            red, _, blue = np.split(blurred(self.colours, 1), 3, 2)
+            lit += look.lamps * ramp(red - blue, 0.02, 0.4) * self._outlined(scenery.made) * (LAMP * light - lit)
+        if not look.sky:
+            return lit
+        zenith, horizon, distance = _linear(look.sky.zenith), _linear(look.sky.horizon), scenery.distance
+        if scenery.water.any():
+            mirrored = zenith + (0.15 + 0.7 * distance**2) * (horizon - zenith) + 0.5 * glow
+            share = look.reflection * self._outlined(scenery.water) * ramp(grey, 0.9, 0.3)  # not foam
             share *= ramp(grey, 0, 0.08)  # nor the banks' images
             lit += share * (_grey(lit) * self._full(mirrored / _grey(mirrored)) - lit)
-        lit *= self._outlined(1 - look.backlight * distance**2)
-        near, most = look.haze
-        return _mixed(lit, horizon, self._outlined(near + (most - near) * distance**2)) if most else lit
+        if self.open.any() or scenery.water.any():
+            lit *= self._outlined(1 - look.backlight * distance**2)
+        if look.haze and (self.open.any() or scenery.water.any() or look in WEATHER):  # or nothing is far away
+            banks = np.exp(0.32 * air.fractal(self.small, 1.8, self.rng, 3))
+            depth = look.haze * (0.03 + distance**2.2) * banks
+            lit = _mixed(lit, horizon, 0.93 * self._outlined(1 - np.exp(-depth)))
+        if look.sun:
+            lit += (1 - lit) * self._full(look.sun.glare * (glow**1.5 * _linear(look.sun.glow) ** 0.3).clip(0, 1))
+        return lit
 
-    def _sky(self, light: np.ndarray, sky: Sky) -> np.ndarray:
+    def _glow(self, sun: Sun) -> np.ndarray:
+        """A low sun stands where the sky is open and bright. Any other shines in over the brighter top corner."""
+        horizon, bright = self.scenery.horizon, _clouds(self.shrunk)
+        if low := sun.low and self.open.mean() > 0.03:
+            weight = blurred(self.open * np.minimum(self.y / horizon, 1) ** 3 * bright, side_of(self.small) / 16)
+            row, column = np.unravel_index((weight * np.sin(np.pi * self.x) ** 0.3).argmax(), weight.shape)[:2]
+            y, x = self.y[(self.open[:, column] > 0.5).sum().clip(row, len(weight) - 1), 0, 0], self.x[0, column, 0]
+        else:
+            halves = np.array_split((bright + self.open)[: len(bright) // 3 + 1], 2, 1)
+            y, x = -0.03, 0.06 if halves[0].sum() > halves[1].sum() else 0.94
+        way = (self.x - x) * self.small[1] / side_of(self.small) + 1j * (self.y - y) * self.small[0] / side_of(
+            self.small
+        )
+        return _linear(sun.glow) * air.sunlight(way, low, sun.glare > 0, self.rng)
+
+    def _sky(self, light: np.ndarray, sky: Sky, glow: np.ndarray) -> np.ndarray:
         """The new gradient, times the old sky's contrast with its own. A wire across it stays dark."""
-        horizon, where = self.scenery.horizon, resized(self.scenery.sky, self.small)
-        height, old = np.minimum(self.y / horizon, 1), _clouds(resized(light, self.small))
+        height, old = np.minimum(self.y / self.scenery.horizon, 1), _clouds(resized(light, self.small))
         top, bottom = np.array([sky.zenith, sky.horizon], np.float32) / 255
         shade = to_linear(top + height**1.4 * (bottom - top))
-        # A low sun stands where the sky is open and bright.
-        sun = blurred(where * height**4 * old, side_of(self.small) / 20).sum(0).argmax() / self.small[1]
-        shade += _linear(sky.glow) * np.exp(-np.hypot((self.x - sun) / 0.35, (self.y - horizon) / (0.35 * horizon)))
-        if sky.overcast:
-            shade *= np.exp(sky.overcast * self._noise(3, 2.5) * (1 - 0.6 * height))
-        old = blurred(push_pull(old, where[..., 0] > 0.9), side_of(self.small) / 8)
+        old = blurred(push_pull(old, self.open[..., 0] > 0.9), side_of(self.small) / 8)
         contrast = np.log((_clouds(light) + 0.01) / (self._full(old) + 0.01))
+        layer = air.cloud_layer(height, self.x, self.rng)
+        if sky.clouds:
+            blank = ramp(np.average(np.abs(resized(contrast, self.small)), weights=self.open**4 + 1e-9), 0.25, 0.08)
+            shade += 0.75 * blank * ramp(layer, 0.1, 1.6) * (_linear(sky.clouds) - shade)
+        shade = shade * np.exp(sky.overcast * layer) + glow
         clouds = contrast.clip(-0.7, 1)
-        exponent = clouds * np.array(sky.clouds, np.float32) + np.minimum(contrast - clouds, 0) * max(sky.clouds)
+        exponent = clouds * np.array(sky.contrast, np.float32) + np.minimum(contrast - clouds, 0) * max(sky.contrast)
         new = self._full(shade) * np.exp(exponent)
-        return new + self._stars() * self._full(1 - height) * ramp(contrast, 0.4, 0) if sky.stars else new
-
-    def _noise(self, cells: float, stretch: float) -> np.ndarray:
-        """Fractal, with a deviation of 1, from this many cells a side."""
-        total = np.zeros(self.small, np.float32)
-        for octave in range(5):
-            rows, columns = scaled(self.small, cells * 2**octave / side_of(self.small))
-            noise = self.rng.standard_normal((round(rows * stretch) + 1, columns + 1))
-            total += 0.55**octave * resized(noise, self.small, cv2.INTER_CUBIC)
-        return ((total - total.mean()) / total.std())[..., None]
-
-    def _stars(self) -> np.ndarray:
-        stars, sigma = np.zeros((*self.shape, 1), np.float32), max(0.5, side_of(self.shape) / 1500)
-        count = min(STARS, round(side_of(self.shape) / 2))
-        stars[*self.rng.integers(self.shape, size=(count, 2)).T, 0] = 3 * sigma**2 * self.rng.random(count) ** 6
-        return blurred(stars, sigma)
+        if sky.stars:
+            new += air.stars(self.shape, self.rng) * self._full(1 - height) * ramp(contrast, 0.4, 0)
+        return new
 
 
 def in_palette(colours: np.ndarray, palette: Palette) -> np.ndarray:
@@ -130,6 +164,11 @@ def _linear(colour: Colour) -> np.ndarray:
 
 def _grey(light: np.ndarray) -> np.ndarray:
     return (light @ LUMA)[..., None]
+
+
+def _relative(grey: np.ndarray) -> np.ndarray:
+    """The log ratio of each pixel to its surroundings."""
+    return np.log((grey + 0.004) / (blurred(grey, side_of(shape_of(grey)) / 25) + 0.004))
 
 
 def _clouds(light: np.ndarray) -> np.ndarray:

@@ -29,6 +29,11 @@ class Scenery:
     made: np.ndarray  # buildings and things, which no season changes
     distance: np.ndarray  # 0 at the bottom of the picture, and 1 at the horizon
     horizon: float  # as a share of the height
+    lab: np.ndarray
+
+    def followed(self, values: np.ndarray) -> np.ndarray:
+        """A small map, made even within each of the picture's shapes."""
+        return smoothed(values, self.lab, side_of(shape_of(values)) / 25, 3 * EDGE)
 
 
 def ramp(values: np.ndarray, zero: float, one: float) -> np.ndarray:
@@ -61,7 +66,7 @@ def scenery_of(colours: np.ndarray, patches: dict[str, np.ndarray]) -> Scenery:
     horizon = max(0.25, float(np.quantile(rows, 0.99)) / shape[0]) if sky.any() else 0.25
     water, plants, ground, rock = (ramp(kinds[kind], 0.1, 0.7) for kind in ("water", "plants", "ground", "rock"))
     made = ramp(kinds["built"] + kinds["thing"] + kinds["skin"], 0.5, 0.95)
-    return Scenery(sky, water, plants, ground, rock, made, _distance(kinds, small, horizon), horizon)
+    return Scenery(sky, water, plants, ground, rock, made, _distance(kinds, small, horizon), horizon, lab)
 
 
 def _gap_to(sure: np.ndarray, lab: np.ndarray) -> np.ndarray:
@@ -99,5 +104,5 @@ def _distance(kinds: dict[str, np.ndarray], small: np.ndarray, horizon: float) -
     things = kinds["thing"] + kinds["skin"]
     parts, count = ndimage.label(things[..., 0] > 0.5)
     feet = np.append(0, ndimage.minimum(level[..., 0], parts, np.arange(1, count + 1)))[parts]
-    distance = level * (1 - 0.3 * kinds["built"] - 0.15 * kinds["plants"])
+    distance = level * (1 - 0.3 * kinds["built"] - 0.12 * kinds["plants"] - 0.2 * kinds["rock"])
     return distance + ramp(things, 0.3, 0.7) * (push_pull(feet[..., None], parts > 0) - distance)
