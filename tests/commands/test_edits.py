@@ -143,7 +143,7 @@ def test_a_face_keeps_its_features_and_a_calm_surface(monkeypatch):
         for y in (blind, seeing)
     ]
     assert fits[1] > fits[0] + 0.2
-    assert np.array_equal(blind[:120, :25], seeing[:120, :25])
+    assert np.abs(blind.astype(int) - seeing)[:120, :25].mean() < 8  # the backdrop keeps the style
 
 
 def test_at_the_papers_presets_the_network_draws_the_style_and_the_pasted_object(toy, monkeypatch):

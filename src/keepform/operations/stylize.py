@@ -15,16 +15,16 @@ from keepform.files.source_type import SourceType
 from keepform.imaging.colour import as_rgb
 from keepform.imaging.resampling import push_pull, resized, scaled, shape_of
 from keepform.operations.text.edit import TextEdit, models_for_text
+from keepform.operations.text.scenery import calm_in, fine_shares
 from keepform.operations.variations.recipe import Words
-from keepform.perception.analysis.analyst import Analyst
-from keepform.perception.hub import TEXT_MODEL, VGG
-from keepform.perception.probe import shares_from, skin_in
+from keepform.perception.hub import ENCODER, TEXT_MODEL, VGG
 from keepform.scene.direct import from_sketch
 from keepform.scene.scene import Scene
 from keepform.synthesis.source import side_of
 from keepform.synthesis.styling import brushed, calmed, recoloured, solid
 
 MAX_RATIO = 2.5  # the content may be this many times the style's side before the strokes are enlarged with it
+CALM = (0, 0.1, 0.45, 1), (0.1, 0.28, 0.6, 0.8)  # how much of their own look scenery, buildings, things and skin keep
 FORMS = 0.67  # the least side of the style, as a share of the content's, when its larger forms are matched
 
 
@@ -81,8 +81,9 @@ def _brushed(scene: Scene, recipe: Stylize, content: Picture) -> Outcome:
         small = transferred(as_rgb(pixels), as_rgb(style), max(zoom, forms), recipe.strength, device, scene.progress)
     small = small if colours == 3 else small.mean(2, keepdims=True)
     painted = brushed(small, pixels, style, zoom, recipe.strength, rng, scene.progress)
-    if shares := shares_from(Analyst(content, scene.models, scene.device, scene.progress)):
-        painted = calmed(painted, unstyled, skin_in(as_rgb(unstyled), shares))
+    if scene.analyst.model("encoder") == ENCODER:
+        calm = calm_in(as_rgb(unstyled), fine_shares(as_rgb(unstyled), scene.device))
+        painted = calmed(painted, unstyled, np.interp(calm, *CALM).astype(np.float32) * min(1, 1.6 - recipe.strength))
     if (style == style[..., :1]).all():  # grey saved as RGB
         painted[:] = painted.mean(2, keepdims=True)
     # The metadata is the content's. Every pixel is new, so neither file's JPEG tables suit it.

@@ -1,10 +1,11 @@
 """Drawing a picture in an artist's medium, by filters that follow its edges and so can add no object.
 
-Each takes RGB at up to `SIDE`, a map from 0 to 1 of where the surface must stay calm, as skin must, and a generator.
+Each takes RGB, a map from 0 to 1 of where the surface must stay calm, as skin must, and a generator.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -14,10 +15,12 @@ from keepform.files.picture import LUMA
 from keepform.imaging.colour import lab_of
 from keepform.imaging.resampling import Shape, blurred, resized, scaled, shape_of
 from keepform.imaging.smoothing import smoothed
+from keepform.synthesis.source import side_of
 
-LEAST_SIDE, SIDE = 680, 1000  # pictures are drawn between these sizes, at which the lengths in pixels suit them
+CELLS, CELLS_WITH_SKIN = 125, 165  # a side, in pixel art
 PAPER = np.array([0.985, 0.97, 0.94], np.float32)
 BRUSHES = (22, 0), (13, 0.06), (7, 0.11), (3, 0.26)  # each one's width, and the least error that it paints over
+SWIRLING_BRUSHES = (11, 0), (7, 0), (6, 0.05), (3, 0.3)
 
 
 def watercolour(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -36,12 +39,15 @@ def watercolour(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator)
     return PAPER * (washes * (1 - (1 - washes) * (density - 1)) * 1.09).clip(0, 1) + 0.006 * grain
 
 
-def oil_paint(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Curved strokes from ever finer brushes, lit as a relief (Hertzmann, 1998 and 2002)."""
-    shape, colours = shape_of(colours), (0.04 + colours + 0.3 * (colours - _grey(colours))).clip(0, 1)
-    flow = _tangents(colours, 5, rng)
+def oil_paint(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator, swirl: float = 0) -> np.ndarray:
+    """Curved strokes from ever finer brushes, lit as a relief (Hertzmann, 1998 and 2002).
+
+    With a `swirl` of 1 they are narrow, broken into blues and yellows, and eddy wherever the picture is plain.
+    """
+    shape, colours = shape_of(colours), (0.04 + colours + (0.3 + 0.35 * swirl) * (colours - _grey(colours))).clip(0, 1)
+    flow = _tangents(colours + 0.25 * swirl * (1 - calm) * _noise(shape, 130, rng), 5 + 5 * swirl, rng)
     canvas = (255 * np.dstack([blurred(colours, 4), np.full(shape, 0.5)])).astype(np.uint8)  # colour and height
-    for width, least in BRUSHES:
+    for width, least in SWIRLING_BRUSHES if swirl else BRUSHES:
         goal, cells = blurred(colours, width / 4), scaled(shape, 1 / width)
         error = resized(np.linalg.norm(goal - canvas[..., :3] / np.float32(255), axis=2, keepdims=True), cells)
         seeds = rng.permutation(np.argwhere((error * (1 + 4 * resized(calm, cells)))[..., 0] >= least))
@@ -49,6 +55,7 @@ def oil_paint(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -
         paint, loose = _at(goal, seeds), 1 - 0.7 * _at(calm, seeds)
         ends = [_traced(seeds, way * _at(flow, seeds), flow, goal, width) for way in (1, -1)]
         jitter = rng.normal(0, 0.04, (len(seeds), 1)) + rng.normal(0, 0.018, paint.shape)
+        jitter += swirl * rng.normal(0, 0.085, (len(seeds), 1)) * np.array([1.3, 1, -0.1])
         paint = np.c_[paint + loose * jitter, rng.random(len(seeds))].clip(0, 1) * 255
         paths = np.rint(8 * np.stack([*ends[0][::-1], seeds, *ends[1]], 1)).astype(np.int32)
         for path, colour in zip(paths, paint.tolist(), strict=True):
@@ -56,7 +63,8 @@ def oil_paint(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -
     painted, height = np.split(canvas / np.float32(255), [3], 2)
     height = blurred(height + 0.45 * _along(_noise(shape, 1.8, rng), flow, 9), 0.8)
     relief = 0.22 * (1 - 0.7 * calm) * np.sum(np.gradient(height, axis=(0, 1)), 0)
-    return painted + 0.5 * calm * (colours - painted) + relief * (0.4 + painted)
+    painted += 0.5 * calm * (colours - painted) + relief * (0.4 + painted)
+    return painted * (1 - 0.5 * _lines(_grey(colours), calm, 0.012, rng)) if swirl else painted
 
 
 def pencil(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -72,27 +80,45 @@ def pencil(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -> n
 
 
 def ink(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The extended difference of Gaussians along the edges' flow (Winnemöller et al., 2012)."""
-    grey = _levelled(colours)
-    return PAPER * (0.53 + 0.47 * np.tanh(12 * (grey - 0.3 + 0.1 * calm - 20 * _ridges(grey, 1.1, rng))))
+    """Pen lines along the edges' flow (Winnemöller et al., 2012), over hatching. Skin gets a wash in its place."""
+    shape, grey = shape_of(colours), _levelled(colours)
+    tone, (x, y) = _washes(grey, calm, 5, 0.02), np.split(_grid(shape) + 0.7 * _noise(shape, 30, rng), 2, 2)
+    hatching, loose = np.ones_like(grey), (1.25 - 1.4 * calm).clip(0, 1)
+    for across, darkest in ((x + y, 0.6), (x - y, 0.36)):
+        hatching *= 1 - (np.sin(0.72 * across) + (6 * (darkest - tone)).clip(-1, 1.05) - 0.6).clip(0, 0.8)
+    wash = (_stepped(tone, 5, 5) * (1 - calm) + calm * tone + 0.12) * 1.15
+    shade = loose * hatching * (0.55 + tone).clip(0, 1) + (1 - loose) * wash.clip(0, 1)
+    return PAPER * (0.07 + 0.93 * shade * np.tanh(8 * grey) * (1 - _lines(grey, calm, 0.007, rng)))
 
 
 def cartoon(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Flat colours in soft steps, with drawn outlines (Winnemöller et al., 2006)."""
-    flat = _along(_washes(colours ** np.float32(0.85), calm, 12, 0.022), _tangents(colours, 3, rng), 4)
-    grey = _grey(flat)
-    lines = (110 * (_ridges(_grey(colours) ** 0.8, 1.3, rng) - 0.008)).clip(0, 1)
-    return (flat + (1 - 0.6 * calm) * (_stepped(grey, 7, 8) - grey) + 0.35 * (flat - grey)) * (1 - 0.85 * lines)
+    bright = colours ** np.float32(0.78)
+    flat = _washes(bright, calm, 14, 0.016)
+    grey, lines = _grey(flat), _lines(_grey(bright), calm, 0.009, rng)
+    flat += (1 - 0.7 * calm) * (_stepped(grey, 7, 10) - grey) + (0.45 - 0.3 * calm) * (flat - grey)
+    return flat * (1 - 0.85 * lines)
 
 
 def pixel_art(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Large pixels in a palette that k-means finds."""
-    small = resized(colours + 0.8 * (colours - blurred(colours, 6)), scaled(shape_of(colours), 1 / 8))
-    points = (small + 0.3 * (small - _grey(small))).reshape(-1, 3).clip(0, 1)
-    distinct = points[np.unique(np.rint(20 * points), return_index=True, axis=0)[1]]  # so that rare colours count
-    palette = kmeans(distinct, min(40, len(distinct)), 1, seed=rng)[0]
-    pixels = palette[vq(points, palette)[0]].reshape(small.shape)
-    return cv2.resize(pixels, colours.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    """Square cells with dark outlines, lightly dithered in a palette that k-means finds. People get smaller cells."""
+    shape = shape_of(colours)
+    cell = max(2, round(side_of(shape) / (CELLS_WITH_SKIN if (calm > 0.8).any() else CELLS)))
+    cells = -(-shape[0] // cell), -(-shape[1] // cell)
+    small, calm = resized(colours, cells) ** np.float32(0.88), resized(calm, cells)
+    flat = smoothed(small, lab_of(small), 2.5, 0.02)
+    flat += calm * (small - flat)
+    edges = _grey(flat - blurred(flat, 1))
+    flat = (flat + 0.5 * (1 - 0.7 * calm) * (flat - _grey(flat)) + 0.4 * edges + np.minimum(edges + 0.015, 0)).clip(
+        0, 1
+    )
+    points = flat.reshape(-1, 3)
+    distinct = points[np.unique(np.rint(24 * points), return_index=True, axis=0)[1]]  # so that rare colours count
+    sample = np.vstack([distinct, rng.choice(points, len(distinct), p=(calm + 0.1).ravel() / (calm + 0.1).sum())])
+    palette = kmeans(sample, min(36, len(distinct)), 1, seed=rng)[0]
+    dither = 0.03 * (1 - calm) * (np.indices(cells).sum(0)[..., None] % 2 - 0.5)
+    pixels = palette[vq((flat + dither).reshape(-1, 3), palette)[0]].reshape(flat.shape)
+    return pixels.repeat(cell, 0).repeat(cell, 1)[: shape[0], : shape[1]]
 
 
 @dataclass(frozen=True)
@@ -100,15 +126,17 @@ class Medium:
     name: str
     words: str  # a regular expression
     draw: Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
+    sides: tuple[float, float] = (900, 1100)  # it is drawn between these sizes, which its lengths in pixels suit
 
 
 # The most particular words come first.
 MEDIA = (
     Medium("a watercolour painting", r"water ?colou?rs?|aquarelle|gouache", watercolour),
-    Medium("pixel art", r"pixel(s|l?ated)?|(8|16).?bit", pixel_art),
+    Medium("pixel art", r"pixel(s|l?ated)?|(8|16).?bit", pixel_art, (1, np.inf)),
     Medium("a cartoon", r"cartoon\w*|comics?|anime|cel.shad\w+|illustration", cartoon),
     Medium("an ink drawing", r"ink|pen|line (art|drawing)|woodcut|linocut|manga", ink),
-    Medium("an oil painting", r"oils?|acrylics?|impasto|impressionis\w+|van gogh|monet|brush ?strokes", oil_paint),
+    Medium("a swirling oil painting", r"van gogh|swirl\w*|expressionis\w+", partial(oil_paint, swirl=1), (750, 900)),
+    Medium("an oil painting", r"oils?|acrylics?|impasto|impressionis\w+|monet|brush ?strokes", oil_paint),
     Medium("a pencil drawing", r"pencil|graphite|charcoal|sketch\w*|drawing|drawn", pencil),
     Medium("an oil painting", r"paint(ing|ed|erly)", oil_paint),
 )
@@ -127,8 +155,8 @@ def _levelled(colours: np.ndarray) -> np.ndarray:
 
 def _washes(colours: np.ndarray, calm: np.ndarray, reach: float, edge: float) -> np.ndarray:
     """Without fine texture, but with a face's features."""
-    plain = cv2.medianBlur((255 * colours).astype(np.uint8), 7) / np.float32(255)
-    plain += calm * (colours - plain)
+    plain = cv2.medianBlur((255 * colours).astype(np.uint8), 7).reshape(colours.shape) / np.float32(255)
+    plain += np.sqrt(calm) * (colours - plain)
     flat = smoothed(plain, lab_of(plain), reach, edge)
     return flat + 0.5 * calm * (plain - flat)
 
@@ -136,6 +164,12 @@ def _washes(colours: np.ndarray, calm: np.ndarray, reach: float, edge: float) ->
 def _stepped(grey: np.ndarray, steps: int, sharpness: float) -> np.ndarray:
     whole, part = np.divmod(grey * steps, 1)
     return (whole + 0.5 + np.tanh(sharpness * (part - 0.5)) / 2) / steps
+
+
+def _lines(grey: np.ndarray, calm: np.ndarray, least: float, rng: np.random.Generator) -> np.ndarray:
+    """Outlines from 0 to 1, where a ridge passes `least`. They are finer on things, whose features would clot."""
+    bold, fine = _ridges(grey, 1.15, rng), 1.4 * (blurred(grey, 1.15) - blurred(grey, 0.7))
+    return (80 * (bold + calm * 0.8 * (fine - bold) - least)).clip(0, 1) * (1 - 0.2 * calm**2)
 
 
 def _ridges(grey: np.ndarray, sigma: float, rng: np.random.Generator) -> np.ndarray:

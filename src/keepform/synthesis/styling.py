@@ -11,7 +11,6 @@ from keepform.synthesis.source import Source, side_of
 
 LARGEST_ZOOM = 1.6  # beyond this the style has no more detail to give
 SHARP_ZOOM = 1.2  # and beyond this, no grain
-SKIN = 0.75  # how far skin is calmed
 OUTLINES = 1 / 1000, 1 / 170  # of the side: the band of the content's shapes that is too fine for the small picture
 
 
@@ -68,12 +67,12 @@ def brushed(
     return resized(picture + fidelity * blurred(level - picture, 2), shape, cv2.INTER_CUBIC) + 0.6 * outlines
 
 
-def calmed(painted: np.ndarray, content: np.ndarray, skin: np.ndarray) -> np.ndarray:
-    """On `skin`, the content's own features under the style's broad tone and a trace of its finest strokes."""
+def calmed(painted: np.ndarray, content: np.ndarray, calm: np.ndarray) -> np.ndarray:
+    """Where `calm` nears 1, the content's own features under the style's broad tone and its finest strokes."""
     side, change = side_of(shape_of(painted)), painted - content
-    broad, grey = mean_over(change, skin[..., 0] + 1e-4, side / 25), change.mean(2, keepdims=True)
-    calm = content + 0.55 * broad + 0.45 * broad.mean(2, keepdims=True) + 0.5 * (grey - blurred(grey, side / 350))
-    return painted + SKIN * skin * (calm - painted)
+    broad, grey = mean_over(change, calm[..., 0] ** 2 + 1e-4, side / 25), change.mean(2, keepdims=True)
+    plain = content + 0.55 * broad + 0.2 * broad.mean(2, keepdims=True)
+    return painted + calm * (plain + (1.3 - calm) * (grey - blurred(grey, side / 400)) - painted)
 
 
 def _turned(style: np.ndarray) -> np.ndarray:

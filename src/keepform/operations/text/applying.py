@@ -11,17 +11,12 @@ from keepform.imaging.resampling import NO_WRAP, Wrap, resized, resized_mask, sc
 from keepform.imaging.smoothing import smoothed
 from keepform.operations.text.looks import SEASONS, Look, Palette
 from keepform.operations.text.recolouring import Recolouring, in_palette
-from keepform.operations.text.scenery import ramp, scenery_of
+from keepform.operations.text.scenery import calm_in, fine_shares, ramp, scenery_of
 from keepform.operations.text.words import Prompt
-from keepform.perception.hub import ENCODER
-from keepform.perception.patches import patch_features
-from keepform.perception.probe import kind_shares, skin_in
 from keepform.synthesis import media
 from keepform.synthesis.source import shrunk_to, side_of
 
 FEATHER_SIDE = 400
-PATCHES = 44  # a side: finer than the analysis, for small faces and gaps of sky
-CALM_THINGS = 0.35  # a medium draws things more closely than scenery, and skin more closely still
 
 
 def apply_prompt(
@@ -54,8 +49,7 @@ def _with_effects(
     """Returns the new colours, and remarks on what a look needs and the picture lacks."""
     shape, remarks = shape_of(colours), []
     if not all(isinstance(effect, Palette) for effect in prompt.effects):
-        small = Picture(np.rint(255 * resized(colours, shrunk_to(shape, media.SIDE))).astype(np.uint8))
-        patches = kind_shares(patch_features(small.rgb(), ENCODER, device, PATCHES))
+        patches = fine_shares(colours, device)
     if looks := [effect for effect in prompt.effects if isinstance(effect, Look)]:
         scenery = scenery_of(colours, patches)
         colours = Recolouring(colours, scenery, rng).applied(looks)
@@ -67,10 +61,9 @@ def _with_effects(
         if isinstance(effect, Palette):
             colours = in_palette(colours, effect)
         elif isinstance(effect, media.Medium):
-            canvas = scaled(shape, np.clip(side_of(shape), media.LEAST_SIDE, media.SIDE) / side_of(shape))
-            fitted = resized(colours, canvas).clip(0, 1)
-            calm = np.maximum(skin_in(fitted, patches), CALM_THINGS * resized(patches["thing"][..., None], canvas))
-            drawn = effect.draw(fitted, calm, rng)
+            canvas = scaled(shape, np.clip(side_of(shape), *effect.sides) / side_of(shape))
+            fitted = resized(colours, canvas, cv2.INTER_CUBIC).clip(0, 1)
+            drawn = effect.draw(fitted, calm_in(fitted, patches), rng)
             colours = resized(drawn, shape, cv2.INTER_CUBIC).clip(0, 1)
     return colours, remarks
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 from scipy import ndimage
 from scipy.spatial import KDTree
 
@@ -10,9 +11,14 @@ from keepform.imaging.colour import lab_of
 from keepform.imaging.guided import guided
 from keepform.imaging.resampling import blurred, push_pull, resized, shape_of
 from keepform.imaging.smoothing import smoothed
+from keepform.perception.hub import ENCODER
+from keepform.perception.patches import patch_features
+from keepform.perception.probe import kind_shares, skin_in
 from keepform.synthesis.source import shrunk_to, side_of
 
 SIDE = 480
+PATCHES = 44  # a side, which shows small faces and gaps of sky
+CALM_THINGS, CALM_BUILT = 0.45, 0.1
 LEAST_SKY = 0.004  # of the picture
 EDGE = 0.008  # in CIELAB over 100
 
@@ -38,6 +44,19 @@ class Scenery:
 
 def ramp(values: np.ndarray, zero: float, one: float) -> np.ndarray:
     return np.clip((values - zero) / (one - zero), 0, 1)
+
+
+def fine_shares(colours: np.ndarray, device: str | None) -> dict[str, np.ndarray]:
+    """The probe's shares of each kind in RGB `colours`, on a finer grid than the analysis has."""
+    small = np.rint(255 * resized(colours, shrunk_to(shape_of(colours), 1000))).astype(np.uint8)
+    return kind_shares(patch_features(Image.fromarray(small), ENCODER, device, PATCHES))
+
+
+def calm_in(colours: np.ndarray, patches: dict[str, np.ndarray]) -> np.ndarray:
+    """H x W x 1: how closely a style must follow the picture. It is 1 on skin, less on things, and 0 on scenery."""
+    things = ramp(patches["thing"] + patches["skin"], 0.05, 0.5)
+    closeness = np.maximum(CALM_THINGS * things, CALM_BUILT * patches["built"])
+    return np.maximum(skin_in(colours, patches), resized(blurred(closeness[..., None], 0.5), shape_of(colours)))
 
 
 def scenery_of(colours: np.ndarray, patches: dict[str, np.ndarray]) -> Scenery:
