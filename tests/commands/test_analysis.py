@@ -11,11 +11,15 @@ from PIL import Image, ImageDraw, ImageFont
 from skimage import data
 
 import keepform
+from keepform.files.picture import Picture
 from keepform.files.reading import read_picture
-from keepform.perception import graphs, landforms
+from keepform.perception import graphs
 from keepform.perception.analysis.analyst import Analyst
-from keepform.perception.analysis.labels import labels_meant_by
-from keepform.perception.hub import CLASSIFIER, DETECTOR, Unavailable
+from keepform.perception.analysis.detect import label_landforms
+from keepform.perception.analysis.findings import Thing
+from keepform.perception.analysis.labels import LANDFORM, OBJECT, labels_meant_by
+from keepform.perception.analysis.models import DEFAULTS
+from keepform.perception.hub import DETECTOR, Unavailable
 
 FACE, SUIT, SHUTTLE = (110, 220), (400, 150), (120, 420)  # rows and columns
 
@@ -46,9 +50,10 @@ def test_a_label_a_click_and_no_prompt_all_select_the_whole_person(astronaut):
 
 
 def test_a_mountain_is_a_landform_and_a_cup_is_not():
+    middle = Thing(OBJECT, np.pad(np.ones((96, 128), np.float32), ((80, 80), (64, 64)), constant_values=-1))
     mountain = Image.open(Path(__file__).parents[2] / "examples/mountains.jpg").crop((380, 100, 1024, 500))
-    chances = [landforms.landform_chance(one, CLASSIFIER, "cpu") for one in (mountain, Image.fromarray(data.coffee()))]
-    assert chances[0] > 0.5 > 10 * chances[1]
+    for photo, label in ((np.asarray(mountain), LANDFORM), (data.coffee(), OBJECT)):
+        assert label_landforms([middle], Analyst(Picture(photo), DEFAULTS).kinds["rock"])[0].label == label
 
 
 def test_lettering_is_found_and_removed(astronaut, cli, tmp_path):

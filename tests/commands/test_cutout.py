@@ -42,6 +42,14 @@ def test_an_outline_that_the_photo_does_not_show_is_smoothed():
     assert np.abs(alpha - DISC).sum() < 0.4 * np.abs(ragged - DISC).sum()
 
 
+def test_a_straight_edge_stays_straight_against_clutter():
+    rng, box = np.random.default_rng(0), (np.abs(X - 200) < 100) & (np.abs(Y - 200) < 150)
+    clutter = ndimage.gaussian_filter(rng.standard_normal((400, 400, 3)), (2, 2, 0))
+    photo = over(box, RED, (0.75 * RED + 250 * clutter).clip(0, 255))
+    widths = keepform.cutout(photo, ndimage.binary_dilation(box)).pixels[80:320, 200:, 3].sum(1) / 255
+    assert np.abs(widths - 100).max() < 1 and widths.std() < 0.2
+
+
 # The mask ends at the hairs' roots, or holds most of them. Beyond it, hair this dense tints the background's model.
 @pytest.mark.parametrize(("reach", "error"), [(121, 0.7), (130, 0.5)])
 def test_fur_is_soft(reach, error):

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import timm
 import torch
 import transformers
 from PIL import Image
@@ -12,7 +11,7 @@ from keepform.errors import InputError
 from keepform.perception import export, graphs, runtime
 from keepform.perception.critic import Critic
 from keepform.perception.detection import detect
-from keepform.perception.hub import CLASSIFIER, DETECTOR, ENCODER, SEGMENTER, TEXT_MODEL, model_folder
+from keepform.perception.hub import DETECTOR, ENCODER, SEGMENTER, TEXT_MODEL, model_folder
 from keepform.perception.patches import patch_features
 from keepform.perception.prompts import Prompt
 from keepform.perception.runtime import load_graph, normalised, pixels_of
@@ -42,13 +41,6 @@ def test_detr():
     np.testing.assert_allclose(chances, expected.logits[0].softmax(-1), atol=1e-3)
     np.testing.assert_allclose(boxes, expected.pred_boxes[0], atol=1e-3)
     assert "cup" in dict(detect(PHOTO, DETECTOR, "cpu"))
-
-
-def test_the_classifier():
-    pixels = normalised(np.asarray(PHOTO.resize((224, 224))) / 255)
-    model = timm.create_model(f"local-dir:{model_folder(CLASSIFIER)}", pretrained=True).eval()
-    expected = model(torch.from_numpy(pixels))[0].softmax(0)
-    np.testing.assert_allclose(load_graph("classifier", CLASSIFIER, "cpu")(pixels)[0], expected, atol=1e-4)
 
 
 def test_sam_for_points_boxes_and_both():
@@ -87,7 +79,7 @@ def test_the_number_of_threads_changes_no_answer(monkeypatch):
 
 def test_a_model_of_another_kind_is_refused_by_its_flag():
     with pytest.raises(InputError, match=r"--foreground .* does not load as IS-Net"):
-        graphs.graph_folder("foreground", str(model_folder(CLASSIFIER)))
+        graphs.graph_folder("foreground", str(model_folder(ENCODER)))
 
 
 def test_the_critic_finds_a_pasted_square_and_passes_a_shifted_photo():

@@ -76,10 +76,26 @@ def test_sam_makes_a_thing_solid_and_a_stray_blob_goes(coffee):
     cup = Segmenter(coffee.photo, analyst=coffee).find("cup", alone=True)
     y, x = np.mgrid[:400, :600]
     gap, stray = np.hypot(x - CUP[1], y - CUP[0]) < 35, np.hypot(x - 540, y - 330) < 30
-    front = np.float32(0.05 + 0.9 * (cup & ~gap) + 0.6 * stray)
+    streak = (abs(y - CUP[0]) < 2) & (x < CUP[1]) & (x > 20) & ~cup
+    front = np.float32(0.05 + 0.9 * (cup & ~gap) + 0.6 * (stray | streak))
     found = fuse(front, np.float32(data.coffee() / 255), coffee.sam, lambda: coffee.features)
     assert (found.chances[gap] > 0.5).all() and not (found.chances[stray] > 0.5).any()
-    assert found.disputed[gap].all()
+    assert found.disputed[gap].all() and not (found.chances[streak & (x < 70)] > 0.5).any()
+
+
+def test_a_click_on_a_print_takes_what_it_is_printed_on(redness):
+    image = Image.new("RGB", (400, 400), (90, 120, 90))
+    ImageDraw.Draw(image).rounded_rectangle((120, 60, 280, 340), 20, (220, 30, 30))
+    ImageDraw.Draw(image).ellipse((170, 170, 230, 230), (255, 110, 20))
+    photo, tin = read_picture(image), np.asarray(image)[..., 0] > 200
+    segmenter = Segmenter(photo, analyst=Analyst(photo, {"segmenter": DEFAULTS["segmenter"], "foreground": redness}))
+    assert iou(segmenter.select([(200, 200)]), tin) > 0.95
+
+
+def test_a_thing_is_found_by_the_detectors_second_label_for_it(coffee):
+    analyst, box = Analyst(coffee.photo, WITHOUT_FOREGROUND), dict(coffee.boxes)["cup"]
+    analyst.boxes, analyst.sam, analyst.detected = [("cup", box), ("vase", box)], coffee.sam, coffee.detected
+    assert Segmenter(coffee.photo, analyst=analyst).find("vase", alone=True)[CUP]
 
 
 def test_a_click_on_a_spoon_leaves_its_cup(coffee):
@@ -111,14 +127,14 @@ def test_a_person_comes_with_a_bag_and_a_pole_but_not_with_the_neighbour(redness
         box(90, 60, 130, 200),
         box(131, 110, 150, 140),
         box(55, 60, 89, 200),
-        box(131, 80, 160, 83),
+        box(131, 80, 220, 83),
     )
     pixels = np.where((person | neighbour | pole)[..., None], (220, 30, 30), (90, 120, 90)).astype(np.uint8)
     named = {"person": person, "handbag": bag, "dog": neighbour}
     things = [Thing(label, np.float32(8 * mask - 4)) for label, mask in named.items()]
     monkeypatch.setattr(Analyst, "detected", things)
     found = complete(Analyst(read_picture(pixels), {"foreground": redness}), things[:1]) > 0.5
-    assert found[person | bag].all() and found[81:83, 131:158].all()
+    assert found[person | bag].all() and found[81:83, 131:218].all()
     assert not found[neighbour].any()
 
 
@@ -185,7 +201,7 @@ def test_a_damaged_analysis_is_made_again(tmp_path, monkeypatch):
 def test_looking_imports_no_torch_asks_no_hub_and_leaves_the_home_folder_clean(coffee, redness, tmp_path):
     from huggingface_hub.constants import HF_HOME
 
-    for role in ("detector", "encoder", "segmenter", "classifier"):
+    for role in ("detector", "encoder", "segmenter"):
         coffee.model(role)
     Image.fromarray(data.coffee()).save(tmp_path / "a.png")
     (home := tmp_path / "home").mkdir()

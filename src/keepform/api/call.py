@@ -36,7 +36,6 @@ class Options(TypedDict, total=False):
     encoder: str | None
     segmenter: str | None
     foreground: str | None
-    classifier: str | None
     namer: str | None
     device: str | None
     progress: Progress

@@ -30,7 +30,7 @@ LEAST_BACKGROUND = 0.05
 @dataclass(frozen=True)
 class Surroundings:
     others: np.ndarray  # the figures that stay, on which no fill draws
-    surfaces: tuple[np.ndarray, np.ndarray] | None = None  # the chances of land and of water
+    water: np.ndarray  # chances, at any size
 
 
 def rearranged(
@@ -50,23 +50,21 @@ def rearranged(
         shadows, traces = list[tuple[EditedObject, Shadow]](), []
         for one in objects:
             found, unlit = _shadows_of(photo, one, objects, shadow)
-            if shadow is True and around and around.surfaces and not one.stays:
-                unlit = find_traces(source, colours, one.mask, around.others | selected & ~one.mask, *around.surfaces)
-                for each in found:  # what light can be given back to keeps its own ground
-                    unlit &= ~each.covered(shape_of(hole))
-                traces.append((one, unlit))
             shadows += [(one, each) for each in found]
             if not one.stays:
-                hole |= with_rim(source, one.mask) | unlit
                 for each in found:
                     each.lift(picture, colours)
+                if shadow is True and around:
+                    unlit = find_traces(picture, colours, one.mask, around.others | selected & ~one.mask, around.water)
+                    traces += [(one, unlit & ~one.mask)] * bool(one.warps)
+                hole |= with_rim(source, one.mask) | unlit
+        before = FloatView(picture.pixels.copy()) if traces else source
         if hole.any():
             barred = selected | around.others if around else selected
             crowded = np.mean(hole | barred) > 1 - 3 * LEAST_BACKGROUND
             fill(picture, colours, hole, selected if crowded else barred, seed, wrap)
     for one, region in traces:
-        if one.warps:
-            shadows += [(one, each) for each in shadows_under(source, picture, colours, region & ~one.mask, one.mask)]
+        shadows += [(one, each) for each in shadows_under(before, picture, colours, region, one.mask)]
     for one, thrown in shadows:
         for warp in filter(_is_upright, one.warps):
             thrown.cast(picture, colours, warp)

@@ -1,87 +1,144 @@
-"""What an object leaves on the surface under it, and no gain of light undoes: a hard shadow, or a reflection.
+"""What an object leaves on the surfaces around it: shade, and a reflection. They are filled, like the object.
 
-These need to know which surfaces are ground and water. They are filled, like the object.
+Shade is a basin of the photo's brightness: a darker place beside the object, which light closes in. A kerb, a wall or
+a vignette runs on out of sight, and so holds none.
 """
 
+import cv2
 import numpy as np
 from scipy import ndimage
 
 from keepform.files.picture import Floats
-from keepform.imaging.resampling import blurred, dilated, hull_of, resized, resized_mask, shape_of
-from keepform.imaging.windows import bounds, parts_of, within
-from keepform.objects.ground import Ground, surroundings
-from keepform.objects.shadow_detection import BOTH_WAYS, CUT_OFF, HIGHEST, TOUCHING
+from keepform.imaging.resampling import (
+    blurred,
+    dilated,
+    distance_to,
+    mean_over,
+    push_pull,
+    resized,
+    resized_mask,
+    shape_of,
+)
+from keepform.imaging.windows import bounds, parts_of, widened, within
+from keepform.objects.ground import Ground, log_of
+from keepform.objects.shadow_detection import BOTH_WAYS, OPEN_GROUND, TOUCHING
 
-DARK = 0.35  # in log brightness, below the lit ground
 SMALLEST = 8  # pixels across
-ANKLES = 0.14  # of the object's size: how far off a long shadow may start, since that of thin legs does not show
-OPEN = 0.9  # of a shadow's outline, away from the feet, lies on lit ground
+FAINT, CLEAR = 0.02, 3  # the least depth of a basin, in log brightness, and how many times that its deepest place is
+CORE = 0.3  # of a basin's depth beside the object: the level at which it is outlined
+HALO, PENUMBRA = 0.25, 0.12  # of the object's size: how far shade reaches on a wall behind it, and beyond its core
+ANKLES = 0.15  # of the object's size: how far off a long shadow may start, since that of thin legs does not show
+DARK, LOW = 0.2, 0.35  # a cast shadow is this deep at the feet, and its middle rises this share of the object's height
+ROUGH, EVEN = 0.15, 0.15  # in log brightness: rougher ground has basins of its own, and so has a less even wall
+TINT = 0.3  # the most that shade changes the ratio of two colours, in logs
 BLACK = 0.15  # under which a colour shows no hue
 LARGEST = 1.5  # of the object's area
-MIRRORED = 0.5  # the cosine between an object's colours and those under it, about the water's, for a reflection
+GLOSSY = 0.6  # of a reflection's contrast: the most that a dry surface beside it may vary
+MIRRORED = 0.55  # the cosine between an object's colours and those under it, about the surface's, for a reflection
 
 
-def find_traces(
-    pixels: Floats, colours: int, mask: np.ndarray, others: np.ndarray, land: np.ndarray, water: np.ndarray
-) -> np.ndarray:
-    """Booleans like `mask`. `others` are the things that stay. `land` and `water` are chances, at any size."""
+def find_traces(pixels: Floats, colours: int, mask: np.ndarray, others: np.ndarray, water: np.ndarray) -> np.ndarray:
+    """Booleans like `mask`. `others` are the things that stay. `water` holds chances, at any size."""
     traces, shape = np.zeros_like(mask), shape_of(mask)
-    coarse = resized(np.dstack([land, water]), (shape[0] // 4 + 1, shape[1] // 4 + 1))
+    coarse = resized(water, (shape[0] // 4 + 1, shape[1] // 4 + 1))
     for box, part in parts_of(mask):
-        if min(part.shape) < SMALLEST or box[0].stop == shape[0]:
+        if min(part.shape) < SMALLEST:
             continue
-        window = surroundings(box, shape)
+        window = widened(box, 1.5 * max(part.shape), shape)
         ground = Ground(pixels[window][..., :colours], within(window, box, part), mask[window] | others[window])
         small = tuple(slice(span.start // 4, span.stop // 4 + 1) for span in window)
-        on_land, on_water = np.moveaxis(resized(coarse[small], shape_of(ground.subject)), 2, 0)
         if ground.near.any():
-            rivals = resized_mask(others[window], shape_of(ground.subject), "any")
-            found = _reflection(ground, on_water) | _hard_shadow(ground, on_land, rivals)
+            rivals = resized_mask(others[window], grid := shape_of(ground.subject), "any")
+            found = _reflection(ground, resized(coarse[small], grid)) | _shade(ground, rivals, box[0].stop < shape[0])
             traces[window] |= resized_mask(found, shape_of(mask[window]), "any")
     return traces & ~others
 
 
-def _hard_shadow(ground: Ground, land: np.ndarray, rivals: np.ndarray) -> np.ndarray:
-    """The dark patches of land that start at the object's feet, and end in the open."""
-    dark = ground.visible & (ground.darkness > max(DARK, 3 * ground.roughness)) & (ground.rise < HIGHEST)
-    dark &= ground.same_surface | (ground.colour.max(2) < BLACK)  # not a darker surface, such as a lawn by a path
-    beneath = hull_of(ground.subject) & dark & (ground.rise < 0.25)  # as between a car's wheels
-    patches, _ = ndimage.label(dark & ((land > 0.3) | dilated(ground.subject, 0.12 * ground.size)), np.ones((3, 3)))
-    own, found = bounds(ground.subject)[1], np.zeros_like(dark)
-    feet = ground.from_feet <= max(TOUCHING, ANKLES * ground.size)
-    for label in np.unique(patches[(patches > 0) & feet]):
-        patch = patches == label
-        across, rim = bounds(patch)[1], dilated(patch, 3) & ~dilated(patch, 1) & ground.visible
-        passes = min(own.start - across.start, across.stop - own.stop) > BOTH_WAYS * ground.size
-        lit = ground.same_surface[rim] & ~dark[rim] | (ground.from_feet[rim] < 2 * ANKLES * ground.size)
-        is_open = (
-            rim.any()
-            and lit.mean() > OPEN
-            and dark[rim].mean() < 0.2
-            and ground.rise[patch.any(1)].max() < 0.9 * HIGHEST
-        )
-        is_shared = (dilated(rivals, TOUCHING) & patch).sum() > (patch & feet).sum()
-        is_open &= patch.sum() - patch[1:-1, 1:-1].sum() <= CUT_OFF * (patch & dilated(~patch, 1)).sum()
-        belongs = ground.from_feet[patch].min() <= TOUCHING or ground.from_feet[patch].max() > 3 * ANKLES * ground.size
-        if patch.sum() < LARGEST * ground.subject.sum() and belongs and is_open and not (passes or is_shared):
-            found |= patch
-    found |= beneath & (np.median(ground.darkness[ground.near]) < DARK)
-    return dilated(found, 2 + ground.smoothing) & (land[ground.near].mean() > 0.3)
+def _shade(ground: Ground, rivals: np.ndarray, stands: bool) -> np.ndarray:
+    """The basins that lie at the object's feet, if it `stands` within the frame, and those that hug its outline."""
+    away, found = distance_to(ground.subject), np.zeros_like(rivals)
+    light = mean_over(ground.colour.mean(2, keepdims=True), ground.visible, 1.2 * ground.smoothing)
+    light = log_of(push_pull(light, ground.visible))[..., 0]
+    depth = basin_depths(np.where(away <= 1, light.max(), light)) * ground.visible
+    beyond = ground.near & (away > 0.1 * ground.size)
+    least = FAINT + (np.quantile(depth[beyond], 0.6) if beyond.any() else 0)
+    stands &= ground.same_surface[ground.near].mean() > OPEN_GROUND and ground.roughness < ROUGH
+    untried = (away <= TOUCHING + ground.smoothing) | (ground.from_feet <= ANKLES * ground.size)
+    while (peak := (depth * untried).max()) > CLEAR * least:
+        basins, _ = ndimage.label(depth > max(least, CORE * peak), np.ones((3, 3)))
+        basin = basins == basins.flat[(depth * untried).argmax()]
+        untried &= ~basin
+        if basin.sum() > SMALLEST and ((stands and _lies(ground, basin, depth)) or _hugs(ground, basin, depth)):
+            found |= _with_slopes(ground, basin, depth, least)
+    if found.any():
+        own, across = bounds(ground.subject)[1], bounds(found)[1]
+        if min(own.start - across.start, across.stop - own.stop) > BOTH_WAYS * ground.size:
+            found &= away < PENUMBRA * ground.size  # a stripe that passes behind the object
+    found &= away < distance_to(rivals & dilated(found, TOUCHING))  # a shared one is parted half way
+    return dilated(found, 2 + ground.smoothing) | (away <= 1.5)
+
+
+def _with_slopes(ground: Ground, basin: np.ndarray, depth: np.ndarray, least: float) -> np.ndarray:
+    """The basin with its soft edge, which stops short of anything deeper."""
+    reach = PENUMBRA * ground.size * np.where((depth > CLEAR * least) & ground.same_surface, 2.5, 1)
+    slopes = (depth > least) & (depth <= (deepest := depth[basin].max())) & (distance_to(basin) < reach)
+    return ndimage.binary_propagation(basin, mask=basin | slopes & ~dilated(depth > 2 * deepest, 3))
+
+
+def _lies(ground: Ground, basin: np.ndarray, depth: np.ndarray) -> bool:
+    """Whether the basin starts at the feet, stays low, and has the ground's hue."""
+    weights, rise = depth[basin] / depth[basin].sum(), ground.rise[np.nonzero(basin)[0], 0]
+    reach = ground.from_feet[basin] / ground.size
+    return bool(
+        depth[basin][reach <= ANKLES].max(initial=0) > DARK
+        and (reach.min() < ANKLES / 2 or reach.max() > 3 * ANKLES)  # a short one that lies apart is a pebble
+        and weights @ rise < LOW
+        and weights @ (ground.same_surface | (ground.colour.max(2) < BLACK))[basin] > 0.5
+        and basin.sum() < LARGEST * ground.subject.sum()
+    )
+
+
+def _hugs(ground: Ground, basin: np.ndarray, depth: np.ndarray) -> bool:
+    """Whether the basin runs along the outline and fades away from it, into an even surface."""
+    away, rim = distance_to(ground.subject)[basin], dilated(basin, 6) & ~dilated(basin, 3) & ground.visible
+    reach = np.quantile(away, 0.95)
+    return bool(
+        reach < min(HALO * ground.size, (away <= 3).sum() / 3)
+        and rim.any()
+        and log_of(ground.colour[rim].mean(1)).std() < EVEN
+        and np.ptp(np.subtract(*(np.median(log_of(ground.colour[where]), 0) for where in (basin, rim)))) < TINT
+        and np.cov(away, depth[basin])[0, 1] < -0.4 * away.std() * depth[basin].std()
+    )
+
+
+def basin_depths(light: np.ndarray) -> np.ndarray:
+    """How deep water would stand on each pixel, if it drains at the edges (Vincent, 1993)."""
+    level = light.copy()
+    level[1:-1, 1:-1] = light.max()
+    while ((lower := np.maximum(cv2.erode(level, np.ones((3, 3))), light)) < level).any():
+        level = lower
+    return level - light
 
 
 def _reflection(ground: Ground, water: np.ndarray) -> np.ndarray:
-    """The object mirrored about its waterline, if the water there shows its colours."""
+    """The object mirrored about its base, if water there shows its colours, or an even surface its very pattern."""
     subject, rows = ground.subject, np.arange(len(ground.subject))[:, None]
     waterline = len(subject) - 1 - subject[::-1].argmax(0)
     above = (2 * waterline - rows + 1).clip(0, len(subject) - 1)
     mirror = np.take_along_axis(subject, above, 0) & (rows > waterline) & (2 * waterline >= rows)
-    wet = ground.visible & dilated(water > 0.3, 0.03 * ground.size)
-    near = wet & mirror & (rows < waterline + 0.4 * ground.height)  # further down, ripples break it up
-    beside = wet & dilated(near, 0.2 * ground.size) & ~mirror & near.any(1, keepdims=True)
+    near = ground.visible & mirror & (rows < waterline + 0.4 * ground.height)  # further down, ripples break it up
+    wet = dilated(water > 0.3, 0.03 * ground.size)
+    surface = ground.visible & (wet if (is_water := (wet & near).any()) else True)
+    near &= surface
+    beside = surface & dilated(near, 0.2 * ground.size) & ~mirror & near.any(1, keepdims=True)
     if not near.any() or not beside.any():
         return np.zeros_like(subject)
     colour = blurred(ground.colour, 1) - ground.colour[beside].mean(0)
     seen, expected = colour[near], np.take_along_axis(colour, above[..., None], 0)[near]
+    if not is_water:
+        if colour[beside].std() > GLOSSY * np.sqrt(np.square(seen).mean()):
+            return np.zeros_like(subject)
+        seen, expected = seen - seen.mean(0), expected - expected.mean(0)
     likeness = (seen * expected).sum() / (np.linalg.norm(seen) * np.linalg.norm(expected) + 1e-9)
     wider = dilated(mirror, 0.06 * ground.size) & (rows >= waterline[subject.any(0)].min())
-    return wider & dilated(wet, 2) & (likeness > MIRRORED)
+    return wider & dilated(surface, 2) & (likeness > MIRRORED)

@@ -17,7 +17,7 @@ from keepform.operations.remove import SHADOW, AvoidsThings, CompletesMask, Take
 from keepform.placement import Placement
 from keepform.scene.direct import from_layout
 from keepform.scene.scene import Scene
-from keepform.scene.surroundings import surroundings_of
+from keepform.scene.surroundings import surroundings_of, uncovered_figures
 
 
 class Moved(Settings):
@@ -46,7 +46,9 @@ class Move(Recipe):
 def move(scene: Scene, recipe: Move, shadow: np.ndarray | None = None, **masks: np.ndarray) -> Outcome:
     objects, shadows = objects_of(recipe, masks), recipe.shadow if shadow is None else shadow
     around = surroundings_of(scene, union(objects)) if recipe.avoid_things else None
-    return Outcome(rearranged(scene.photo, objects, recipe.seed, shadows, around))
+    leaving = [one for one in objects if not one.stays]
+    doubts = uncovered_figures(scene, union(leaving)) if around and leaving else []
+    return Outcome(rearranged(scene.photo, objects, recipe.seed, shadows, around), doubts=doubts)
 
 
 def move_in_layout(scene: Scene, recipe: Move, shadow: np.ndarray | None = None, **masks: np.ndarray) -> Outcome:

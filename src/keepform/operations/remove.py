@@ -17,7 +17,7 @@ from keepform.objects.rearranging import fill, rearranged
 from keepform.objects.warps import EditedObject
 from keepform.scene.direct import from_layout
 from keepform.scene.scene import Scene
-from keepform.scene.surroundings import surroundings_of
+from keepform.scene.surroundings import surroundings_of, uncovered_figures
 
 OPAQUE = 0.98
 SHADOW = Mask("shadow", "A mask of the shadow, where it is not found by itself.", required=False, flag="shadow")
@@ -46,7 +46,8 @@ def remove(scene: Scene, recipe: Remove, mask: np.ndarray | None = None, shadow:
         raise InputError("Say which object: give --mask, --point or --box.")
     shadows = recipe.shadow if shadow is None else shadow
     around, wrap = surroundings_of(scene, mask) if recipe.avoid_things else None, (recipe.tile, recipe.tile)
-    return Outcome(rearranged(scene.photo, [EditedObject(mask)], recipe.seed, shadows, around, wrap))
+    picture = rearranged(scene.photo, [EditedObject(mask)], recipe.seed, shadows, around, wrap)
+    return Outcome(picture, doubts=uncovered_figures(scene, mask) if around else ())
 
 
 def remove_from_layout(scene: Scene, recipe: Remove, mask: np.ndarray | None = None, **_: np.ndarray) -> Outcome:

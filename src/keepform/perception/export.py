@@ -76,14 +76,6 @@ def small_sam(folder: Path) -> Any:
     return _pretrained("Sam2Model", folder, config=config)
 
 
-def export_classifier(folder: Path, output: Path) -> dict[str, Any]:
-    import timm
-
-    model = timm.create_model(f"local-dir:{folder}", pretrained=True)
-    _trace(model, lambda pixels: model(pixels)[0].softmax(0), {"pixels": _pixels(224, 224)}, {}, output / "model.onnx")
-    return {}
-
-
 def export_namer(folder: Path, output: Path) -> dict[str, Any]:
     """SigLIP's two towers, its vocabulary, and the vectors of the nouns that any other has to beat."""
     import torch

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from keepform.perception.graphs import FOREGROUND_FILE, graph_folder
-from keepform.perception.hub import CLASSIFIER, FOREGROUND, TEXT_MODEL, download
+from keepform.perception.hub import FOREGROUND, TEXT_MODEL, download
 from keepform.progress import Progress, silent
 
 # Only the component folders: diffusers repositories also hold a second, single-file copy of the weights.
@@ -21,9 +21,7 @@ def fetch(name: str, progress: Progress = silent) -> Path:
     if name != FOREGROUND and not any(download(name).glob("*.safetensors")):
         # The original CLIP predates safetensors. transformers reads its tensors without running code.
         return download(name, ["pytorch_model*.bin"])
-    if role := {FOREGROUND: "foreground", CLASSIFIER: "classifier", TEXT_MODEL: "namer"}.get(name) or ROLES.get(
-        _model_type(folder)
-    ):
+    if role := {FOREGROUND: "foreground", TEXT_MODEL: "namer"}.get(name) or ROLES.get(_model_type(folder)):
         graph_folder(role, name, progress)
     return folder
 

@@ -28,7 +28,6 @@ ARCHITECTURES = {
     "encoder": "DINOv2",
     "segmenter": "SAM 2",
     "foreground": "IS-Net",
-    "classifier": "an ImageNet classifier",
     "namer": "SigLIP",
 }
 

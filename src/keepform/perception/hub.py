@@ -11,7 +11,6 @@ SEGMENTER = "facebook/sam2.1-hiera-tiny"
 DETECTOR = "facebook/detr-resnet-50"
 ENCODER = "facebook/dinov2-small"
 FOREGROUND = "imgly/isnet-general-onnx"
-CLASSIFIER = "timm/resnet18.a1_in1k"
 TEXT_MODEL = "google/siglip-base-patch16-224"
 VGG = "timm/vgg16.tv_in1k"
 REVISIONS = {
@@ -19,12 +18,11 @@ REVISIONS = {
     DETECTOR: "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     ENCODER: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     FOREGROUND: "440dea96dd4a3b06bbbf5abec3e26569dd7ec49f",
-    CLASSIFIER: "491b427b45c94c7fb0e78b5474cc919aff584bbf",
     TEXT_MODEL: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
     VGG: "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
     "timm/inception_v3.tv_in1k": "393d84cc85c467d8fbc0dc81a65c04e87a32572c",
 }
-ANALYSIS = DETECTOR, ENCODER, SEGMENTER, CLASSIFIER, FOREGROUND
+ANALYSIS = DETECTOR, ENCODER, SEGMENTER, FOREGROUND
 DEFAULTS = {"analysis": ANALYSIS, "mask": ANALYSIS, "text": (TEXT_MODEL,), "vgg": (VGG,)}
 
 FILES = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]  # never pickles

@@ -4,6 +4,7 @@
 """
 
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -14,7 +15,6 @@ from scipy.special import softmax
 
 from keepform.imaging.colour import lab_of
 from keepform.imaging.resampling import blurred, resized, shape_of
-from keepform.perception.analysis.analyst import Analyst
 from keepform.perception.hub import ENCODER
 from keepform.perception.patches import patch_features
 from keepform.synthesis.source import shrunk_to
@@ -36,9 +36,9 @@ def kind_shares(features: np.ndarray) -> dict[str, np.ndarray]:
     return dict(zip(KINDS, np.moveaxis(softmax(logits + probe["biases"], 2), 2, 0), strict=True))
 
 
-def shares_from(analyst: Analyst) -> dict[str, np.ndarray]:
+def shares_from(analyst: Any) -> dict[str, np.ndarray]:
     """As `kind_shares`, of the analyst's photo. Empty if the analysis is off or has another encoder."""
-    return kind_shares(analyst.features) if analyst.model("encoder") == ENCODER else {}
+    return analyst.kinds
 
 
 def skin_in(rgb: np.ndarray, shares: dict[str, np.ndarray]) -> np.ndarray:

@@ -12,7 +12,7 @@ from keepform.errors import InputError, NothingFound, UsageError
 from keepform.files.picture import Picture
 from keepform.imaging.resampling import dilated, resized
 from keepform.perception.analysis.analyst import Analyst
-from keepform.perception.analysis.detect import outline_of
+from keepform.perception.analysis.detect import named_things, outline_of
 from keepform.perception.analysis.findings import Thing
 from keepform.perception.analysis.labels import (
     LANDFORM,
@@ -29,7 +29,6 @@ from keepform.perception.candidates import GRID, best_for_box, best_for_point, b
 from keepform.perception.detection import class_names
 from keepform.perception.graphs import graph_folder
 from keepform.perception.hub import SEGMENTER
-from keepform.perception.probe import shares_from
 from keepform.perception.prompts import Box, Point, Prompt, check_prompt
 from keepform.perception.sam import EmbeddedImage
 from keepform.perception.selection.completion import complete
@@ -39,6 +38,7 @@ from keepform.perception.selection.naming import Namer, every_thing
 from keepform.perception.selection.subject import find_subject
 from keepform.perception.selection.wires import find_wires
 
+WITHIN = 0.75  # of the ring around a piece
 DISPUTED = 0.04  # of the subject: with more in dispute between the models, it should be checked
 
 
@@ -83,7 +83,7 @@ class Segmenter:
         elif corners is None and len(on) == 1 and not len(off):
             if not (found := self._analyst.under(on[0])) and (wire := self._wire_at(on[0])) is not None:
                 return self._full_size(wire)
-            thing = found or Thing(OBJECT, despeckle(best_for_point(self._sam.decode([Prompt(on)]))))
+            thing = found or self._at_point(on[0], alone)
         else:
             thing = Thing(OBJECT, despeckle(self._sam.decode([Prompt(on, off, corners, multimask=False)]).logits[0]))
         return self._full_size(self._chances([thing], alone or bool(len(off))))
@@ -143,6 +143,10 @@ class Segmenter:
         self.prepare()
         if not labels:
             return self._namer.named(word, *self._namer_things)
+        # The detector can give one thing two labels, such as car and truck, and only the first is kept with it.
+        boxes = [(label, box) for label, box in self._analyst.boxes if label in labels]
+        if boxes and not any(one.label in labels for one in self._analyst.detected):
+            return named_things(boxes, self._sam)
         among = self._analyst.detected + (self._analyst.unnamed if labels & {OBJECT, LANDFORM} else [])
         return [one if one.outlined else outline_of(one, self._sam) for one in among if one.label in labels]
 
@@ -161,7 +165,7 @@ class Segmenter:
     def _wires(self) -> np.ndarray:
         """Those that cross the sky, if that can be told. Other lines are as often kerbs, markings and mouldings."""
         rgb, sky = np.asarray(self._analyst.image), np.ones(1, bool)
-        if kinds := shares_from(self._analyst):
+        if kinds := self._analyst.kinds:
             sky = dilated(resized(kinds["sky"], rgb.shape[:2]) > 0.3, len(rgb) / 30)
         return find_wires(rgb, sky)
 
@@ -190,7 +194,21 @@ class Segmenter:
         """A box alone often selects a part, such as a saucer, so it is also tried with a point at its centre."""
         prompts = [Prompt(points, box=corners, multimask=None) for points in ((), corners.mean(0))]
         subject = lambda: 16 * resized(self._subject.chances, GRID) - 8  # noqa: E731
-        logits = despeckle(best_for_box(self._sam.decode(prompts), corners.ravel(), subject))
+        return self._labelled(despeckle(best_for_box(self._sam.decode(prompts), corners.ravel(), subject)))
+
+    def _at_point(self, point: np.ndarray, alone: bool) -> Thing:
+        """A piece that lies well within something in front, as a print does on a tin, stands for all of that."""
+        logits = despeckle(best_for_point(self._sam.decode([Prompt(point)])))
+        if not alone and (piece := logits > 0).any() and (front := self._analyst.front) is not None:
+            parts, _ = ndimage.label(resized(front, GRID) > 0.5)
+            whole = parts == np.bincount(parts[piece]).argmax()
+            if parts[whole].any() and whole[dilated(piece, 4) & ~dilated(piece, 1)].mean() > WITHIN:
+                found = self._sam.decode([Prompt(point, box=box_of(whole), multimask=None)])
+                logits = np.maximum(logits, despeckle(best_for_box(found, box_of(whole).ravel(), None)))
+        return self._labelled(logits)
+
+    def _labelled(self, logits: np.ndarray) -> Thing:
+        """A thing with the label of the detected one that holds most of it."""
         same = (one for one in self._analyst.detected if (logits[one.mask] > 0).sum() > 0.7 * (logits > 0).sum())
         return Thing(next((one.label for one in same), OBJECT), logits)
 

@@ -5,29 +5,49 @@ from collections import Counter
 import numpy as np
 
 from keepform.imaging.resampling import dilated, resized_mask
+from keepform.imaging.windows import bounds
 from keepform.objects.rearranging import Surroundings
-from keepform.perception.analysis.findings import GRID
+from keepform.perception.analysis.findings import GRID, Thing
 from keepform.perception.analysis.labels import CARRIED, FIGURES, VEHICLES
-from keepform.perception.probe import shares_from
+from keepform.results import Doubt
 from keepform.scene.scene import Scene
 
 FLOCK, SMALL = 6, 0.01  # this many of a kind, each under this share of the photo, are part of the ground
+HIDDEN = 0.15  # of a figure's outline: with more along the object, it was partly behind that
 
 
 def surroundings_of(scene: Scene, selected: np.ndarray) -> Surroundings:
     with scene.analyst.alongside("features"):
-        others = _bystanders(scene, selected)
-    kinds = shares_from(scene.analyst)
-    return Surroundings(others, (kinds["ground"], kinds["water"]) if kinds else None)
+        others = np.any([np.zeros(GRID), *(one.mask for one in _bystanders(scene, selected))], 0)
+    others = resized_mask(dilated(others, 1), scene.shape, "any") & ~selected
+    return Surroundings(others, scene.analyst.kinds.get("water", np.zeros((1, 1))))
 
 
-def _bystanders(scene: Scene, selected: np.ndarray) -> np.ndarray:
-    """Booleans at the photo's size. Not a figure that the selection is a small part of, nor a vehicle behind it."""
-    own, found = resized_mask(selected, GRID, "any"), np.zeros(GRID, bool)
-    counts = Counter(one.label for one in scene.analyst.detected)
+def uncovered_figures(scene: Scene, selected: np.ndarray) -> list[Doubt]:
+    """A doubt for each figure that stood partly behind the object, and so lacks a part without it."""
+    own, doubts = resized_mask(selected, GRID, "any"), []
+    for one in _bystanders(scene, selected):
+        outline = dilated(one.mask, 2) & ~one.mask
+        if one.label in FIGURES and _is_behind(one, own) and own[outline].mean() > HIDDEN:
+            rows, columns = bounds(resized_mask(one.mask, scene.shape, "any"))
+            text = f"The object hid part of a {one.label}, which cannot be restored. Remove both, or neither."
+            doubts.append(Doubt(text, (columns.start, rows.start, columns.stop, rows.stop)))
+    return doubts
+
+
+def _bystanders(scene: Scene, selected: np.ndarray) -> list[Thing]:
+    """Not what is selected, nor a figure that the selection is a small part of, nor a vehicle behind it."""
+    own, counts = resized_mask(selected, GRID, "any"), Counter(one.label for one in scene.analyst.detected)
     ring = dilated(own, 4) & ~dilated(own, 1)
-    for one in scene.analyst.detected:
-        behind = one.mask[ring].sum() > (0.15 if one.label in VEHICLES else 0.6) * ring.sum()
+
+    def is_apart(one: Thing) -> bool:
+        most = 0.15 if one.label in VEHICLES and _is_behind(one, own) else 0.6
         in_flock = one.label != "person" and counts[one.label] >= FLOCK and one.mask.mean() < SMALL
-        found |= one.mask & (one.label in FIGURES | CARRIED and not behind and not in_flock)
-    return resized_mask(dilated(found, 1), scene.shape, "any") & ~selected
+        return own[one.mask].mean() <= 0.8 and one.mask[ring].sum() <= most * ring.sum() and not in_flock
+
+    return [one for one in scene.analyst.detected if one.label in FIGURES | CARRIED and is_apart(one)]
+
+
+def _is_behind(thing: Thing, mask: np.ndarray) -> bool:
+    """Of two things on one ground, the nearer ends lower in the photo."""
+    return bounds(thing.mask)[0].stop <= bounds(mask)[0].stop

@@ -20,12 +20,13 @@ from keepform.perception.analysis.saliency import border_contrast, colour_featur
 from keepform.perception.detection import detect as detect_boxes
 from keepform.perception.foreground import foreground_chances
 from keepform.perception.graphs import ARCHITECTURES, graph_folder, revision_of
-from keepform.perception.hub import Unavailable
+from keepform.perception.hub import ENCODER, Unavailable
 from keepform.perception.patches import patch_features
+from keepform.perception.probe import kind_shares
 from keepform.perception.sam import EmbeddedImage
 from keepform.progress import Progress, Step, silent, warn
 
-VERSION = 4  # raise it when a part would come out differently
+VERSION = 5  # raise it when a part would come out differently
 WORKING_SIZE = (1024, 1024)  # as large as any of the models sees
 FRONT_SIDE = 768  # of the 1024 that IS-Net was trained at: half of the work, and as often right
 
@@ -100,6 +101,11 @@ class Analyst:
         return patch_features(self.image, name, self.device) if name else colour_features(self.image)
 
     @once
+    def kinds(self) -> dict[str, np.ndarray]:
+        """The chances of sky, water and the probe's other kinds. Empty without the default encoder."""
+        return kind_shares(self.features) if self.model("encoder") == ENCODER else {}
+
+    @once
     def boxes(self) -> list[tuple[str, np.ndarray]]:
         """The detector's labels and boxes, surest first."""
 
@@ -140,8 +146,7 @@ class Analyst:
         def compute() -> list[Thing]:
             regions = detect.unexplained_regions(self.saliency, self.detected)
             things = detect.unnamed_things(regions, self.sam if regions else None)
-            name = self.model("classifier")
-            return detect.label_landforms(things, self.image, name, self.device) if name else things
+            return detect.label_landforms(things, self.kinds["rock"]) if things and self.kinds else things
 
         return self._things("unnamed", compute)
 
@@ -223,6 +228,6 @@ ROLES = {
     "front": ("foreground",),
     "boxes": ("detector",),
     "detected": ("detector", "segmenter"),
-    "unnamed": ("detector", "segmenter", "encoder", "classifier"),
+    "unnamed": ("detector", "segmenter", "encoder"),
     "lettering": ("reader",),
 }

@@ -11,7 +11,6 @@ from keepform.perception.analysis.findings import GRID, Thing
 from keepform.perception.analysis.labels import LANDFORM, LETTERING, OBJECT
 from keepform.perception.analysis.saliency import salient_regions
 from keepform.perception.candidates import Candidates, best_for_box, box_of, despeckle, iou
-from keepform.perception.landforms import landform_chance
 from keepform.perception.ocr import read_text
 from keepform.perception.prompts import Prompt
 from keepform.perception.sam import EmbeddedImage
@@ -65,10 +64,9 @@ def _drawn(label: str, corners: np.ndarray) -> Thing:
     return Thing(label, cv2.fillPoly(np.full(GRID, -SURE, np.float32), [points], SURE), outlined=False)
 
 
-def label_landforms(things: list[Thing], image: Image.Image, name: str, device: str | None) -> list[Thing]:
-    crops = (image.resize(GRID).crop(tuple((box_of(one.mask) * GRID).ravel().tolist())) for one in things)
-    chances = (landform_chance(crop, name, device) for crop in crops)
-    return [replace(one, label=LANDFORM) if chance > 0.5 else one for one, chance in zip(things, chances, strict=True)]
+def label_landforms(things: list[Thing], rock: np.ndarray) -> list[Thing]:
+    """`rock` holds chances, at any size."""
+    return [replace(one, label=LANDFORM) if resized(rock, GRID)[one.mask].mean() > 0.5 else one for one in things]
 
 
 def lettering(image: Image.Image) -> list[Thing]:

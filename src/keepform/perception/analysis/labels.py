@@ -22,7 +22,7 @@ CARRIED |= {
     "surfboard",
     "tennis racket",
 }
-CARRIED |= {"bowl", "fork", "knife", "laptop", "remote", "spoon"}
+CARRIED |= {"bowl", "fork", "kite", "knife", "laptop", "remote", "spoon"}
 RIDDEN = {"bicycle", "horse", "motorcycle"}
 FIGURES = {"person"} | ANIMALS | VEHICLES  # a second one, or half of one, is always noticed
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from keepform.perception.hub import CLASSIFIER, DETECTOR, ENCODER, FOREGROUND, SEGMENTER, TEXT_MODEL
+from keepform.perception.hub import DETECTOR, ENCODER, FOREGROUND, SEGMENTER, TEXT_MODEL
 
 Models = Mapping[str, str]
 """A hub id or a folder for each role. A role that is absent does not run."""
@@ -13,7 +13,6 @@ DEFAULTS: Models = {
     "encoder": ENCODER,
     "segmenter": SEGMENTER,
     "foreground": FOREGROUND,
-    "classifier": CLASSIFIER,
     "namer": TEXT_MODEL,
     "reader": "RapidOCR",
 }

@@ -19,7 +19,7 @@ from keepform.perception.selection.contrast import chances_of, with_salient_piec
 from keepform.perception.selection.likeness import likeness
 
 TOUCH = 2.5  # cells of the grid
-ROOM = 0.35  # of a thing's longer side: how far around it the models look
+ROOMS = 0.35, 1.0  # of a thing's longer side: how far around it the models look, and again if a part runs on
 SIDES = 256, 512  # at which the foreground model sees that, by its size
 SMALLEST, MOST_GROUPS = 0.04, 8  # of the photo's side; and how many are looked at closely, the largest first
 AGREES = 0.5  # the share of a thing that the foreground model must see, or it is looking at something else
@@ -39,11 +39,14 @@ def complete(analyst: Analyst, things: Sequence[Thing]) -> np.ndarray:
     sizes = np.bincount(groups.ravel())[1:]
     for index in np.argsort(-sizes, kind="stable")[:MOST_GROUPS]:
         own = resized_mask(groups == index + 1, shape) & (chances > 0.5)
-        if own.any() and max(shape_of(own[bounds(own)])) > SMALLEST * max(shape):
-            window = bounds(own, round(ROOM * max(shape_of(own[bounds(own)]))))
+        size = max(shape_of(own[bounds(own)]))
+        for room in ROOMS if size > SMALLEST * max(shape) else ():
+            window = bounds(own, round(room * size))
             front = _front(analyst, window, np.where(groups == index + 1, logits, -8), neighbours)
-            attached = _attached(analyst, front > 0.5, own, free, window)
+            attached, runs_on = _attached(analyst, front > 0.5, own, free, window, room == ROOMS[-1])
             chances[window] = np.maximum(chances[window], front * attached)
+            if not runs_on:
+                break
     return chances
 
 
@@ -58,7 +61,7 @@ def _belongs(thing: Thing, owner: Thing, others: Sequence[Thing]) -> bool:
     if (contact := near[owner.mask].sum()) <= max((near[one.mask].sum() for one in rivals), default=0):
         return False
     rides = hull_of(thing.mask)[owner.mask].mean() > 0.1 and bounds(owner.mask)[0].stop <= bounds(thing.mask)[0].stop
-    return bool(contact and (rides if thing.label in RIDDEN else thing.mask.sum() < owner.mask.sum()))
+    return bool(contact and (rides if thing.label in RIDDEN else thing.mask.sum() < 2 * owner.mask.sum()))
 
 
 def _front(analyst: Analyst, window: Window, logits: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
@@ -76,20 +79,25 @@ def _front(analyst: Analyst, window: Window, logits: np.ndarray, neighbours: np.
     return chances_of(logits, shape)[window]
 
 
-def _attached(analyst: Analyst, front: np.ndarray, own: np.ndarray, free: np.ndarray, window: Window) -> np.ndarray:
-    """Where, in the window, the parts of `front` lie that touch the thing, and do not run on beyond the window."""
+def _attached(
+    analyst: Analyst, front: np.ndarray, own: np.ndarray, free: np.ndarray, window: Window, is_last: bool
+) -> tuple[np.ndarray, bool]:
+    """Where, in the window, the parts of `front` lie that touch the thing and end there, and whether any runs on."""
     cuts, whole, own = np.ones(own.shape, bool), own, own[window]
     cuts[window] = False
+    if is_last:  # a long part that reaches the frame is the edge of a table, or the like
+        cuts[[0, -1]] = cuts[:, [0, -1]] = True
     if front[own].mean() < AGREES:
-        return np.zeros_like(own)
+        return np.zeros_like(own), False
     reach = max(2, 0.01 * max(own.shape))
     near = dilated(own, reach)  # the rim that SAM leaves would join all the parts
     parts, count = ndimage.label(dilated(front & free[window], 1.5) & ~near, np.ones((3, 3)))
     keep = np.zeros(count + 1, bool)
     keep[parts[dilated(near, reach)]] = True
-    keep[parts[dilated(cuts, 3)[window]]] = False
     keep &= np.bincount(parts.ravel()) < LARGEST * own.sum()
     keep[0] = False
+    runs_on = bool(keep[cut := parts[dilated(cuts, 3)[window]]].any())
+    keep[cut] = False
     thick = np.unique(parts[~dilated(~keep[parts], 3 * reach)])
     if len(thick):  # such as an arch behind a head, which the background shows more of
         background = np.ones_like(whole)
@@ -97,4 +105,4 @@ def _attached(analyst: Analyst, front: np.ndarray, own: np.ndarray, free: np.nda
         if background.any():
             votes = likeness(np.asarray(analyst.image) / np.float32(255), analyst.features, whole, background)
             keep[thick] = ndimage.mean(votes[window], parts, thick) > UNLIKE
-    return (keep[parts] | near) & free[window]
+    return (keep[parts] | near) & free[window], runs_on

@@ -21,6 +21,7 @@ from keepform.synthesis.source import side_of
 
 CONFIDENT = 0.7  # SAM's predicted IoU times its stability
 BACKED, FOREIGN = 0.45, 0.3  # the map's mean over a piece: above the first it is subject, below the second background
+BOXED = 0.7
 MOST_BOXES, MOST_POINTS = 3, 6
 UNSURE = 0.09  # of the subject: a map that wavers over more has more than a soft outline
 SWAY = 1.3  # SAM's say in each pixel, in log odds. It decides where the map is between 0.2 and 0.8
@@ -89,11 +90,12 @@ def _pieces(front: np.ndarray, sam: EmbeddedImage) -> tuple[np.ndarray, np.ndarr
                 elif backing < FOREIGN and prompt.box is None:
                     np.maximum(foreign, logits, out=foreign)
 
+    clear = front > BOXED  # a faint streak would stretch a box
     parts, _ = ndimage.label(dilated(sure, 2))
-    sizes = np.bincount(parts[sure], minlength=1)
+    sizes = np.bincount(parts[clear], minlength=1)
     for part in np.argsort(-sizes, kind="stable")[:MOST_BOXES]:
         if sizes[part] > 0.05 * sure.sum():
-            vote(Prompt(box=box_of((parts == part) & sure), multimask=None))
+            vote(Prompt(box=box_of((parts == part) & clear), multimask=None))
     untried = sure.copy()
     for turn in range(MOST_POINTS):
         if (point := take_deepest(untried, (solid > 0) | (foreign > 0) if turn else ~sure)) is None:
