@@ -38,6 +38,7 @@ def enclosed_fur(mixture: Mixture, image: np.ndarray, depth: np.ndarray, doubt: 
     share, trust = mixture.share(image[within], depth[within] + 2, Points(within))
     gaps[within] = (1 - share) * trust**2
     rough = _per_length(_roughness(gaps, depth) * (depth < 2 * doubt - 1.5), depth, doubt)
+    rough = _typical(rough + 1e-3, np.abs(depth) < 1, 4 * doubt)
     return np.clip(2 * (rough - GAPS), 0, 1) * np.minimum(5 * _per_length(gaps, depth, doubt), 1.5 * doubt)
 
 

@@ -24,8 +24,8 @@ BACKED, FOREIGN = 0.45, 0.3  # the map's mean over a piece: above the first it i
 BOXED = 0.7
 MOST_BOXES, MOST_POINTS = 3, 6
 UNSURE = 0.09  # of the subject: a map that wavers over more has more than a soft outline
-SWAY = 1.3  # SAM's say in each pixel, in log odds. It decides where the map is between 0.2 and 0.8
-STRAY, CERTAIN = 0.02, 0.97  # a separate part under this share of the subject needs this chance
+SWAY = 2  # SAM's say in each pixel, in log odds. It decides where the map is between 0.12 and 0.88
+STRAY, CERTAIN = 0.02, 0.9  # a separate part under this share of the subject needs this chance
 THIN = 0.006  # of the side: a radius under which SAM's outline says nothing
 
 
@@ -42,34 +42,34 @@ def fuse(front: np.ndarray, rgb: np.ndarray, sam: EmbeddedImage, features: Calla
     solid, foreign = (resized(logits, shape) for logits in _pieces(resized(front, GRID), sam))
     if not (agreed := (front > 0.5) & (solid > 0)).any():
         return Foreground(front, unsure | (front > 0.5))
-    front = expit(logit(front.clip(0.004, 0.996)) + SWAY * np.tanh(solid / 3))
+    given, front = front, expit(logit(front.clip(0.004, 0.996)) + SWAY * np.tanh(solid / 3))
     thin, sure = max(1.5, THIN * side_of(shape)), front > 0.5
-    missed, count = _disputed_parts((solid > 0) & ~sure, ndimage.binary_fill_holes(sure), thin)
+    missed, count = _disputed_parts((solid > 0) & (given <= 0.5), ndimage.binary_fill_holes(given > 0.5), thin)
     extra, more = _disputed_parts(sure & (solid <= 0), ~ndimage.binary_propagation(agreed, mask=sure), thin)
     parts = np.where(extra > 0, extra + count, missed)
     if not parts.any():
-        return Foreground(_without_strays(front), unsure)
+        return Foreground(_without_strays(front, given), unsure)
     # SAM outlines only what it is asked about, so its silence counts for nothing.
     votes = front - 0.5 + 0.65 * np.tanh(solid.clip(0) / 3) - 0.5 * (foreign > 0) * (solid <= 0)
     votes += likeness(rgb, features(), agreed, ~dilated(sure | (solid > 0), thin))
     verdict = np.append(0, ndimage.mean(votes, parts, np.arange(1, count + more + 1)))[parts]
-    added, dropped = dilated((verdict > 0) & ~sure, thin), (verdict < 0) & sure
+    added, dropped = dilated((verdict > 0) & (missed > 0), thin), (verdict < 0) & (extra > 0)
     chances = np.where(added, np.maximum(front, 1 / (1 + np.exp(-2 * solid.clip(-8, 8)))), front)
     chances[dilated(dropped, 2) & (solid <= 0)] = 0
     chances[(chances > 0.5) & ~ndimage.binary_propagation(agreed | (verdict > 0), mask=dilated(chances > 0.5, 1))] = 0
-    return Foreground(_without_strays(chances), (parts > 0) | unsure)
+    return Foreground(_without_strays(chances, given), (parts > 0) | unsure)
 
 
-def _without_strays(chances: np.ndarray) -> np.ndarray:
+def _without_strays(chances: np.ndarray, front: np.ndarray) -> np.ndarray:
     """Drops the small islands, and fills the small holes, that the map is not certain of."""
     least = STRAY * (chances > 0.5).sum()
     for side, share in ((1, 1), (-1, 0.05)):
-        belief = 0.5 + side * (chances - 0.5)
-        parts, _ = ndimage.label(belief > 0.5, np.ones((3, 3)))
+        certain = side * (front - 0.5) > CERTAIN - 0.5
+        parts, _ = ndimage.label(side * (chances - 0.5) > 0, np.ones((3, 3)))
         sizes = np.bincount(parts.ravel())
-        stray = (sizes < share * least) & (np.bincount(parts[belief > CERTAIN], minlength=len(sizes)) < 0.3 * sizes)
+        stray = (sizes < share * least) & (np.bincount(parts[certain], minlength=len(sizes)) < 0.3 * sizes)
         chances = np.where(stray[parts] & (parts > 0), 1 - chances, chances)
-    return chances
+    return chances * dilated(chances > 0.5, 2)  # or enlarging would lift specks over a half
 
 
 def _disputed_parts(mask: np.ndarray, apart: np.ndarray, thin: float) -> tuple[np.ndarray, int]:
