@@ -13,19 +13,8 @@ from keepform.declarations.settings import Recipe, Strength
 from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.files.source_type import SourceType
-from keepform.imaging.grain import GRAINED_PIXELS, Grain
 from keepform.imaging.histograms import transported
-from keepform.imaging.resampling import (
-    Shape,
-    blurred,
-    dilated,
-    distance_to,
-    push_pull,
-    resized,
-    resized_mask,
-    scaled,
-    shape_of,
-)
+from keepform.imaging.resampling import Shape, blurred, dilated, distance_to, push_pull, resized, shape_of
 from keepform.imaging.windows import bounds
 from keepform.objects.lighting import USUAL_STRENGTH, object_light, relighting, scene_light, shown_in
 from keepform.objects.optics import in_focus_and_grain
@@ -38,6 +27,7 @@ from keepform.synthesis.source import Source, shrunk_to, side_of
 from keepform.synthesis.styling import solid
 
 EDGE = 1 / 100  # of the side: how far beyond the mask a repainting fades out
+MOST_GAIN = 3
 FITS = "The object's light already fits. A higher --strength draws it towards its surroundings anyway."
 PLAIN = "A plain backdrop tells of no light, so the object keeps its own."
 
@@ -120,21 +110,17 @@ def _repainted(
     toned, own = pixels.copy(), pixels[mask]
     toned[mask] = own + 0.7 * strength * (transported(own, source.at(shrunk_to(source.shape, 160)), rounds=5) - own)
 
-    # 2. Texture: the high frequencies of the photo's nearest patches, over the object's shapes and colours.
+    # 2. Texture: the high frequencies of the photo's nearest patches, in place of most of the object's own.
     window = bounds(mask, round(_edge(shape)) + 16)
     content = toned[window]
     repainter, sigma = Repainter(source, shape_of(content), rng, zoom), 1.2 * max(1.0, side_of(shape) / 400)
     for _ in range(2):
         painted = repainter.project(content, 1.0, mask[window], soft=True)
-    strokes = painted - blurred(painted, sigma)
-    softened = content + 0.3 * strength * (blurred(content, 0.6 * sigma) - content)
-    textured = softened + 2.6 * strength * strokes + 0.35 * strength * blurred(painted - content, sigma)
-
-    # 3. Grain: the photo's histograms of fine detail, which set how hard edges and strokes are.
-    scale = min(1.0, GRAINED_PIXELS**0.5 / side_of(shape_of(textured)))
-    shrunk = resized(textured, scaled(shape_of(textured), scale))
-    imposed = Grain(repainter.photo(scale)).imposed(shrunk, 4, rng, resized_mask(mask[window], shape_of(shrunk), "any"))
-    toned[window] = textured + min(1, 1.3 * strength) * resized(imposed - shrunk, shape_of(textured))
+    strokes, photo = (one - blurred(one, sigma) for one in (painted, repainter.photo(1.0)))
+    # Voting averages several patches, which weakens their strokes.
+    gain = min(MOST_GAIN, np.abs(photo).mean() / (np.abs(strokes[mask[window]]).mean() + 1e-6))
+    detail = gain * strokes + cv2.bilateralFilter(content, -1, 0.35, sigma).reshape(content.shape) - content
+    toned[window] += min(1, 1.5 * strength) * detail + 0.35 * strength * blurred(painted - content, sigma)
     return toned
 
 

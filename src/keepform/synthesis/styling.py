@@ -3,14 +3,12 @@
 import cv2
 import numpy as np
 
-from keepform.imaging.grain import GRAINED_PIXELS, Grain
 from keepform.imaging.resampling import blurred, mean_over, resized, scaled, shape_of
 from keepform.progress import Progress, Step
 from keepform.synthesis.repainting import Repainter
 from keepform.synthesis.source import Source, side_of
 
 LARGEST_ZOOM = 1.6  # beyond this the style has no more detail to give
-SHARP_ZOOM = 1.2  # and beyond this, no grain
 OUTLINES = 1 / 1000, 1 / 170  # of the side: the band of the content's shapes that is too fine for the small picture
 
 
@@ -56,13 +54,8 @@ def brushed(
     for index, scale in enumerate(scales):
         progress(Step("Repainting", index, len(scales)))
         level, picture = resized(goal, size := scaled(shape, scale)), resized(picture, size, cv2.INTER_CUBIC)
-        sharp = scale * zoom < SHARP_ZOOM and size[0] * size[1] <= GRAINED_PIXELS
-        grain = Grain(repainter.photo(scale)) if sharp else None
-        for step in range(2):
-            picture = picture + fidelity * blurred(level - picture, 1.2)
-            # Without the style's grain, an enlarged picture would match only its smoothest patches.
-            target = grain.imposed(picture, 1, rng) if grain else picture
-            picture = repainter.project(target, scale, soft=not (grain or step))
+        for soft in (True, False):  # an enlarged picture would match only the style's smoothest patches
+            picture = repainter.project(picture + fidelity * blurred(level - picture, 1.2), scale, soft=soft)
     progress(Step("Repainting", len(scales), len(scales)))
     return resized(picture + fidelity * blurred(level - picture, 2), shape, cv2.INTER_CUBIC) + 0.6 * outlines
 
