@@ -6,6 +6,7 @@ import numpy as np
 from keepform.imaging.resampling import Shape, blurred, resized, scaled, shape_of
 from keepform.synthesis.source import side_of
 
+SIDE = 1000  # at which snow and rain are drawn
 STARS = 700
 FLAKES = (1500, 0.0007, 0.6), (260, 0.0016, 0.65), (30, 0.004, 0.4)  # far to near: their count, size and opacity
 
@@ -44,19 +45,16 @@ def stars(shape: Shape, rng: np.random.Generator) -> np.ndarray:
 
 
 def snowfall(shape: Shape, rng: np.random.Generator) -> np.ndarray:
-    room = min(1, side_of(shape) / 800) ** 1.5  # a small picture's flakes cannot shrink with it
-    layers = [_specks(shape, peak * rng.uniform(0.3, 2, int(room * count)), size, rng) for count, size, peak in FLAKES]
+    layers = [_specks(shape, peak * rng.uniform(0.3, 2, count), size, rng) for count, size, peak in FLAKES]
     return np.minimum(np.max(layers, 0), 0.85)
 
 
 def rainfall(shape: Shape, rng: np.random.Generator) -> np.ndarray:
-    streaks, side = np.zeros(shape, np.uint8), side_of(shape)
-    for y, x, near in rng.random((round(3 * min(side, 900)), 3)):
+    streaks = np.zeros(shape, np.uint8)
+    for y, x, near in rng.random((3000, 3)):
         start = np.array([x * shape[1], (1.1 * y - 0.1) * shape[0]])
-        ends = np.rint(8 * np.array([start, start + side * (0.015 + 0.04 * near**3) * np.array([-0.18, 1])]))
-        cv2.polylines(
-            streaks, [ends.astype(np.int32)], False, [12 + 26 * near**3], 1 + round(side // 1500), cv2.LINE_AA, 3
-        )
+        ends = np.rint(8 * np.array([start, start + (15 + 40 * near**3) * np.array([-0.18, 1])]))
+        cv2.polylines(streaks, [ends.astype(np.int32)], False, [14 + 36 * near**3], 1, cv2.LINE_AA, 3)
     return blurred(streaks[..., None] / 255, 0.5)
 
 

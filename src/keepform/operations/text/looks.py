@@ -41,8 +41,7 @@ class Look:
     backlight: float = 0  # how much darker what is far stands against the sky
     haze: float = 0  # the optical depth of the air up to the horizon
     falling: str = ""  # "snow" or "rain"
-    leaves: tuple[Colour, ...] = ()  # the hues of plants, from the darkest to the lightest
-    leaf_gain: float = 1
+    turning: bool = False  # whether leaves take autumn's colours
 
 
 SEASONS = (
@@ -56,32 +55,7 @@ SEASONS = (
         haze=0.4,
         falling="snow",
     ),
-    Look(
-        "autumn",
-        r"autumn\w*|fall|october|november",
-        highlights=(1.08, 1, 0.88),
-        leaves=((138, 84, 56), (178, 108, 54), (200, 142, 56), (204, 170, 72), (176, 160, 88)),
-        leaf_gain=1.3,
-    ),
-    Look(
-        "drought",
-        r"drought|arid|parched|dry|dusty|heat ?wave",
-        Sky((170, 182, 190), (232, 215, 182), (0.35, 0.35, 0.35)),
-        shadows=(1.3, 1.15, 0.9),
-        highlights=(1.15, 1.02, 0.78),
-        saturation=0.75,
-        reflection=0.3,
-        haze=0.3,
-        leaves=((128, 102, 72), (168, 140, 92), (205, 182, 130)),
-        leaf_gain=1.5,
-    ),
-    Look(
-        "spring",
-        r"spring(time)?|april|lush|verdant",
-        shadows=(1.15, 1.2, 1.1),
-        leaves=((62, 130, 50), (115, 175, 55), (150, 195, 75)),
-        leaf_gain=1.6,
-    ),
+    Look("autumn", r"autumn\w*|fall|october|november", highlights=(1.08, 1, 0.88), turning=True),
 )
 WEATHER = (
     Look(
@@ -177,7 +151,7 @@ LIGHT = (
     ),
     Look(
         "sunshine",
-        r"sunny|sunshine|sunlit|summer\w*|noon|midday|(clear|blue) (day|sky|skies)",
+        r"sunny|sunshine|sunlit|summer\w*|spring(time)?|drought|heat ?wave|noon|midday|(clear|blue) (day|sky|skies)",
         Sky((44, 118, 220), (165, 208, 245), (1, 0.5, 0.1), (250, 250, 252)),
         Sun((255, 238, 196), 0.7, low=False),
         shadows=(1.1, 1.15, 1.2),

@@ -7,13 +7,14 @@ import numpy as np
 from keepform.files.picture import LUMA
 from keepform.imaging.colour import from_linear, to_linear
 from keepform.imaging.guided import guided
-from keepform.imaging.resampling import blurred, push_pull, resized, shape_of
+from keepform.imaging.resampling import blurred, push_pull, resized, scaled, shape_of
 from keepform.operations.text import air
 from keepform.operations.text.looks import WEATHER, Colour, Look, Palette, Sky, Sun
 from keepform.operations.text.scenery import Scenery, ramp
 from keepform.synthesis.source import side_of
 
 SNOW = np.array([0.86, 0.9, 0.97], np.float32)
+LEAVES = (138, 84, 56), (178, 108, 54), (200, 142, 56), (204, 170, 72), (176, 160, 88)  # from shade to light
 LAMP = np.array([0.8, 0.66, 0.5], np.float32)
 DAYLIGHT = 0.45  # the land's bright parts in a well-exposed photo, for which the looks' gains are set
 
@@ -29,7 +30,7 @@ class Recolouring:
         light = to_linear(self.colours)
         daylight = self._daylight(resized(light, self.small))
         for look in looks:
-            land = self._with_leaves(light, look) if look.leaves else light
+            land = self._in_autumn(light) if look.turning else light
             land = self._with_snow(land) if look.falling == "snow" else land
             glow = self._glow(look.sun) if look.sun else np.zeros((*self.small, 3), np.float32)
             sky = self._sky(light, look.sky, glow) if look.sky and self.open.any() else light
@@ -38,7 +39,10 @@ class Recolouring:
             land = self._lit(land, look, glow)
             light = land + self.scenery.sky * (sky - land)
         for falling in filter(None, (look.falling for look in looks)):
-            light = _mixed(light, SNOW, (air.snowfall if falling == "snow" else air.rainfall)(self.shape, self.rng))
+            canvas = scaled(self.shape, air.SIDE / side_of(self.shape))
+            light = _mixed(
+                light, SNOW, self._full((air.snowfall if falling == "snow" else air.rainfall)(canvas, self.rng))
+            )
         return from_linear(light)
 
     def _full(self, small: np.ndarray) -> np.ndarray:
@@ -65,15 +69,15 @@ class Recolouring:
         greenness = ramp(lead, 0.08, 0.24) * ramp(red / (green + 0.03) - self._full(0.1 * scenery.plants), 1.08, 0.95)
         return greenness * self._outlined(ramp(blurred(growing, 1.5), 0.05, 0.5) * (1 - scenery.made))
 
-    def _with_leaves(self, light: np.ndarray, look: Look) -> np.ndarray:
+    def _in_autumn(self, light: np.ndarray) -> np.ndarray:
         """Each crown has its own hue, and is lighter in hue where it is lit. Grass takes the last one."""
         grey, side = _grey(light), side_of(self.shape)
         crowns = air.fractal(self.small, 9, self.rng) * 0.35 + 0.7 * blurred(self.scenery.ground, 2)
         level = 0.25 * blurred(_relative(grey), side / 500) + self._full(self.scenery.followed(crowns))
-        hues = np.stack([_linear(hue) / (_linear(hue) @ LUMA) for hue in look.leaves])
+        hues = np.stack([_linear(hue) / (_linear(hue) @ LUMA) for hue in LEAVES])
         stops = np.linspace(-0.6, 0.65, len(hues))
         hue = np.dstack([np.interp(level[..., 0], stops, channel).astype(np.float32) for channel in hues.T])
-        return light + self._foliage() * (_brightened(grey, look.leaf_gain) * hue - light)
+        return light + self._foliage() * (_brightened(grey, 1.3) * hue - light)
 
     def _with_snow(self, light: np.ndarray) -> np.ndarray:
         """Snow lies on the lit side of plants and rocks, and all over open ground."""
