@@ -37,7 +37,7 @@ def sunlight(way: np.ndarray, low: bool, risen: bool, rng: np.random.Generator) 
         return np.exp(-np.hypot(way.real / 0.6, way.imag / 0.12))
     rays = np.interp(np.angle(way), np.linspace(-np.pi, np.pi, 72, endpoint=False), rng.random(72), period=2 * np.pi)
     halo = np.exp(-radius / (0.24 if low else 0.36)) * (1 + (0.25 if low else 0.8) * (blurred(rays, 2) - 0.5))
-    return np.float32(0.85 * halo + 1.5 * np.exp(-radius / (0.04 if low else 0.08)))
+    return 0.85 * halo + 1.5 * np.exp(-radius / (0.04 if low else 0.08))
 
 
 def stars(shape: Shape, rng: np.random.Generator) -> np.ndarray:
@@ -56,6 +56,9 @@ def rainfall(shape: Shape, rng: np.random.Generator) -> np.ndarray:
         ends = np.rint(8 * np.array([start, start + (15 + 40 * near**3) * np.array([-0.18, 1])]))
         cv2.polylines(streaks, [ends.astype(np.int32)], False, [14 + 36 * near**3], 1, cv2.LINE_AA, 3)
     return blurred(streaks[..., None] / 255, 0.5)
+
+
+FALLING = {"snow": snowfall, "rain": rainfall}
 
 
 def _specks(shape: Shape, peaks: np.ndarray, size: float, rng: np.random.Generator) -> np.ndarray:

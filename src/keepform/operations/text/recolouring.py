@@ -23,7 +23,8 @@ class Recolouring:
     def __init__(self, colours: np.ndarray, scenery: Scenery, rng: np.random.Generator) -> None:
         self.colours, self.shape, self.small = colours, shape_of(colours), shape_of(scenery.water)
         self.scenery, self.rng, self.shrunk = scenery, rng, resized(colours, self.small)
-        self.y, self.x = np.indices(self.small, np.float32)[..., None] / np.float32(self.small).reshape(2, 1, 1, 1)
+        rows, columns = np.indices(self.small, np.float32)[..., None]
+        self.y, self.x = rows / self.small[0], columns / self.small[1]
         self.open = resized(scenery.sky, self.small)
 
     def applied(self, looks: Sequence[Look]) -> np.ndarray:
@@ -38,11 +39,9 @@ class Recolouring:
                 land, daylight = _brightened(land, daylight), np.ones(3, np.float32)
             land = self._lit(land, look, glow)
             light = land + self.scenery.sky * (sky - land)
+        canvas = scaled(self.shape, air.SIDE / side_of(self.shape))
         for falling in filter(None, (look.falling for look in looks)):
-            canvas = scaled(self.shape, air.SIDE / side_of(self.shape))
-            light = _mixed(
-                light, SNOW, self._full((air.snowfall if falling == "snow" else air.rainfall)(canvas, self.rng))
-            )
+            light = _mixed(light, SNOW, self._full(air.FALLING[falling](canvas, self.rng)))
         return from_linear(light)
 
     def _full(self, small: np.ndarray) -> np.ndarray:
@@ -57,7 +56,7 @@ class Recolouring:
         land, grey = 1.001 - self.open, _grey(light)
         exposure = (DAYLIGHT / (np.quantile(grey, 0.95, weights=land, method="inverted_cdf") + 0.02)) ** 0.6
         cast = (light * grey * land * (1.05 - self.scenery.plants) * (1.05 - self.scenery.water)).sum((0, 1)) + 1e-3
-        return np.float32(np.clip(exposure, 0.8, 2) * (cast @ LUMA / cast).clip(0.6, 1.8) ** 0.4)
+        return float(np.clip(exposure, 0.8, 2)) * (cast @ LUMA / cast).clip(0.6, 1.8) ** 0.4
 
     def _foliage(self) -> np.ndarray:
         """What is green in plants and on the ground, and plainly green in the water that reflects them."""
