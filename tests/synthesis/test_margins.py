@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from keepform.synthesis.scenes import margins
 from keepform.synthesis.scenes.margins import with_margin
 
 
@@ -28,13 +27,6 @@ def test_a_margin_keeps_the_photo_and_meets_it(height, width, channels, seed):
     padded = with_margin([photo], [[0, 5], [7, 0]])[0]
     assert np.array_equal(padded[:-5, 7:], photo)
     assert np.abs(padded[:-5, 6] - photo[:, 0]).mean() < np.abs(np.diff(photo, axis=1)).mean()
-
-
-def test_a_tall_photo_is_read_in_bands_without_a_join(monkeypatch):
-    photo = clouds((300, 90, 3))
-    whole = with_margin([photo], [[12], [30]])[0]
-    monkeypatch.setattr(margins, "ROWS", 50)
-    assert np.allclose(with_margin([photo], [[12], [30]])[0], whole, atol=2e-3)
 
 
 def test_a_panorama_past_what_opencv_remaps_gets_its_margin():

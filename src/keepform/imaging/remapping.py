@@ -32,7 +32,7 @@ def remapped(
 def _sharpened(read: np.ndarray, maps: Sequence[np.ndarray]) -> np.ndarray:
     """Enlarging widens a photo's own blur. A Laplacian takes back the added variance, along each axis."""
     result = np.atleast_3d(read).copy()
-    for axis in (0, 1):
+    for axis in np.flatnonzero(np.greater(shape_of(read), 1)).tolist():
         steps = sum(np.square(np.gradient(at, axis=axis)) for at in maps)
         gain = BLUR**2 / 2 * (1 / np.clip(steps, 0.4, 1) - 1)
         result -= gain[..., None] * np.atleast_3d(cv2.Sobel(read, -1, 2 * axis, 2 - 2 * axis, ksize=1))

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
-from scipy import ndimage
 
 from keepform import limits
 from keepform.declarations.flags import Flag
@@ -13,7 +12,8 @@ from keepform.declarations.operation import Needs, Operation, Outcome, Selected
 from keepform.declarations.settings import Aspect, Recipe, Side
 from keepform.errors import InputError
 from keepform.files.source_type import SourceType
-from keepform.imaging.resampling import Shape, dilated, resized_mask, shape_of
+from keepform.imaging.resampling import Shape, dilated, resized_mask
+from keepform.imaging.windows import parts_of
 from keepform.perception.analysis.labels import FIGURES
 from keepform.progress import Step
 from keepform.results import Doubt
@@ -23,12 +23,14 @@ from keepform.scene.judging import Judge
 from keepform.scene.protection import protected_things
 from keepform.scene.renderer import Renderer
 from keepform.scene.scene import Scene
-from keepform.scene.structures import structures_of, sun_of
+from keepform.scene.structures import BUILT_UP, forgiving_in, rarity_of, structures_of, sun_of, unique_in
+from keepform.synthesis.contents import touching
 from keepform.synthesis.scenes.extrapolation import extrapolated
-from keepform.synthesis.source import Source, side_of
+from keepform.synthesis.source import Source, shrunk_to, side_of
 
+SIDE = 128
 NARROW = 0.2  # of the side: up to this width, a margin needs no draft from the network
-MOST_BARRED = 0.7  # of the photo. Past it, crowds and structures may be copied
+SMALL = 0.03  # of the photo
 BORDER = 0.02  # of the side: the widest line round a photo that is looked for
 LEAST_CUT = 0.04  # of an edge
 SIDES = np.array([["top", "bottom"], ["left", "right"]])
@@ -68,11 +70,11 @@ def extended(scene: Scene, widths: np.ndarray, seed: int, mask: np.ndarray | Non
         # The network has seen only the photo's own rows, and a narrow margin is too few of its pixels.
         model = scene.drafter.model() if widths[1].max() > NARROW * side_of(scene.shape) else None
     scene.progress(Step("Rendering", 0, 1))
-    barred, drafted = _barred(scene, mask, (rows, columns), widths > 0), scene.draft_shape((rows, columns))
+    (barred, held), drafted = _barred(scene, mask, (rows, columns), widths > 0), scene.draft_shape((rows, columns))
     border, photo = _border(scene) * (widths > 0), scene.source  # what is continued lies inside a border
     if border.any():
         photo = Source(photo.pixels[*map(slice, border[:, 0], scene.shape - border[:, 1])], photo.colours)
-    pyramid, brief = extrapolated(photo, scene.analyst.surfaces, barred, widths + border, drafted)
+    pyramid, brief = extrapolated(photo, scene.analyst.surfaces, barred, held, widths + border)
     judge, drafts = Judge(scene, (rows, columns)), scene.preset.drafts + 1
     renderer = Renderer(pyramid, model, drafted, judge, barred, drafts)
     with scene.drafter.threads() if model else nullcontext():
@@ -85,17 +87,20 @@ def extended(scene: Scene, widths: np.ndarray, seed: int, mask: np.ndarray | Non
     return Outcome(picture, doubts=doubts, source_type=SourceType.AI_EDITED if model else SourceType.EDITED)
 
 
-def _barred(scene: Scene, mask: np.ndarray | None, canvas: Shape, opened: np.ndarray) -> np.ndarray:
-    """Marks what is never copied: things and shadows, the sun, and structures that need no continuing."""
+def _barred(scene: Scene, mask: np.ndarray | None, canvas: Shape, opened: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of what never shows again, such as things and the sun; and of what goes on only where the frame cuts it."""
     contents = contents_of(scene, mask, canvas, shadow_reach=np.inf)
-    shape = shape_of(contents.things)
-    barred = np.any([sun_of(scene, shape), *(resized_mask(group, shape, "any") for group in contents.groups)], 0)
-    rest = structures_of(scene, contents.things) | contents.things
-    edges = np.zeros(shape, bool)
-    edges[[0, -1]] |= opened[0, :, None]
-    edges[:, [0, -1]] |= opened[1]
-    closed = barred | dilated(rest & ~ndimage.binary_propagation(rest & edges, mask=rest), 0.02 * side_of(shape))
-    return closed if closed.mean() < MOST_BARRED else barred
+    shape = shrunk_to(scene.shape, SIDE)
+    single = np.any([sun_of(scene, shape), *(resized_mask(group, shape, "any") for group in contents.groups)], 0)
+    things = resized_mask(contents.things, shape, "any")
+    built, unique = structures_of(scene, things) | things, unique_in(scene, rarity_of(scene.source, shape))
+    cut, uncut = touching(built, opened), unique & ~touching(unique, opened)
+    if cut.mean() > BUILT_UP:
+        cut = touching(cut | ~forgiving_in(scene, shape) & ~single, opened)
+    for box, part in parts_of(unique & ~uncut):  # a large one, such as a hill, has to lend its patches
+        cut[box] |= part & (part.sum() < SMALL * cut.size)
+    closed = single | (dilated(built & ~cut, 0.02 * SIDE) | uncut) & ~cut
+    return closed, dilated(cut, 0.02 * SIDE)
 
 
 def canvas_for(scene: Scene, aspect: Aspect, mask: np.ndarray | None) -> tuple[tuple[int, int], tuple[int, int]]:

@@ -27,9 +27,9 @@ MOST_GROUPS = 40  # further ones count as one
 WHOLE = FIGURES | {OBJECT, LANDFORM, LETTERING}  # even where the frame cuts them
 
 
-def loose_contents(scene: Scene, landforms: bool = True) -> Contents:
+def loose_contents(scene: Scene) -> Contents:
     """With no groups: seams avoid things, and anything may repeat."""
-    things = things_in(scene, landforms)
+    things = things_in(scene)
     return Contents(scene.analyst.saliency, scene.analyst.surfaces, _union(things, shrunk_to(scene.shape, SIDE)))
 
 
@@ -39,15 +39,11 @@ def contents_of(
     canvas: Shape,
     wrap: Wrap = NO_WRAP,
     shadow_reach: float = 1 / 16,
-    landforms: bool = True,
 ) -> Contents:
-    """`subject` is a user's mask, which leads the groups. Shadows join their things, up to this share of the side.
-
-    Patch voting can give a lone rock or mountain a new shape, so `landforms` is for a shift map alone, which cannot.
-    """
-    loose, shape = loose_contents(scene, landforms), shrunk_to(scene.shape, SIDE)
+    """`subject` is a user's mask, which leads the groups. Shadows join their things, up to this share of the side."""
+    loose, shape = loose_contents(scene), shrunk_to(scene.shape, SIDE)
     own_edges = canvas == scene.shape and not any(wrap)  # only then can what runs off them stay whole
-    candidates = [one for one in things_in(scene, landforms) if own_edges or one.label in WHOLE or not _is_open(one)]
+    candidates = [one for one in things_in(scene) if own_edges or one.label in WHOLE or not _is_open(one)]
     saliency, single = resized(loose.saliency, shape), _union(_single(candidates), shape)
     attached = (saliency > ATTACHED) & dilated(single, SIDE / 10)
     single = ndimage.binary_propagation(single, mask=single | attached)
@@ -71,11 +67,9 @@ def contents_of(
     return replace(loose, things=things, groups=tuple(group for group in groups if fits(group, wrap)))
 
 
-def things_in(scene: Scene, landforms: bool) -> list[Thing]:
-    def is_lone(landform: Thing) -> bool:
-        return landforms and landform.mask.any(0).mean() < RANGE
-
-    objects = [one for one in scene.analyst.objects if one.label != LANDFORM or is_lone(one)]
+def things_in(scene: Scene) -> list[Thing]:
+    """Objects, lettering and lone landforms."""
+    objects = [one for one in scene.analyst.objects if one.label != LANDFORM or one.mask.any(0).mean() < RANGE]
     lettering = scene.analyst.lettering
     if any(one.mask.mean() > LARGE_PRINT for one in lettering) and (kinds := kinds_of(scene, GRID)):
         made = kinds["built"] + kinds["thing"]

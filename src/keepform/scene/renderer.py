@@ -68,8 +68,7 @@ class Renderer:
         shape = round(self.drafted[1] * self.pyramid.shape[0] / self.pyramid.shape[1]), self.drafted[1]
         drafts = (stretched(x, max(shape, self.drafted), self.pyramid.rows) for x in self._drafts(known, keep, rng))
         trust = TRUST * brief.keep * (brief.keep < 1)  # what is wholly kept is pinned, or is only a backdrop
-        # Things stay where they were put. Beside a kept photo, the pinned margin may itself be the flaw.
-        pins = earlier.drawing.pins if earlier and self.pyramid.corner is None else None
+        pins = earlier.drawing.pins if earlier else None  # things stay where they were put
         drawings = (
             Drawing(self.pyramid, draft, pins if earlier else brief.pins(draft), rng, kept, caution, trust)
             for draft in drafts

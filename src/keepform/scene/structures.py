@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
+from scipy.spatial.distance import cdist
 
 from keepform.imaging.lines import joined, lines_near, lines_within, longer_than, upright_lines
 from keepform.imaging.resampling import Shape, blurred, dilated, hull_of, resized, shape_of
@@ -21,9 +22,12 @@ ON_LAND = 0.12  # and one this long anywhere on land
 PLAIN, BESIDE = 0.02, 0.03  # a wall or a backdrop with less slope than the first is stuff, this far from any edge
 CROWN = 0.2  # what stands this far above a structure, against the sky, is rooted behind it
 LEAST_BUILT = 0.002  # of the photo
+BUILT_UP = 0.06  # of the photo. With more structures, the ground holds their kerbs, shadows and reflections
 COMPACT = 0.45  # a structure that fills this much of its convex hull holds the rest, as a planter does its soil
 SUN_AREA, SUN_CONTRAST, GLOW = (0.0002, 0.04), 0.12, 2.5  # of the photo; in brightness; in radii
 UNIQUE_SIDE, USUAL = 64, 0.03  # at which patches are compared; and the least distance that counts as usual
+STRIKING = 0.13  # the least distance in colour that does
+JOINED = 0.11  # rare places within twice this length of each other are one shape
 EXTENT = 0.78  # what is unique reaches as far as this share of its contrast
 
 
@@ -47,7 +51,7 @@ def structures_of(scene: Scene, things: np.ndarray) -> np.ndarray:
         # On land, a straight line is a path, a fence or a trunk.
         land = ~dilated(kinds["sky"] + kinds["rock"] + kinds["water"] > 0.3, BESIDE * side)
         whole = joined(lines * shape[::-1] / side) * side / shape[::-1]
-        built |= lines_within(longer_than(lines, shape, ON_LAND), land) | land & upright_lines(whole, shape, ON_LAND)
+        built |= lines_within(longer_than(lines, shape, STRAIGHT), land) | land & upright_lines(whole, shape, ON_LAND)
     return built | lines_near(lines, dilated(built | things, NEAR * side), STRAIGHT)
 
 
@@ -81,19 +85,28 @@ def rarity_of(source: Source, shape: Shape) -> np.ndarray:
     patchmatch.improve(field, small, small, penalty, rng, 6, max(penalty.shape), None, avoided, patchmatch.Priors(0))
     patches = sliding_window_view(small, (PATCH, PATCH), (0, 1))
     errors = np.sqrt(np.square(patches - patches[field[..., 0], field[..., 1]]).mean((2, 3, 4)))
-    return resized(np.pad(errors, PATCH // 2, "edge") / (np.median(errors) + USUAL), shape)
+    rarity = resized(np.pad(errors, PATCH // 2, "edge") / (np.median(errors) + USUAL), shape)
+    # What is too small for a patch to notice stands out by a colour that the rows around it lack.
+    colours = source.at(shape)[..., : source.colours]
+    for row, pixels in enumerate(colours):
+        near = colours[max(0, row - 6) : row + 7 : 2].reshape(-1, source.colours)
+        gaps = np.partition(cdist(pixels, near), len(near) // 40, 1)[:, len(near) // 40]
+        rarity[row] = np.maximum(rarity[row], gaps / (STRIKING + np.median(gaps)))
+    return rarity
 
 
-def unique_in(rarity: np.ndarray, least: float) -> np.ndarray:
+def unique_in(scene: Scene, rarity: np.ndarray, least: float = 1.8) -> np.ndarray:
     """A mask of the parts that have this `rarity`, which patches could only copy or break."""
     rare, unique = (
         ndimage.binary_propagation(rarity > least, mask=rarity > EXTENT * least),
         np.zeros(rarity.shape, bool),
     )
+    side, large = side_of(shape_of(rare)), ndimage.binary_opening(rare, iterations=2)
     # An outline is rare in places. Those that are near each other belong to one shape.
-    for box, part in parts_of(dilated(rare, NEAR * side_of(shape_of(rare)))):
+    for box, part in parts_of(dilated(rare & large, JOINED * side) | rare):
         unique[box] |= hull_of(part & rare[box])
-    return dilated(unique, BESIDE * side_of(shape_of(rare)))
+    kinds = kinds_of(scene, shape_of(rare))
+    return dilated(rare | unique & (kinds is None or kinds["sky"] < 0.9), BESIDE * side)
 
 
 def forgiving_in(scene: Scene, shape: Shape) -> np.ndarray:

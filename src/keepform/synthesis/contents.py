@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from keepform.imaging.resampling import resized_mask, shape_of
 
@@ -11,6 +13,14 @@ from keepform.imaging.resampling import resized_mask, shape_of
 def cut_by_frame(mask: np.ndarray) -> np.ndarray:
     """2 x 2: whether the mask reaches the top and the bottom, then the left and the right."""
     return np.array([mask[[0, -1]].any(1), mask[:, [0, -1]].any(0)])
+
+
+def touching(mask: np.ndarray, sides: ArrayLike = True) -> np.ndarray:
+    """The parts of the mask that reach one of the `sides` of the frame, which are as `cut_by_frame` gives them."""
+    rim, sides = np.zeros_like(mask), np.broadcast_to(sides, (2, 2))
+    rim[[0, -1]] |= sides[0, :, None]
+    rim[:, [0, -1]] |= sides[1]
+    return ndimage.binary_propagation(mask & rim, mask=mask)
 
 
 @dataclass(frozen=True, eq=False)

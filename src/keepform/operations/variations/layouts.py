@@ -9,6 +9,7 @@ from keepform.perception.analysis.labels import ANIMALS, LANDFORM, OBJECT
 from keepform.scene.contents import things_in
 from keepform.scene.scene import Scene
 from keepform.scene.structures import kinds_of
+from keepform.synthesis.contents import touching
 from keepform.synthesis.scenes.drawing import Drawing
 from keepform.synthesis.scenes.relayout import Leeway, Limits, Mesh, new_layout
 from keepform.synthesis.source import shrunk_to
@@ -37,7 +38,7 @@ class Layouts:
     def __init__(self, scene: Scene, subject: np.ndarray | None, built: np.ndarray, unique: np.ndarray) -> None:
         self._colours, self._mesh, shape = scene.photo.colours, Mesh(scene.shape), shape_of(built)
         # Without the probe, whatever stands out may be a thing.
-        salient, things = resized(scene.analyst.saliency, shape), things_in(scene, landforms=False)
+        salient, things = resized(scene.analyst.saliency, shape), things_in(scene)
         kinds = kinds_of(scene, shape) or {"thing": salient, "built": 1 - salient}
         stiffness = np.dstack([*kinds.values()]) @ np.reciprocal([LEEWAYS[kind] for kind in kinds])
         busy = detail_of(scene.source.at(shape))[..., None]
@@ -46,13 +47,11 @@ class Layouts:
         rigid = np.zeros(shape, bool) if subject is None else resized_mask(subject, shape, "any")
         for one in things:
             mask = resized_mask(one.mask, shape, "any")
-            yields = one.label in FURNITURE or (one.label == OBJECT and kinds["built"][mask].mean() > 0.5)
+            yields = one.label in FURNITURE | {LANDFORM} or (one.label == OBJECT and kinds["built"][mask].mean() > 0.5)
             rigid |= mask & (mask.mean() > DISTANT and not yields)
             stiffness[mask] = np.maximum(stiffness[mask], np.reciprocal(LEEWAYS["thing"]) * (not yields))
         stiffness[rigid] = np.reciprocal(RIGID)
-        rim, features = np.ones(shape, bool), built | unique
-        rim[1:-1, 1:-1] = False
-        uncut = features & ~ndimage.binary_propagation(features & rim, mask=features)
+        uncut = (built | unique) & ~touching(built | unique)
         self._maps = np.dstack([stiffness, rigid, uncut, kinds.get("sky", 0 * salient)])
         # Anything made or worn may bear a mark that the reader missed, so only nature is ever shown reversed.
         natural = {one.label for one in things} <= ANIMALS | {LANDFORM} and kinds["built"].max() < 0.5

@@ -11,8 +11,8 @@ from keepform.operations.variations.layouts import Layouts, detail_of
 from keepform.scene.contents import contents_of
 from keepform.scene.judging import Judge
 from keepform.scene.scene import Scene
-from keepform.scene.structures import forgiving_in, rarity_of, structures_of, sun_of, unique_in
-from keepform.synthesis.contents import Contents
+from keepform.scene.structures import BUILT_UP, forgiving_in, rarity_of, structures_of, sun_of, unique_in
+from keepform.synthesis.contents import Contents, touching
 from keepform.synthesis.scenes.carrying import Piece, rows_for
 from keepform.synthesis.scenes.pyramid import Pyramid
 from keepform.synthesis.source import shrunk_to
@@ -22,7 +22,6 @@ SIDE = 128  # of the masks here
 FIRST_SIDES = 20, 72  # of the first level, from the least variety to the most: a patch then spans a third, or a ninth
 CONTRASTS = 1.25, 2.35  # likewise, from which a part is unique
 MARGIN = 0.02  # of the side: the room kept around a structure
-BUILT_UP = 0.06  # of the photo. With more structures, the ground holds their kerbs, shadows and reflections
 LEAST_STUFF = 0.12, 0.3  # of the photo's detail, to be worth redrawing; and of its area, to build another canvas from
 
 
@@ -43,7 +42,7 @@ class Plan:
 
 
 def plan_for(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap, variety: float) -> Plan:
-    contents, own = contents_of(scene, subject, shape, wrap, landforms=False), shape == scene.shape and not any(wrap)
+    contents, own = contents_of(scene, subject, shape, wrap), shape == scene.shape and not any(wrap)
     things = resized_mask(contents.things, small := shrunk_to(scene.shape, SIDE), "any")
     built, sun, attempts = structures_of(scene, things), sun_of(scene, small), scene.preset.attempts
     held, judge = dilated(things | built, MARGIN * SIDE) | sun, Judge(scene, shape)
@@ -56,14 +55,15 @@ def plan_for(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap,
         rows = rows_for(() if wrap[0] else pieces, shape[0] / scene.shape[0])
         return Division(pieces, Pyramid(scene.source, shape, contents.surfaces, rigid, first, wrap, rows), attempts)
 
+    rarity = rarity_of(scene.source, small) * ~dilated(things, 0.06 * SIDE)
+    unique = unique_in(scene, rarity, np.interp(variety, (0, 1), CONTRASTS))
     if not own and (~held).mean() > LEAST_STUFF[1]:
-        return Plan(contents, judge, [division(held, things | built | sun, variety, attempts)])
+        unique &= ~touching(unique, [[wrap[0]], [True]])  # what the frame cuts could not be carried
+        return Plan(contents, judge, [division(held | unique, things | built | sun | unique, variety, attempts)])
     if not own:  # structures have to serve as stuff, in the largest patches
         return Plan(contents, judge, [division(sun, things | sun, 0, attempts)])
-    rarity = rarity_of(scene.source, small) * ~dilated(things, 0.06 * SIDE)
-    unique = unique_in(rarity, np.interp(variety, (0, 1), CONTRASTS))
     layouts, bold = Layouts(scene, subject, built, sun | unique), _without_gaps(held | unique)
-    wary = _without_gaps(bold | unique_in(rarity, CONTRASTS[0]) | ~forgiving_in(scene, small))
+    wary = _without_gaps(bold | unique_in(scene, rarity, CONTRASTS[0]) | ~forgiving_in(scene, small))
     choices = (
         [(wary, attempts // 2)]
         if (built & ~dilated(things, 0.06 * SIDE)).mean() > BUILT_UP

@@ -41,7 +41,7 @@ DRAFT = 0.2  # its share in the target at the first level. It falls with the squ
 FOREIGN = 0.04  # a pixel of a draft that is this much nearer to a thing than to any stuff shows that thing
 HISTOGRAM, COPY = 2.0, 0.3  # their weights in a score
 LAST_WINDOW = 0.6  # the deviation of the window in which the pixels themselves are voted
-SPREAD = 0.2, 0.4  # of the side: how far a step in tone is spread across; and beside a kept photo, which cannot give
+SPREAD = 0.2, 1.0  # of the side: how far a step in tone is spread across; and in a clear sky beside a kept photo
 VERTICAL = 0.045  # and up and down: skies, water and distances lie in level bands
 CUT = 0.2  # a larger step from a kept photo is something that its frame cuts, whose colour must not bleed
 FADE = 0.03  # of the side: how far from a thing its own tone gives way
@@ -107,20 +107,25 @@ class Drawing:
         stage, matches = self.stage, self.matches
         photo = stage.features[..., 1 : 1 + stage.channels]
         picture = matches.picture(photo, LAST_WINDOW)
-        spread = SPREAD[stage.corner is not None] * stage.side
-        tone = tone_correction(
-            matches, picture, stage.slopes, LAST_WINDOW, spread, (VERTICAL * stage.side / spread) ** 2
-        )
+
+        def correction(spread: float) -> np.ndarray:
+            return tone_correction(
+                matches, picture, stage.slopes, LAST_WINDOW, spread * stage.side, (VERTICAL / spread) ** 2
+            )
+
+        tone = correction(SPREAD[0])
         if stage.corner is None and (inside := with_mirror(resized_mask(things, stage.photo_shape))).any():
             shown = matches.picture(inside[..., None], LAST_WINDOW)[..., 0] > 0.5
             tone *= np.minimum(distance_to(shown) / (FADE * stage.side), 1)[..., None]
-        picture += tone
         if stage.corner is None:
-            return picture
+            return picture + tone
+        # A vignette would come out as a dark band, if the sky beyond it grew light again.
+        clear = blurred(matches.picture(stage.calm[..., None], LAST_WINDOW), 1.5)
+        picture += tone + clear * (correction(SPREAD[1]) - tone)
         # A membrane makes the new pixels meet the kept ones (Poisson blending).
         kept = stage.placed(photo[:, : stage.photo_shape[1]])
         rim = cv2.dilate(stage.free.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool) & ~stage.free
-        fading = np.exp(-distance_to(~stage.free) / (2 * spread))[..., None]
+        fading = np.exp(-distance_to(~stage.free)[..., None] / (stage.side * (SPREAD[0] + clear * SPREAD[1])))
         gap = (kept - picture) / (1 + np.square(np.square((kept - picture) / CUT).mean(2, keepdims=True)))
         return np.where(stage.free[..., None], picture + fading * push_pull(gap, rim), kept)
 
@@ -228,7 +233,7 @@ class Drawing:
         """
         counted, matched = ~self.matches.barred(), picture.copy()
         if stage.corner is not None:
-            counted &= ~stage.free.all(1, keepdims=True)
+            return self.matches.level.held(matched)
         if counted.any():
             matched[counted, 1:] = transported(picture[counted], stage.stuff[:, : picture.shape[2]], 2)[:, 1:]
         return self.matches.level.held(matched)

@@ -1,110 +1,108 @@
-"""A photo that is kept on a larger canvas: the pyramid that continues it, and what a draft has to keep."""
+"""A photo that is kept on a larger canvas: the pyramid that continues it, and what a draft has to keep.
+
+A stretched reflection gives the photo a margin. It shows only where patches would break what the frame cuts: along
+outlines and structures. Elsewhere it guides the draft, and the photo's own patches draw something else.
+"""
 
 import math
 from functools import partial
-from typing import Literal
 
 import numpy as np
 from scipy import ndimage
 
-from keepform.imaging.resampling import (
-    Shape,
-    blurred,
-    dilated,
-    distance_to,
-    push_pull,
-    resized,
-    resized_mask,
-    scaled,
-    shape_of,
-)
-from keepform.imaging.windows import bounds
+from keepform.imaging.resampling import blurred, dilated, distance_to, push_pull, resized, resized_mask, shape_of
 from keepform.synthesis.scenes.drawing import Brief
-from keepform.synthesis.scenes.margins import with_margin
+from keepform.synthesis.scenes.margins import STRETCH, with_margin
 from keepform.synthesis.scenes.pyramid import LAST_SIDE, Pyramid, Stage
 from keepform.synthesis.source import Source, shrunk_to, side_of
 from keepform.synthesis.voting.fields import grid_of
 from keepform.synthesis.voting.optimiser import Pins
 
 # Lengths are shares of the photo's side.
-MARGINS = 0.1, 0.3  # that are reflected above and below, where that turns them upside down, and to the sides
-PINNED, CLOSING, MEETING = 0.07, 0.22, 0.06  # how far the margin fixes what is cut, guides it, and guides the rest
+MARGINS = 0.1, 0.7  # that are reflected above and below, where that turns them upside down, and to the sides
+MEETING, LOOSE = 0.08, 0.2  # how far from the photo a draft keeps the margin, and the share that it keeps further out
+SHORTEST, SYMMETRY = 0.1, 2.5  # of a side's margin; and the cost of showing odd things again, against ending on them
+BROKEN = 30  # likewise of ending within a structure
+FADING = 0.5  # how far beyond a margin its last column still guides
 BAND = 0.06  # the rows that say what lies above or below the photo
-UNUSUAL, AROUND = 0.15, 0.04  # a place this far from its row's median features needs a margin, this far around it
+UNUSUAL, AROUND = 0.15, 0.025  # a place this far from its row's median features needs the margin, this far around it
 SMOOTH = 0.3  # in texture energy
 FIRST_SIDE = 44  # of the photo at the first level
-MASK_SIDE = 256
+MOST_BARRED = 0.8  # of the photo. Past it, what is held has to lend patches too
+MASK_SIDE = 160
 JOINT = 5  # pixels of the last level: so much of a margin always serves, or a seam would follow the photo's edge
 
 
 def extrapolated(
-    photo: Source, surfaces: np.ndarray, barred: np.ndarray, widths: np.ndarray, drafted: Shape
+    photo: Source, surfaces: np.ndarray, single: np.ndarray, held: np.ndarray, widths: np.ndarray
 ) -> tuple[Pyramid, Brief]:
-    """Returns the pyramid for a canvas that is `widths` larger, as for `np.pad`, and the brief for a `drafted` shape.
+    """Returns the pyramid for a canvas that is `widths` larger, as for `np.pad`, and its brief.
 
-    In the brief, what is `barred` is replaced by its backdrop, so that no draft continues it.
+    Neither mask lends any patch. What is `single` never shows again, and what is `held` goes on where the frame cuts it.
     """
     side, (rows, columns) = side_of(photo.shape), (photo.shape + widths.sum(1)).tolist()
-    most = np.minimum(np.multiply(MARGINS, side), np.multiply(photo.shape, 0.5))
-    margins = np.minimum(widths, np.ceil(most).astype(int)[:, None])
+    small = shrunk_to(photo.shape, MASK_SIDE)
+    unit, masks = side_of(small), np.dstack([resized(single, small), resized(held, small)])
+    margins = np.minimum(widths, np.ceil(np.minimum(np.multiply(MARGINS, side), photo.shape)).astype(int)[:, None])
+    margins[1] = np.minimum(margins[1], _plainest(photo.features(small), masks, widths[1] / side) * side)
     source = Source(with_margin([photo.pixels], margins)[0], photo.colours)
 
-    small = shrunk_to(photo.shape, MASK_SIDE)
     narrow = np.rint(margins * np.divide(small, photo.shape)[:, None]).astype(int)
-    barred = with_margin([photo.at(small), resized(barred[..., None], small)], narrow)[1][..., 0] > 0.3
-    surfaces = np.pad(resized(surfaces, small), [*narrow, (0, 0)], "symmetric")
-
-    scale = side_of(drafted) / side_of((rows, columns))
-    edges = _Edges(source.features(scaled(source.shape, scale)), barred, np.rint(margins * scale).astype(int))
-    # A margin is symmetric, so it serves only for what the frame cuts, and as a joint.
-    last = side / math.ceil(side_of(source.shape) / LAST_SIDE)
-    joint = dilated(np.pad(np.ones(small, bool), narrow), JOINT * side_of(small) / last)
-    barred |= ~joint & ~resized_mask(edges.around_cut, shape_of(barred))
+    single, held = np.moveaxis(with_margin([photo.at(small), masks], narrow)[1] > 0.3, 2, 0)
+    kept, features = np.pad(np.ones(small, bool), narrow), source.features(shape_of(held))
+    fragile = (held | _outlines(features, unit)) & ~single & ~kept
+    shown = (
+        dilated(ndimage.binary_propagation(fragile & dilated(kept, 2), mask=fragile), AROUND * unit) & ~single & ~kept
+    )
+    joint = dilated(kept, JOINT * unit * math.ceil(side_of(source.shape) / LAST_SIDE) / side)
     (top, left), first = (widths - margins)[:, 0].tolist(), FIRST_SIDE * side_of(source.shape) / side
+    surfaces = np.pad(resized(surfaces, small), [*narrow, (0, 0)], "symmetric")
+    barred = single | held & ((single | held)[kept].mean() < MOST_BARRED) | ~joint
+    shown |= joint & ~kept & ~single
     pyramid = Pyramid(source, (rows, columns), surfaces, barred, first, corner=(top, left), margins=margins)
-    pins = partial(_pins, edges.closing())
-    return pyramid, Brief(*edges.continued(np.rint((widths - margins) * scale).astype(int)), lambda _: pins)
+
+    hidden = single | held & ~shown & ~kept
+    backdrop = features if hidden.all() else push_pull(features, ~hidden)
+    rest = np.rint((widths - margins) * unit / side).astype(int)
+    keep = LOOSE + (1 - LOOSE) * np.exp(-np.square(distance_to(np.pad(kept | shown, rest)) / (MEETING * unit)))
+    keep[~np.pad(kept, rest).any(1)] = 1  # the network knows no other rows than the photo's
+    return pyramid, Brief(_continued(backdrop, ~(single | held), rest, unit), keep, lambda _: partial(_pins, shown))
 
 
-class _Edges:
-    """The `features` of the photo with its `margins`, at a draft's scale, and what the photo's frame cuts."""
-
-    def __init__(self, features: np.ndarray, barred: np.ndarray, margins: np.ndarray) -> None:
-        self.margins, self.shape = margins, shape_of(features)
-        self.kept = self._with_margins(np.ones(np.maximum(self.shape - margins.sum(1), 1), bool))
-        self.side, self.hidden = math.sqrt(self.kept.sum()), resized_mask(barred, self.shape, "any")
-        self.backdrop = features if self.hidden.all() else push_pull(features, ~self.hidden)
-        self.medians = np.median(self.backdrop, 1, keepdims=True)
-        # The rest of its row cannot continue what is unusual. Its end shows only if one of the two is smooth.
-        cut = np.linalg.norm(blurred(self.backdrop - self.medians, 0.8), axis=2) > UNUSUAL
-        cut &= np.minimum(self.medians, self.backdrop)[..., -1] < SMOOTH
-        self.cut = ndimage.binary_propagation(cut & self.kept, mask=cut)
-        self.around_cut = dilated(self.cut, AROUND * self.side)
-
-    def closing(self) -> np.ndarray:
-        """Marks where the margin itself shows: just beyond a cut, and over all of a small hill that ends within it."""
-        near = np.minimum(2 * blurred(self.cut, 1), 1) > distance_to(self.kept) / (PINNED * self.side) + 0.2
-        opened, beyond = (self.margins > 0).astype(int), self.cut & ~self.kept
-        rim = np.pad(np.zeros(self.shape - opened.sum(1), bool), opened, constant_values=True)
-        ends = beyond & ~ndimage.binary_propagation(beyond & rim, mask=beyond)
-        return (near | dilated(ends, 1)) & ~self.hidden
-
-    def continued(self, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Returns the features of a canvas that is `rest` larger still, and the share of each that a draft keeps."""
-        distance = distance_to(np.pad(self.kept, rest)) / self.side
-        keep = np.exp(-np.square(distance / np.where(np.pad(self.around_cut, rest), CLOSING, MEETING)))
-        level = self._with_margins(blurred(self.backdrop[bounds(self.kept)], 0.7), "edge")
-        near = np.where((self.around_cut | self.kept)[..., None], self.backdrop, level)
-        # Far to the side, each row has its median. The network knows no other rows, so they continue the outermost.
-        far = np.pad(self.medians, [rest[0], (0, 0), (0, 0)], "median", stat_length=max(1, round(BAND * self.side)))
-        known = far + np.sqrt(keep)[..., None] * (np.pad(near, [*rest, (0, 0)], "edge") - far)
-        keep[(distance > 0).all(1)] = 1
-        return known, keep
-
-    def _with_margins(self, image: np.ndarray, mode: Literal["constant", "edge"] = "constant") -> np.ndarray:
-        return np.pad(image, [*self.margins] + [(0, 0)] * (image.ndim - 2), mode)[: self.shape[0], : self.shape[1]]
+def _usual(features: np.ndarray, plain: np.ndarray) -> np.ndarray:
+    """H x 1 x C: each row's median features, of its `plain` pixels as far as it has any."""
+    return np.median(push_pull(features, plain) if plain.mean() > 0.1 else features, 1, keepdims=True)
 
 
-def _pins(closing: np.ndarray, stage: Stage) -> Pins:
-    shown = stage.placed(resized_mask(closing, stage.photo_shape)[..., None])[..., 0] & stage.free
+def _plainest(features: np.ndarray, masks: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    """The widths of the left and right margins that end where patches can best take over, or at the canvas's edge."""
+    side, (single, held) = side_of(shape_of(masks)), masks.mean(0).T
+    odd = np.linalg.norm(blurred(features - _usual(features, masks.max(2) < 0.5), side / 75), axis=2)
+    odd, reach = np.square(np.minimum(odd / UNUSUAL, 2)).mean(0), STRETCH * np.arange(1, len(held) + 1) / side
+    ends = []
+    for way, width in zip((1, -1), widths, strict=True):
+        mirrored = SYMMETRY * (0.3 + odd + single)[::way].cumsum() * reach[0]
+        ending = (odd + BROKEN * held)[::way] * (reach < width)
+        ends.append(reach[np.where(reach < SHORTEST, np.inf, mirrored + ending).argmin()])
+    return np.array(ends)
+
+
+def _outlines(features: np.ndarray, side: float) -> np.ndarray:
+    """Marks the edges of what differs from the rest of its row, beside something smooth, where a break would show."""
+    unusual = np.linalg.norm(blurred(features - np.median(features, 1, keepdims=True), side / 75), axis=2) > UNUSUAL
+    smooth = blurred(features[..., -1], side / 75) < SMOOTH
+    edges = np.linalg.norm(np.gradient(blurred(features[..., :-1], side / 100), axis=(0, 1)), axis=(0, 3)) > 4 / side
+    return edges & dilated(smooth, side / 25) & dilated(unusual, side / 25)
+
+
+def _continued(backdrop: np.ndarray, plain: np.ndarray, rest: np.ndarray, side: float) -> np.ndarray:
+    """The features of a canvas that is `rest` larger. They fade from the outermost to those that each row usually has."""
+    usual = np.pad(_usual(backdrop, plain), [rest[0], (0, 0), (0, 0)], "median", stat_length=max(1, round(BAND * side)))
+    inner = np.pad(np.ones(shape_of(backdrop), bool), rest)
+    near = np.exp(-np.square(distance_to(inner) / side / np.where(inner.any(1), FADING, MEETING)[:, None]))
+    return usual + near[..., None] * (np.pad(backdrop, [*rest, (0, 0)], "edge") - usual)
+
+
+def _pins(shown: np.ndarray, stage: Stage) -> Pins:
+    shown = stage.placed(resized_mask(shown, stage.photo_shape)[..., None])[..., 0] & stage.free
     return shown, grid_of(stage.shape) - np.array(stage.corner, np.int32)

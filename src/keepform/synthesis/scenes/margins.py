@@ -4,20 +4,19 @@ A mirror is the one continuation that meets the photo exactly, but it folds ever
 reflection runs along the lines, so that they leave the photo straight and only then turn back: a cut hill gets a crest.
 """
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from keepform.imaging.resampling import blurred, resized, shape_of
+from keepform.imaging.remapping import remapped
+from keepform.imaging.resampling import blurred, resized, sampled, shape_of
 from keepform.synthesis.source import side_of
 
 SIDE = 128  # lines are followed at this size, and the next lengths are in its pixels
 DEPTH, ALONG = 3.0, 2.5  # how far into the photo, and along its edge, a line's slant is read
 RUN = 9.0  # how far a line runs on before it turns
 FAINT, STEEP = 0.006, 1.7  # lines with less slope in tone, or with more slant, are simply mirrored
-# Both break the symmetry: the slant given to texture, and how much more than its own width a margin shows.
-SKEW, SQUEEZE = 0.15, 0.35
-ROWS = 4096  # remapped at a time, since OpenCV takes fewer than 32,767
+# Both break the symmetry: the slant given to texture, and how much a margin widens what it shows.
+SKEW, STRETCH = 0.15, 1.45
 
 
 def with_margin(layers: list[np.ndarray], widths: ArrayLike) -> list[np.ndarray]:
@@ -34,21 +33,14 @@ def _beyond(layers: list[np.ndarray], width: int, scale: float) -> list[np.ndarr
     """What lies left of each layer's first column, nearest first."""
     if not width:
         return [layer[:, :0] for layer in layers]
-    y, x = np.indices((len(layers[0]), width), np.float32)
-    drift = _drift(layers[0], max(2, round(width * scale)), scale)
-    y += cv2.resize(drift, (width, len(y))) * (len(y) / len(drift))
-    x += SQUEEZE * x * np.sqrt(x / width)
-    return [_read(layer[:, : 2 * width], y, x) for layer in layers]
+    height, drift = len(layers[0]), _drift(layers[0], max(2, round(width * scale)), scale)
 
+    def origins(rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        places = (rows + 0.5) * len(drift) / height - 0.5, (columns + 0.5) * drift.shape[1] / width - 0.5
+        y = rows[:, None] + sampled(drift[..., None], *places)[..., 0] * height / len(drift)
+        return height - 1 - np.abs(height - 1 - np.abs(y)), np.broadcast_to(columns / STRETCH, y.shape)
 
-def _read(image: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarray:
-    bands = []
-    for top in range(0, len(y), ROWS):
-        rows = y[top : top + ROWS]
-        first = max(0, min(top, int(rows.min())) - 4)
-        part = np.ascontiguousarray(image[first : max(top + ROWS, int(rows.max())) + 5])
-        bands.append(cv2.remap(part, x[top : top + ROWS], rows - first, cv2.INTER_LANCZOS4, None, cv2.BORDER_REFLECT))
-    return np.atleast_3d(np.concatenate(bands)).clip(0, 1)
+    return [remapped(layer, (height, width), origins) for layer in layers]
 
 
 def _drift(pixels: np.ndarray, reach: int, scale: float) -> np.ndarray:
@@ -61,7 +53,7 @@ def _drift(pixels: np.ndarray, reach: int, scale: float) -> np.ndarray:
     rows, columns = np.arange(len(small)), []
     for run in RUN * np.tanh(np.arange(reach) / RUN):
         # Further out, neighbouring lines must agree on a slant, or they would cross.
-        xx, xy, yy = blurred(tensor, ALONG + 0.9 * run)[0].T
+        xx, xy, yy = blurred(tensor, ALONG + 1.3 * run)[0].T
         slant = -xy / (yy + FAINT**2) / (1 + np.square(xx / (yy + FAINT**2) / STEEP**2))
         straight = np.clip((np.hypot(yy - xx, 2 * xy) / (xx + yy + 1e-9) - 0.2) / 0.35, 0, 1)
         slant = straight * slant + (1 - straight) * SKEW

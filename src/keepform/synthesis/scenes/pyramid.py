@@ -26,7 +26,6 @@ from keepform.imaging.resampling import (
     shape_of,
 )
 from keepform.imaging.windows import Window
-from keepform.synthesis.shiftmap.features import gradient_of, horizon_of
 from keepform.synthesis.source import Source, shrunk_to, side_of
 from keepform.synthesis.voting.fields import CENTRES, HALF, PATCH, with_mirror
 from keepform.synthesis.voting.optimiser import RATIO, scales_between
@@ -111,12 +110,19 @@ class Stage:
         return np.where(self.usable, np.where(mirrored, mirror, 1) + MARGIN * depth, np.inf).astype(np.float32)
 
     @cached_property
+    def calm(self) -> np.ndarray:
+        """Marks the source's clear sky, and whatever else is as smooth."""
+        slopes = np.abs(slopes_of(self.features[..., 1 : 1 + self.channels])).max(2)
+        return blurred(slopes, self.side / 200) < CALM / np.sqrt(self.side)
+
+    @cached_property
     def slopes(self) -> np.ndarray:
         """The pixels' slopes, less a clear sky's broad shading across, which would show as bands if shuffled."""
         slopes = slopes_of(self.features[..., 1 : 1 + self.channels])
-        across = slopes[..., self.channels :]
-        calm = blurred(np.abs(slopes).max(2), self.side / 200) < CALM / np.sqrt(self.side)
-        across -= blurred(calm, 1)[..., None] * mean_over(across, calm, SHADING * self.side)
+        across, calm = slopes[..., self.channels :], self.calm
+        # A margin's slopes mirror the photo's, and a mean over both would see none.
+        for part in (own := with_mirror(self._own), ~own)[: 1 + (self.corner is not None)]:
+            across -= (part * blurred(calm, 1))[..., None] * mean_over(across, calm & part, SHADING * self.side)
         return slopes
 
     @cached_property
@@ -241,7 +247,8 @@ class Pyramid:
     def _heights(self) -> np.ndarray:
         """A column that rises from top to bottom, and fastest across a horizon, which therefore stays in its row."""
         small = self.source.at(shrunk_to(self.source.shape, HORIZON_SIDE))[..., : self.source.colours]
-        steps = HEIGHT / len(small) + HORIZON * np.abs(horizon_of(gradient_of(small)))
+        down = np.gradient(blurred(np.sqrt(small.mean(2).clip(0) + 0.01), 1.2 + HORIZON_SIDE / 100), axis=0)
+        steps = HEIGHT / len(small) + HORIZON * np.abs(np.median(down, 1, keepdims=True))
         (left, top), (right, bottom) = self.source.lines.transpose(1, 2, 0)
         level = np.abs(bottom - top) < LEVEL * np.abs(right - left)
         rows = ((top + bottom) / 2 * len(small)).astype(int).clip(0, len(small) - 1)
