@@ -13,26 +13,9 @@ from keepform.imaging.histograms import transported
 from keepform.imaging.poisson import solve_poisson
 from keepform.imaging.resampling import push_pull
 from keepform.synthesis import patchmatch
-from keepform.synthesis.shiftmap.blend import render
-from keepform.synthesis.shiftmap.canvas import Canvas
-from keepform.synthesis.shiftmap.labelling import Guide, LabelSet, ShiftMap, listed
-from keepform.synthesis.shiftmap.maxflow import min_cut
-from keepform.synthesis.shiftmap.tone import TONE_REACH
-from keepform.synthesis.shiftmap.weights import SEAM
-from keepform.synthesis.source import Source
+from keepform.imaging.maxflow import min_cut
 
 seeds, wraps = st.integers(0, 10**6), st.tuples(st.booleans(), st.booleans())
-
-
-def label_set_of(shifts):
-    label_set = LabelSet()
-    for shift in shifts:
-        label_set.add(shift)
-    return label_set
-
-
-def distinct_shifts(rng, count, below):
-    return np.transpose(np.divmod(rng.choice(below**2, count, replace=False), below))
 
 
 @given(seeds, st.integers(1, 14), st.integers(1, 14))
@@ -46,24 +29,6 @@ def test_min_cut_costs_what_scipys_maximum_flow_carries(seed, height, width):
     graph[count, :count], graph[:count, count + 1] = excess.clip(0), (-excess).clip(0)
     sink = np.append(min_cut(neighbours, capacity.astype(np.float32), excess.astype(np.float32)), [False, True])
     assert graph[~sink][:, sink].sum() == maximum_flow(sparse.csr_array(graph), count, count + 1).flow_value
-
-
-@given(seeds)
-def test_an_expansion_is_the_best_of_all_subsets(seed):
-    rng = np.random.default_rng(seed)
-    canvas = Canvas(Source(rng.random((16, 16, 3), np.float32), 3), (4, 4))
-    label_set, everything = label_set_of(distinct_shifts(rng, 3, 12)), listed(np.ones((4, 4), bool))
-    shift_map = ShiftMap(canvas, canvas.level((16, 16), SEAM), rng.integers(0, 2, (4, 4), np.int32), label_set)
-    guide = Guide(rng.random((4, 4, 4), np.float32), rng.random((4, 4), np.float32), 6 * rng.random((4, 4), np.float32))
-
-    def energy(taken):
-        labels = shift_map.labels.copy()
-        labels.flat[list(taken)] = 2
-        return replace(shift_map, labels=labels).costs(everything, guide).sum()
-
-    best = min(energy(taken) for size in range(8) for taken in itertools.combinations(range(7), size))
-    shift_map.expand(2, everything[:7], guide)
-    assert energy(()) == pytest.approx(best, abs=0.1)  # costs are rounded to 1/40
 
 
 def test_patchmatch_finds_a_shift_on_any_number_of_threads(monkeypatch):
@@ -89,19 +54,6 @@ def test_poisson_inverts_scipys_laplacian(seed, wrap):
     answer = np.random.default_rng(seed).random((9, 14), np.float32)
     right = 0.05 * answer - ndimage.laplace(answer, mode=["wrap" if wraps else "reflect" for wraps in wrap])
     assert np.allclose(solve_poisson(right[..., None], 0.05, wrap)[..., 0], answer, atol=1e-4)
-
-
-def test_rendering_blends_a_step_in_flat_sky_and_keeps_the_grain():
-    grain = np.random.default_rng(0).normal(0, 0.01, (200, 400, 1))
-    photo = (np.linspace(0.3, 0.7, 400)[:, None] + grain).astype(np.float32)
-    canvas = Canvas(Source(photo, 1), (200, 200))
-    labels = np.broadcast_to(np.arange(50) >= 25, (50, 50)).astype(np.int32)
-    picture = render(ShiftMap(canvas, canvas.level((50, 100), SEAM), labels, label_set_of([(0, 0), (0, 40)])))
-    profile = picture.mean((0, 2))
-    # The pieces differ by 0.16. A screened solve spreads that out as exp(-distance / reach), on top of the ramp.
-    reach = TONE_REACH * np.sqrt(200 * 400)
-    assert profile[130] - profile[70] == pytest.approx(0.06 + 0.16 * (1 - np.exp(-30 / reach)), abs=0.004)
-    assert np.abs(np.diff(picture[:, 120:] - photo[:, 280:360], axis=0)).max() < 2e-3
 
 
 def test_a_push_pull_fill_is_near_the_harmonic_one():

@@ -233,7 +233,7 @@ class Drawing:
         """
         counted, matched = ~self.matches.barred(), picture.copy()
         if stage.corner is not None:
-            return self.matches.level.held(matched)
+            counted &= ~stage.free.all(1, keepdims=True)
         if counted.any():
             matched[counted, 1:] = transported(picture[counted], stage.stuff[:, : picture.shape[2]], 2)[:, 1:]
         return self.matches.level.held(matched)

@@ -23,7 +23,7 @@ MARGINS = 0.1, 0.7  # that are reflected above and below, where that turns them 
 MEETING, LOOSE = 0.08, 0.2  # how far from the photo a draft keeps the margin, and the share that it keeps further out
 SHORTEST, SYMMETRY = 0.1, 2.5  # of a side's margin; and the cost of showing odd things again, against ending on them
 BROKEN = 30  # likewise of ending within a structure
-FADING = 0.5  # how far beyond a margin its last column still guides
+FADING = 0.25  # how far beyond a margin its last column still guides
 BAND = 0.06  # the rows that say what lies above or below the photo
 UNUSUAL, AROUND = 0.15, 0.025  # a place this far from its row's median features needs the margin, this far around it
 SMOOTH = 0.3  # in texture energy
@@ -38,7 +38,7 @@ def extrapolated(
 ) -> tuple[Pyramid, Brief]:
     """Returns the pyramid for a canvas that is `widths` larger, as for `np.pad`, and its brief.
 
-    Neither mask lends any patch. What is `single` never shows again, and what is `held` goes on where the frame cuts it.
+    Neither mask lends patches. What is `single` never shows again, and what is `held` goes on where the frame cuts it.
     """
     side, (rows, columns) = side_of(photo.shape), (photo.shape + widths.sum(1)).tolist()
     small = shrunk_to(photo.shape, MASK_SIDE)
@@ -64,9 +64,15 @@ def extrapolated(
     hidden = single | held & ~shown & ~kept
     backdrop = features if hidden.all() else push_pull(features, ~hidden)
     rest = np.rint((widths - margins) * unit / side).astype(int)
-    keep = LOOSE + (1 - LOOSE) * np.exp(-np.square(distance_to(np.pad(kept | shown, rest)) / (MEETING * unit)))
+    keep = np.maximum(
+        _fading(np.pad(kept | shown, rest), MEETING * unit), LOOSE * _fading(np.pad(np.ones_like(kept), rest), FADING * unit)
+    )
     keep[~np.pad(kept, rest).any(1)] = 1  # the network knows no other rows than the photo's
     return pyramid, Brief(_continued(backdrop, ~(single | held), rest, unit), keep, lambda _: partial(_pins, shown))
+
+
+def _fading(mask: np.ndarray, reach: np.ndarray | float) -> np.ndarray:
+    return np.exp(-np.square(distance_to(mask) / reach))
 
 
 def _usual(features: np.ndarray, plain: np.ndarray) -> np.ndarray:
@@ -79,16 +85,16 @@ def _plainest(features: np.ndarray, masks: np.ndarray, widths: np.ndarray) -> np
     side, (single, held) = side_of(shape_of(masks)), masks.mean(0).T
     odd = np.linalg.norm(blurred(features - _usual(features, masks.max(2) < 0.5), side / 75), axis=2)
     odd, reach = np.square(np.minimum(odd / UNUSUAL, 2)).mean(0), STRETCH * np.arange(1, len(held) + 1) / side
-    ends = []
+    odd, ends = (odd - np.quantile(odd, 0.3)).clip(0), []
     for way, width in zip((1, -1), widths, strict=True):
-        mirrored = SYMMETRY * (0.3 + odd + single)[::way].cumsum() * reach[0]
+        mirrored = SYMMETRY * (0.05 + odd + single)[::way].cumsum() * reach[0]
         ending = (odd + BROKEN * held)[::way] * (reach < width)
         ends.append(reach[np.where(reach < SHORTEST, np.inf, mirrored + ending).argmin()])
     return np.array(ends)
 
 
 def _outlines(features: np.ndarray, side: float) -> np.ndarray:
-    """Marks the edges of what differs from the rest of its row, beside something smooth, where a break would show."""
+    """Marks the edges of what differs from its row and lies beside something smooth, where a break would show."""
     unusual = np.linalg.norm(blurred(features - np.median(features, 1, keepdims=True), side / 75), axis=2) > UNUSUAL
     smooth = blurred(features[..., -1], side / 75) < SMOOTH
     edges = np.linalg.norm(np.gradient(blurred(features[..., :-1], side / 100), axis=(0, 1)), axis=(0, 3)) > 4 / side
@@ -99,7 +105,7 @@ def _continued(backdrop: np.ndarray, plain: np.ndarray, rest: np.ndarray, side: 
     """The features of a canvas that is `rest` larger. They fade from the outermost to those that each row usually has."""
     usual = np.pad(_usual(backdrop, plain), [rest[0], (0, 0), (0, 0)], "median", stat_length=max(1, round(BAND * side)))
     inner = np.pad(np.ones(shape_of(backdrop), bool), rest)
-    near = np.exp(-np.square(distance_to(inner) / side / np.where(inner.any(1), FADING, MEETING)[:, None]))
+    near = _fading(inner, side * np.where(inner.any(1), FADING, MEETING)[:, None])
     return usual + near[..., None] * (np.pad(backdrop, [*rest, (0, 0)], "edge") - usual)
 
 
