@@ -1,19 +1,16 @@
-import itertools
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import maximum_flow
 
 from keepform.imaging.histograms import transported
+from keepform.imaging.maxflow import min_cut
 from keepform.imaging.poisson import solve_poisson
 from keepform.imaging.resampling import push_pull
 from keepform.synthesis import patchmatch
-from keepform.imaging.maxflow import min_cut
 
 seeds, wraps = st.integers(0, 10**6), st.tuples(st.booleans(), st.booleans())
 

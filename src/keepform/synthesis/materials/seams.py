@@ -6,10 +6,10 @@ An origin is a flat index into the swatch, which is the texture at the size at w
 import numpy as np
 from scipy import ndimage
 
+from keepform.imaging.maxflow import min_cut
 from keepform.imaging.resampling import Shape, blurred, distance_to, hull_of, resized
 from keepform.synthesis.materials.lattice import structure_tensor
 from keepform.synthesis.materials.outliers import outlier_map
-from keepform.synthesis.shiftmap.maxflow import min_cut
 from keepform.synthesis.source import Source
 
 EMPTY = -1  # the origin of a pixel that no patch has covered

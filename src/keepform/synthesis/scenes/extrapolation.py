@@ -65,7 +65,8 @@ def extrapolated(
     backdrop = features if hidden.all() else push_pull(features, ~hidden)
     rest = np.rint((widths - margins) * unit / side).astype(int)
     keep = np.maximum(
-        _fading(np.pad(kept | shown, rest), MEETING * unit), LOOSE * _fading(np.pad(np.ones_like(kept), rest), FADING * unit)
+        _fading(np.pad(kept | shown, rest), MEETING * unit),
+        LOOSE * _fading(np.pad(np.ones_like(kept), rest), FADING * unit),
     )
     keep[~np.pad(kept, rest).any(1)] = 1  # the network knows no other rows than the photo's
     return pyramid, Brief(_continued(backdrop, ~(single | held), rest, unit), keep, lambda _: partial(_pins, shown))
