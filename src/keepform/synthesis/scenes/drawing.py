@@ -76,6 +76,7 @@ class Drawing:
     ) -> None:
         self.pyramid, self.pins, self._earlier, self._trust = pyramid, pins, earlier, trust
         self.first = self.stage = pyramid.first_stage(caution)
+        self._labelled, draft = draft.shape[2] > self.first.channels + 1, draft[..., : self.first.features.shape[2] - 1]
         self.matches = Optimiser(level := self._level(self.stage), rng)
         self.draft = self._without_things(blurred(draft, 0.6))  # it keeps some of its noise
         start = level.held(np.dstack([self.stage.heights, resized(self.draft, level.shape)]))
@@ -108,10 +109,9 @@ class Drawing:
         photo = stage.features[..., 1 : 1 + stage.channels]
         picture = matches.picture(photo, LAST_WINDOW)
 
-        def correction(spread: float) -> np.ndarray:
-            return tone_correction(
-                matches, picture, stage.slopes, LAST_WINDOW, spread * stage.side, (VERTICAL / spread) ** 2
-            )
+        def correction(spread: float, where: np.ndarray | float = 1.0) -> np.ndarray:
+            vertical = (VERTICAL / spread) ** 2
+            return tone_correction(matches, picture, stage.slopes, LAST_WINDOW, spread * stage.side, vertical, where)
 
         tone = correction(SPREAD[0])
         if stage.corner is None and (inside := with_mirror(resized_mask(things, stage.photo_shape))).any():
@@ -121,7 +121,7 @@ class Drawing:
             return picture + tone
         # A vignette would come out as a dark band, if the sky beyond it grew light again.
         clear = blurred(matches.picture(stage.calm[..., None], LAST_WINDOW), 1.5)
-        picture += tone + clear * (correction(SPREAD[1]) - tone)
+        picture += tone + clear * (correction(SPREAD[1], clear > 0.95) - tone)
         # A membrane makes the new pixels meet the kept ones (Poisson blending).
         kept = stage.placed(photo[:, : stage.photo_shape[1]])
         rim = cv2.dilate(stage.free.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool) & ~stage.free
@@ -229,11 +229,9 @@ class Drawing:
     def _matched(self, stage: Stage, picture: np.ndarray) -> np.ndarray:
         """With the histogram of the photo's stuff. Height counts, so that no sky lands in the sea.
 
-        Rows above or below a kept photo are left alone, since they hold only its sky or its ground.
+        Beside a kept photo that would only bring its most striking parts again, and a sketch has its own proportions.
         """
         counted, matched = ~self.matches.barred(), picture.copy()
-        if stage.corner is not None:
-            counted &= ~stage.free.all(1, keepdims=True)
-        if counted.any():
+        if counted.any() and stage.canvas is None and not self._labelled:
             matched[counted, 1:] = transported(picture[counted], stage.stuff[:, : picture.shape[2]], 2)[:, 1:]
         return self.matches.level.held(matched)

@@ -58,7 +58,6 @@ def extrapolated(
     (top, left), first = (widths - margins)[:, 0].tolist(), FIRST_SIDE * side_of(source.shape) / side
     surfaces = np.pad(resized(surfaces, small), [*narrow, (0, 0)], "symmetric")
     barred = single | held & ((single | held)[kept].mean() < MOST_BARRED) | ~joint
-    shown |= joint & ~kept & ~single
     pyramid = Pyramid(source, (rows, columns), surfaces, barred, first, corner=(top, left), margins=margins)
 
     hidden = single | held & ~shown & ~kept
@@ -95,7 +94,7 @@ def _plainest(features: np.ndarray, masks: np.ndarray, widths: np.ndarray) -> np
 
 
 def _outlines(features: np.ndarray, side: float) -> np.ndarray:
-    """Marks the edges of what differs from its row and lies beside something smooth, where a break would show."""
+    """Marks the edges of what differs from its row and lies beside something smooth, where breaks show."""
     unusual = np.linalg.norm(blurred(features - np.median(features, 1, keepdims=True), side / 75), axis=2) > UNUSUAL
     smooth = blurred(features[..., -1], side / 75) < SMOOTH
     edges = np.linalg.norm(np.gradient(blurred(features[..., :-1], side / 100), axis=(0, 1)), axis=(0, 3)) > 4 / side

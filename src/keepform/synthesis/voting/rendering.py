@@ -22,17 +22,23 @@ def slopes_of(photo: np.ndarray) -> np.ndarray:
 
 
 def tone_correction(
-    matches: Optimiser, picture: np.ndarray, slopes: np.ndarray, window: float, spread: float, vertical: float = 1.0
+    matches: Optimiser,
+    picture: np.ndarray,
+    slopes: np.ndarray,
+    window: float,
+    spread: float,
+    vertical: float = 1.0,
+    where: np.ndarray | float = 1.0,
 ) -> np.ndarray:
     """What to add to `picture` to give it the `slopes` of the source that its patches vote for.
 
-    A step is spread over about `spread` pixels across. `vertical` weighs the slopes up and down.
+    A step is spread over about `spread` pixels across. `vertical` weighs the slopes up and down, and `where` each place's.
     Pinned patches keep the slopes that they have, except beside a canvas that is held.
     """
     wrap, divergence = matches.level.wrap, np.zeros_like(picture)
     for axis, wanted in enumerate(np.split(matches.picture(slopes, window), 2, 2)):
         gap = wanted - (np.roll(picture, -1, axis) - picture)
-        gap *= (matches.level.active if matches.level.canvas is None else matches.level.votes > 0)[..., None]
+        gap *= (matches.level.active if matches.level.canvas is None else matches.level.votes > 0)[..., None] * where
         # Where the patches have no step of their own, a larger one is still a seam, and the plainest to see.
         largest = LARGEST_STEP + IN_CALM / (1 + np.square(blurred(np.abs(wanted).mean(2, keepdims=True), 1.5) / CALM))
         gap *= (1 if axis else vertical) / (1 + np.square(np.square(gap / largest).mean(2, keepdims=True)))
