@@ -101,7 +101,7 @@ def test_offline_a_variation_says_what_it_lacks_and_replays_the_same(toy, toy_fi
     result = cli("generate", "toy.png", "-n", 2, "--fit-steps", toy.steps, "--analysis", "-o", "a.png")
     assert (result.status, result.err.count(DETECTOR)) == (0, 1)
     pixels = np.array(Image.open("a-0.png"))
-    assert ((pixels[..., 0] > 170) & (pixels[..., 1] < 80)).sum() == pytest.approx(toy.mask.sum(), rel=0.05)
+    assert toy.is_whole((pixels[..., 0] > 170) & (pixels[..., 1] < 80))
     assert "detector" not in json.loads(Image.open("a-0.png").text["keepform"])["analysis"]
     assert np.array_equal(keepform.replay("a-0.png").pixels, pixels)
 

@@ -9,7 +9,6 @@ from scipy.spatial.distance import cdist
 from keepform.imaging.lines import joined, lines_near, lines_within, longer_than, upright_lines
 from keepform.imaging.resampling import Shape, blurred, dilated, hull_of, resized, shape_of
 from keepform.imaging.windows import parts_of
-from keepform.perception.probe import shares_from
 from keepform.scene.scene import Scene
 from keepform.synthesis import patchmatch
 from keepform.synthesis.contents import cut_by_frame
@@ -33,7 +32,7 @@ EXTENT = 0.78  # what is unique reaches as far as this share of its contrast
 
 def kinds_of(scene: Scene, shape: Shape) -> dict[str, np.ndarray] | None:
     """The probe's maps at this size. None without the encoder that it was fitted to."""
-    return {name: resized(share, shape) for name, share in shares_from(scene.analyst).items()} or None
+    return {name: resized(share, shape) for name, share in scene.analyst.kinds.items()} or None
 
 
 def structures_of(scene: Scene, things: np.ndarray) -> np.ndarray:

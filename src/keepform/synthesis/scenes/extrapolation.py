@@ -102,7 +102,7 @@ def _outlines(features: np.ndarray, side: float) -> np.ndarray:
 
 
 def _continued(backdrop: np.ndarray, plain: np.ndarray, rest: np.ndarray, side: float) -> np.ndarray:
-    """The features of a canvas that is `rest` larger. They fade from the outermost to those that each row usually has."""
+    """The features of a canvas that is `rest` larger. They fade from the outermost to each row's usual ones."""
     usual = np.pad(_usual(backdrop, plain), [rest[0], (0, 0), (0, 0)], "median", stat_length=max(1, round(BAND * side)))
     inner = np.pad(np.ones(shape_of(backdrop), bool), rest)
     near = _fading(inner, side * np.where(inner.any(1), FADING, MEETING)[:, None])

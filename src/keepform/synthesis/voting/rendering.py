@@ -32,8 +32,8 @@ def tone_correction(
 ) -> np.ndarray:
     """What to add to `picture` to give it the `slopes` of the source that its patches vote for.
 
-    A step is spread over about `spread` pixels across. `vertical` weighs the slopes up and down, and `where` each place's.
-    Pinned patches keep the slopes that they have, except beside a canvas that is held.
+    A step is spread over about `spread` pixels across. `vertical` weighs the slopes up and down.
+    Steps count as far as they lie `where`. Pinned patches keep their slopes, except beside a canvas that is held.
     """
     wrap, divergence = matches.level.wrap, np.zeros_like(picture)
     for axis, wanted in enumerate(np.split(matches.picture(slopes, window), 2, 2)):
