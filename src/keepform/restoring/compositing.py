@@ -49,18 +49,8 @@ class Placed:
         seen, colour, alpha, ground, ink, foreign = (
             sampled_at(it, points, 1 / warp.scale, cubic=True) for it in layers
         )
-        return cls(
-            window,
-            seen,
-            colour,
-            alpha.clip(0, 1)[..., None],
-            ground,
-            ink > 0.25,
-            foreign > 0.5,
-            size,
-            mark.solid,
-            follows_ink,
-        )
+        alpha = alpha.clip(0, 1)[..., None]
+        return cls(window, seen, colour, alpha, ground, ink > 0.25, foreign > 0.5, size, mark.solid, follows_ink)
 
     @cached_property
     def zone(self) -> np.ndarray:
@@ -118,7 +108,6 @@ def repaint(picture: np.ndarray, placed: Placed, neighbours: Sequence[Placed], r
     theirs, ours = (edge_blur(length_of(each), region) for each in (old, new * free))
     if (defocus := np.sqrt(np.clip(theirs**2 - ours**2 - MUSH**2, 0, (size / 10) ** 2))) > 0.3:
         new = blurred(new, defocus)
-    new += _glare(old - new, placed, wrong) if placed.follows_ink else 0
     plain = ~dilated(marked, 2)
     fine = (pixels - mean_over(pixels, plain, 2))[plain] if plain.any() else np.zeros((1, 3), np.float32)
     most = 3 * np.median(np.abs(fine))  # beyond it lie edges, not grain
@@ -143,7 +132,7 @@ def _relit(placed: Placed, ground: np.ndarray, old: np.ndarray, weight: np.ndarr
     """The true ink's contrast with the picture's ground.
 
     The ground tells the light. The ink then gets a gain and an offset in each channel, fitted to the wrong ink under
-    a blur that hides the difference between their shapes.
+    a blur that hides the difference between their shapes. Smeared strokes have lost contrast, so they count less.
     """
     lit = (ground + BLACK) / (placed.ground + BLACK)
     shade = ((ground @ LUMA + BLACK) / (placed.ground @ LUMA + BLACK))[..., None]
@@ -157,17 +146,10 @@ def _relit(placed: Placed, ground: np.ndarray, old: np.ndarray, weight: np.ndarr
     missing = blurred(old + (covered - colour) * weight, sigma).reshape(-1, 3)
     for channel in range(3) if placed.follows_ink else ():
         design = np.column_stack([term[:, channel] for term in terms])
-        ridge = (design[:, 1] ** 2).sum() * np.array([0.01, 0.3 if placed.solid else 0.5]) + 1e-9
+        ridge = (design[:, 1] ** 2).sum() * np.array((0.01, 0.3) if placed.solid else (0.1, 3)) + 1e-9
         gain, offset = np.linalg.solve(design.T @ design + np.diag(ridge), design.T @ missing[:, channel])
         colour[..., channel] = colour[..., channel] * (1 + gain.clip(-0.5, 1)) + offset * placed.alpha[..., 0]
     return np.clip(colour, 0, placed.alpha) - covered
-
-
-def _glare(error: np.ndarray, placed: Placed, wrong: np.ndarray) -> np.ndarray:
-    """Highlights and shadows on the ink: the smooth part of the error where old and new are both solid ink."""
-    both = ((distance_to(~wrong) > 1.5) & (distance_to(placed.alpha[..., 0] < 0.7) > 1.5)).astype(np.float32)[..., None]
-    sigma = (0.25 if placed.solid else 0.5) * placed.size + 2
-    return placed.alpha * blurred(error * both, sigma) / (blurred(both, sigma) + 0.05)
 
 
 def _moved(mask: np.ndarray, source: Window, target: Window) -> np.ndarray:

@@ -14,11 +14,12 @@ from keepform.restoring.warps import Warp
 
 SMALLEST, SMALLEST_BADGE = 4, 2.5  # pixels of a mark's size
 # The least correlations of old and new ink: of where it lies, of its letters, and of a logo's outline.
-PLACE_FITS, LETTERS_FIT, OUTLINE_FITS = 0.75, 0.5, 0.8
+PLACE_FITS, LETTERS_FIT, OUTLINE_FITS = 0.75, 0.5, 0.75
+SMEARED = 0.75  # the share of the first two that a line must reach if its letters are under `FINEST`
 PRODUCT_FITS = 0.57  # the median over its lines. Other words in the same layout reach about 0.5
 FINEST = 16  # smaller letters are compared under the blurs of this size, since generators smear them as far
 MOST_HIDDEN = 0.6
-RIGHT = 0.2  # the most that any letter of a mark that is right differs from the photo's
+RIGHT = 0.22  # the most that any letter of a mark that is right differs from the photo's
 
 
 class Outcome(StrEnum):
@@ -53,7 +54,8 @@ def judge_ink(mark: Mark, old: np.ndarray, new: np.ndarray, size: float, hidden:
     if hidden > MOST_HIDDEN:
         return Verdict(Outcome.HIDDEN)
     place, fit = (correlation(*(_band(ink, blur * max(size, FINEST)) for ink in (old, new))) for blur in (0.25, 0.12))
-    if place < PLACE_FITS or fit < (OUTLINE_FITS if mark.solid and mark.compact else LETTERS_FIT):
+    share = SMEARED if size < FINEST and not mark.solid and len(mark.text or "") > 2 else 1
+    if place < share * PLACE_FITS or fit < (OUTLINE_FITS if mark.solid and mark.compact else share * LETTERS_FIT):
         return Verdict(Outcome.POOR, fit)
     right = RIGHT * min(1, size / FINEST if mark.solid else 1)  # a small badge's outline hides the difference within it
     return Verdict(Outcome.RIGHT if _worst_letter(old, new, size) < right else Outcome.RESTORED, fit)
