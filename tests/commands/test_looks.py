@@ -145,7 +145,7 @@ def test_words_stay_inside_their_region_and_keep_depth_and_alpha(toy):
 
 def test_every_palette_keeps_tones_in_order_and_sepia_colours_a_grey_photo():
     ramp = np.tile(np.arange(256, dtype=np.uint8), (32, 1))
-    for palette in PALETTES:
+    for palette in (one for one in PALETTES if not one.film):
         result = keepform.stylize(ramp, text=palette.name)
         assert result.report[0] == f"Applied: {palette.name}."
         assert np.diff(np.asarray(result.image.convert("L"), int)).min() >= -1

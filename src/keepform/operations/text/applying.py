@@ -34,6 +34,10 @@ def apply_prompt(
     own, alpha = np.split(picture.pixels / np.float32(picture.peak), [picture.colours], 2)
     colours = as_rgb(np.where(alpha > 0, own, 1) if picture.has_alpha else own)
     margin = min(shape_of(own)) // 16 + 1
+    if any(wrap):  # a vignette would repeat as a grid
+        prompt = replace(
+            prompt, effects=tuple(replace(x, film=0) if isinstance(x, Palette) else x for x in prompt.effects)
+        )
     changed, remarks = _with_effects(wrap_padded(colours, margin, wrap), prompt, rng, device)
     changed = _overlapped(changed, margin, wrap)
 
@@ -56,10 +60,10 @@ def _with_effects(
         if any(look in SEASONS for look in looks) and (scenery.plants + scenery.ground + scenery.rock).mean() < 0.02:
             remarks.append("No plants or open ground were found, so the season hardly shows.")
         if any(look not in SEASONS for look in looks) and not scenery.sky.any():
-            remarks.append("No sky was found, so only the light changed.")
+            remarks.append("No daylit sky was found, so only the light changed.")
     for effect in prompt.effects:
         if isinstance(effect, Palette):
-            colours = in_palette(colours, effect)
+            colours = in_palette(colours, effect, rng)
         elif isinstance(effect, media.Medium):
             canvas = scaled(shape, np.clip(side_of(shape), *effect.sides) / side_of(shape))
             fitted = resized(colours, canvas, cv2.INTER_CUBIC).clip(0, 1)

@@ -94,10 +94,10 @@ LIGHT = (
         "night",
         r"(mid)?night(time)?|moon(lit|light)?|starry|after dark",
         Sky((8, 15, 40), (44, 70, 118), (0.9, 0.9, 0.7), stars=True),
-        shadows=(0.05, 0.11, 0.26),
+        shadows=(0.07, 0.15, 0.34),
         highlights=(0.13, 0.24, 0.46),
         saturation=0.3,
-        contrast=0.2,
+        contrast=0.1,
         lamps=0.3,
         backlight=0.7,
     ),
@@ -172,16 +172,29 @@ class Palette:
     tones: tuple[Colour, Colour, Colour] = ((0, 0, 0), (128, 128, 128), (255, 255, 255))
     saturation: float = 0
     contrast: float = 0  # the share of an S-curve
+    film: float = 0  # how much of an old camera's vignette and grain it has
 
 
 PALETTES = (
-    Palette("film noir", r"noir", ((0, 0, 0), (100, 100, 100), (255, 255, 255)), contrast=1),
+    Palette("film noir", r"noir", ((0, 0, 0), (100, 100, 100), (255, 255, 255)), contrast=1, film=0.8),
     Palette("black and white", r"black (and|&) white|b&w|monochrom\w*|gr[ae]yscale", contrast=0.4),
     Palette("sepia", r"sepia|antique|victorian", ((30, 18, 10), (156, 122, 86), (250, 238, 212)), contrast=0.2),
     Palette("cyanotype", r"cyanotype|blueprint", ((6, 26, 66), (46, 116, 176), (240, 246, 246)), contrast=0.4),
-    Palette("faded film", r"vintage|retro|faded|polaroid|old", ((44, 34, 48), (156, 138, 108), (246, 232, 198)), 0.55),
     Palette(
-        "teal and orange", r"cinematic|teal( and orange)?", ((0, 30, 44), (104, 128, 126), (255, 214, 160)), 0.8, 0.7
+        "faded film",
+        r"vintage|retro|faded|polaroid|old",
+        ((40, 34, 44), (172, 150, 116), (250, 238, 204)),
+        0.35,
+        0.3,
+        1,
+    ),
+    Palette(
+        "teal and orange",
+        r"cinematic|teal( and orange)?",
+        ((0, 16, 28), (88, 112, 120), (255, 226, 180)),
+        0.6,
+        0.9,
+        0.6,
     ),
     Palette("neon", r"neon|cyberpunk|\w+wave", ((10, 4, 48), (176, 44, 168), (130, 250, 255)), 0.25, 0.5),
     Palette("pastel colours", r"pastel|dreamy", ((84, 78, 104), (190, 178, 192), (255, 250, 244)), 0.7),

@@ -16,7 +16,9 @@ from keepform.synthesis.source import side_of
 SNOW = np.array([0.86, 0.9, 0.97], np.float32)
 LEAVES = (138, 84, 56), (178, 108, 54), (200, 142, 56), (204, 170, 72), (176, 160, 88)  # from shade to light
 LAMP = np.array([0.8, 0.66, 0.5], np.float32)
-DAYLIGHT = 0.45  # the land's bright parts in a well-exposed photo, for which the looks' gains are set
+DAYLIGHT = np.array(
+    [0.12, 0.45]
+)  # the land's median and bright parts in a well-exposed photo, for which the looks' gains are set
 
 
 class Recolouring:
@@ -54,9 +56,10 @@ class Recolouring:
     def _daylight(self, light: np.ndarray) -> np.ndarray:
         """Gains that take out part of the land's own exposure and cast, which would otherwise hide the new light."""
         land, grey = 1.001 - self.open, _grey(light)
-        exposure = (DAYLIGHT / (np.quantile(grey, 0.95, weights=land, method="inverted_cdf") + 0.02)) ** 0.6
+        levels = np.quantile(grey, (0.5, 0.95), weights=land, method="inverted_cdf")
+        exposure = np.prod(DAYLIGHT / (levels + 0.01)) ** 0.33
         cast = (light * grey * land * (1.05 - self.scenery.plants) * (1.05 - self.scenery.water)).sum((0, 1)) + 1e-3
-        return float(np.clip(exposure, 0.8, 2)) * (cast @ LUMA / cast).clip(0.6, 1.8) ** 0.4
+        return float(np.clip(exposure, 0.8, 3)) * (cast @ LUMA / cast).clip(0.6, 1.8) ** 0.4
 
     def _foliage(self) -> np.ndarray:
         """What is green in plants and on the ground, and plainly green in the water that reflects them."""
@@ -153,7 +156,13 @@ class Recolouring:
         return new
 
 
-def in_palette(colours: np.ndarray, palette: Palette) -> np.ndarray:
+def in_palette(colours: np.ndarray, palette: Palette, rng: np.random.Generator) -> np.ndarray:
+    if palette.film:
+        y, x = (np.linspace(-1, 1, side, dtype=np.float32) for side in shape_of(colours))
+        grain = 0.02 * rng.standard_normal((len(y), len(x), 1), np.float32)
+        colours = (
+            colours * (1 - 0.24 * palette.film * (y[:, None] ** 2 + x**2)[..., None]) + palette.film**2 * grain
+        ).clip(0, 1)
     grey = _grey(colours)
     tone = grey + palette.contrast * (grey**2 * (3 - 2 * grey) - grey)
     black, middle, white = np.array(palette.tones, np.float32) / 255

@@ -20,7 +20,7 @@ SIDE = 480
 PATCHES = 44  # a side, which shows small faces and gaps of sky
 CALM_THINGS, CALM_BUILT = 0.45, 0.1
 LEAST_SKY = 0.004  # of the picture
-EDGE = 0.008  # in CIELAB over 100
+EDGE, NIGHT = 0.008, 0.2  # in CIELAB over 100
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,8 @@ def scenery_of(colours: np.ndarray, patches: dict[str, np.ndarray]) -> Scenery:
     """`colours` are RGB, and `patches` are the probe's shares of them."""
     small = resized(colours, shape := shrunk_to(shape_of(colours), SIDE))
     rough, lab = {kind: resized(share, shape) for kind, share in patches.items()}, lab_of(small)
+    if np.average(lab[..., 0], weights=rough["sky"] ** 2 + 1e-9) < NIGHT:  # it has no outline against the dark
+        rough["sky"] *= 0
     # A patch that shows sky between other things is named after those, so its pixels are judged by their colour.
     # Far water and hills can have the sky's colour, so they speak for theirs too.
     sure = blurred(rough["sky"], side_of(shape) / 150) > 0.7
@@ -124,4 +126,6 @@ def _distance(kinds: dict[str, np.ndarray], small: np.ndarray, horizon: float) -
     parts, count = ndimage.label(things[..., 0] > 0.5)
     feet = np.append(0, ndimage.minimum(level[..., 0], parts, np.arange(1, count + 1)))[parts]
     distance = level * (1 - 0.3 * kinds["built"] - 0.12 * kinds["plants"] - 0.2 * kinds["rock"])
-    return distance + ramp(things, 0.3, 0.7) * (push_pull(feet[..., None], parts > 0) - distance)
+    # A thing's outline is rough, so the air thins gradually around it. A step beside the true edge would be a halo.
+    near = ramp(blurred(things, side_of(shape_of(small)) / 22), 0, 0.7)
+    return distance + 0.6 * near * (push_pull(feet[..., None], parts > 0) - distance).clip(max=0) * (count > 0)
