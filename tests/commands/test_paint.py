@@ -7,9 +7,13 @@ from scipy import ndimage
 
 import keepform
 from keepform.imaging.guided import guided
+from keepform.synthesis.sketching.reading import Labelled
+from keepform.synthesis.sketching.skyline import with_skyline
+from keepform.synthesis.source import Source
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
+STEPS = 100
 Y, X = np.mgrid[:120, :160]
 SKY, SEA, LAND = (150, 185, 235), (30, 120, 130), (110, 80, 50)
 ISLAND = cv2.fillPoly(np.zeros((120, 160), np.uint8), [np.array([[90, 105], [135, 105], [112, 72]])], 1) > 0
@@ -37,7 +41,7 @@ def iou(first, second):
 def test_a_sketchs_shapes_get_their_surfaces_and_the_sky_its_gradient(coast):
     slope = Y > 30 + 1.5 * X
     sketch = np.uint8(np.where((slope | ISLAND)[..., None], LAND, np.where((Y < 45)[..., None], SKY, SEA)))
-    pixels = keepform.paint(coast, sketch[::2, ::2]).pixels
+    pixels = keepform.paint(coast, sketch[::2, ::2], fit_steps=STEPS).pixels
     assert pixels.shape == coast.shape
     assert iou(land_in(pixels) & (X > 75), ISLAND) > 0.75
     assert iou(land_in(pixels) & (X <= 75), slope) > 0.9
@@ -48,7 +52,7 @@ def test_a_sketchs_shapes_get_their_surfaces_and_the_sky_its_gradient(coast):
 
 def test_paint_on_the_photo_becomes_land_there_alone_and_replays(coast, tmp_path):
     edit = np.where(ISLAND[..., None], np.uint8(LAND), coast)
-    result = keepform.paint(coast, edit, output=tmp_path / "a.png")
+    result = keepform.paint(coast, edit, fit_steps=STEPS, output=tmp_path / "a.png")
     assert iou(land_in(result.pixels) & (X > 80), ISLAND) > 0.75
     assert result.pixels[ndimage.binary_erosion(ISLAND, iterations=4), 0].std() > 8
     away = ~ndimage.binary_dilation(ISLAND, iterations=8)
@@ -57,9 +61,21 @@ def test_paint_on_the_photo_becomes_land_there_alone_and_replays(coast, tmp_path
 
 
 def test_a_picture_larger_than_the_search_gets_the_photos_finest_grain(coast, monkeypatch):
-    monkeypatch.setattr("keepform.synthesis.sketching.rendering.LAST_SIDE", 60)
-    pixels = keepform.paint(coast, np.full((30, 40, 3), LAND, np.uint8)).pixels
+    monkeypatch.setattr("keepform.synthesis.scenes.pyramid.LAST_SIDE", 70)
+    pixels = keepform.paint(coast, np.full((30, 40, 3), LAND, np.uint8), fit_steps=STEPS).pixels
     assert np.diff(pixels[..., 0].astype(int)).std() > 0.5 * np.diff(coast[60:90, 20:50, 0].astype(int)).std()
+
+
+def test_a_level_horizon_is_raised_into_a_hill_and_the_sky_keeps_its_gradient():
+    hill = np.minimum(70, 35 + 0.8 * np.abs(X - 80)) < Y
+    sky = np.dstack([0.4 + Y / 200, 0.6 + Y / 300, 0.95 + 0 * Y])
+    photo = np.where((Y > 70)[..., None], np.divide(LAND, 255), sky).astype(np.float32)
+    labels = Labelled((Y > 70).astype(int), hill.astype(int), hill & (Y <= 72))
+    raised = with_skyline(Source(photo, 3), labels, {"sky": Y <= 70, "water": Y < 0}, np.random.default_rng(0))[
+        0
+    ].pixels
+    assert iou(land_in(raised) & (Y <= 70), hill & (Y <= 70)) > 0.75
+    assert np.abs(raised - sky)[~ndimage.binary_dilation(land_in(raised), iterations=5)].max() < 0.04
 
 
 @settings(max_examples=8)
@@ -68,7 +84,7 @@ def test_any_sketch_gives_a_picture_of_the_photos_kind(seed, channels, height, w
     rng = np.random.default_rng(seed)
     photo = rng.integers(100, 100 + 1 + seed % 3 * 50, (40, 48, channels), np.uint8)
     sketch = cv2.resize(rng.integers(0, 256, (3, 3, 3), np.uint8), (width, height), interpolation=seed % 2)
-    pixels = keepform.paint(photo, sketch).picture.pixels
+    pixels = keepform.paint(photo, sketch, fit_steps=2).picture.pixels
     assert pixels.shape[2] == channels
     assert 90 < pixels.mean() < 210
 

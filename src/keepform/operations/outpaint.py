@@ -74,7 +74,7 @@ def extended(scene: Scene, widths: np.ndarray, seed: int, mask: np.ndarray | Non
     border, photo = _border(scene) * (widths > 0), scene.source  # what is continued lies inside a border
     if border.any():
         photo = Source(photo.pixels[*map(slice, border[:, 0], scene.shape - border[:, 1])], photo.colours)
-    pyramid, brief = extrapolated(photo, scene.analyst.surfaces, barred, held, widths + border)
+    pyramid, brief = extrapolated(photo, scene.analyst.surfaces[..., :3], barred, held, widths + border)
     judge, drafts = Judge(scene, (rows, columns)), scene.preset.drafts + 1
     renderer = Renderer(pyramid, model, drafted, judge, barred, drafts)
     with scene.drafter.threads() if model else nullcontext():

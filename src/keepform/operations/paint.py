@@ -1,11 +1,9 @@
 """A rough sketch, or a cut-and-paste edit of the photo, made natural.
 
-Flat paint names one of the photo's surfaces, and is filled with that surface's patches. A pasted part is repainted from
-the patches that are most like it. A preset that draws its own pictures follows either by Eq. 3.
+Flat paint names one of the photo's surfaces. The network drafts those in its shapes (Eq. 3), and the renderer builds
+them. A pasted part is repainted from the patches that are most like it.
 """
 
-from collections.abc import Callable
-from functools import partial
 from typing import Annotated
 
 import cv2
@@ -21,15 +19,18 @@ from keepform.files.reading import MIN_SIDE
 from keepform.files.source_type import SourceType
 from keepform.imaging.resampling import Shape, blurred, dilated, resized, resized_mask, scaled, shape_of
 from keepform.imaging.windows import parts_of
+from keepform.progress import Step
 from keepform.scene.contents import loose_contents
 from keepform.scene.direct import from_sketch
 from keepform.scene.judging import Judge
+from keepform.scene.renderer import Renderer
 from keepform.scene.scene import Scene
 from keepform.synthesis.pasting import retoned
 from keepform.synthesis.repainting import Repainter, repaint
+from keepform.synthesis.sketching.briefing import briefed
 from keepform.synthesis.sketching.reading import labelled
-from keepform.synthesis.sketching.rendering import rendered
-from keepform.synthesis.source import shrunk_to, side_of
+from keepform.synthesis.sketching.skyline import with_skyline
+from keepform.synthesis.source import Source, shrunk_to, side_of
 
 SAME = 0.04  # what saving as JPEG can do to a pixel, once smoothed
 LEAST_KEPT = 0.2  # of a sketch must be the photo for it to count as an edit
@@ -42,56 +43,50 @@ class Paint(Recipe):
 
 
 def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Outcome:
-    shape = shape_of(sketch.pixels)
     pixels, rng = _flattened(scene, sketch), np.random.default_rng(recipe.seed)
-    if (found := _changes(scene, pixels)) is None:
-        return _judged(scene, partial(_sketched, scene, pixels, recipe.strength, rng))
+    if (found := _changes(scene, pixels)) is None:  # a sketch stands for the whole photo, whatever its resolution
+        shape = scaled(shape_of(pixels), side_of(scene.shape) / side_of(shape_of(pixels)))
+        alike = np.allclose(shape, scene.shape, rtol=1.5 / min(shape_of(pixels)))
+        shape = scene.shape if alike else (max(shape[0], MIN_SIDE), max(shape[1], MIN_SIDE))
+        return _painted(
+            scene, resized(pixels, shape, cv2.INTER_NEAREST_EXACT), np.ones(shape, bool), (0, 0), recipe.strength, rng
+        )
 
     # Unchanged pixels come from the photo, without the edit's compression artefacts.
     changed, corner = found
-    ours, theirs = _overlap(scene.shape, shape, corner)
+    ours, theirs = _overlap(scene.shape, shape := shape_of(pixels), corner)
     np.copyto(pixels[ours], scene.source.pixels[theirs], where=~changed[ours][..., None])
-    return _judged(scene, partial(_edited, scene, pixels, changed, corner, recipe.strength, rng), changed)
+    strokes = _flat_parts(pixels, changed)
+    if (pasted := changed & ~strokes).any():
+        pixels = _with_pasted(scene, pixels, pasted, corner, recipe.strength, rng)
+    if strokes.any():
+        return _painted(scene, pixels, strokes, corner, recipe.strength, rng)
+    return Outcome(scene.photo.with_floats(pixels), doubts=Judge(scene, shape).verdict(pixels, changed).doubts(shape))
 
 
 def paint_with_network(scene: Scene, recipe: Paint, sketch: Picture) -> Outcome:
     return from_sketch(scene, _flattened(scene, sketch), recipe.strength, np.random.default_rng(recipe.seed))
 
 
-def _judged(scene: Scene, draw: Callable[[], np.ndarray], changed: np.ndarray | None = None) -> Outcome:
-    """Draws the picture again while the critic faults what has `changed`, and returns the best."""
-    best = draw()
-    judge = Judge(scene, shape := shape_of(best))
-    verdict = judge.verdict(best, changed)
-    for _ in range(1, judge.attempts):
-        if judge.accepts(verdict):
-            break
-        if (new := judge.verdict(other := draw(), changed)).worst < verdict.worst:
-            best, verdict = other, new
-    return Outcome(scene.photo.with_floats(best), doubts=verdict.doubts(shape))
-
-
-def _edited(
-    scene: Scene, pixels: np.ndarray, changed: np.ndarray, corner: Shape, strength: float, rng: np.random.Generator
-) -> np.ndarray:
-    strokes = _flat_parts(pixels, changed)
-    if (pasted := changed & ~strokes).any():
-        pixels = _with_pasted(scene, pixels, pasted, corner, strength, rng)
-    if not strokes.any():
-        return pixels
-    labels, weight = labelled(scene.source, loose_contents(scene), pixels, strokes, corner), _reach(scene, strokes)
-    painted = rendered(scene.source, labels, pixels, weight, strength, rng, scene.progress)
-    return pixels + weight[..., None] * (painted - pixels)
-
-
-def _sketched(scene: Scene, sketch: np.ndarray, strength: float, rng: np.random.Generator) -> np.ndarray:
-    """A sketch stands for the whole photo, whatever its resolution."""
-    shape = scaled(shape_of(sketch), side_of(scene.shape) / side_of(shape_of(sketch)))
-    alike = np.allclose(shape, scene.shape, rtol=1.5 / min(shape_of(sketch)))
-    shape = scene.shape if alike else (max(shape[0], MIN_SIDE), max(shape[1], MIN_SIDE))
-    canvas, everywhere = resized(sketch, shape, cv2.INTER_NEAREST_EXACT), np.ones(shape, bool)
-    labels = labelled(scene.source, loose_contents(scene), canvas, everywhere, (0, 0))
-    return rendered(scene.source, labels, canvas, everywhere, strength, rng, scene.progress)
+def _painted(
+    scene: Scene, canvas: np.ndarray, strokes: np.ndarray, corner: Shape, strength: float, rng: np.random.Generator
+) -> Outcome:
+    """Draws what the `strokes` of paint stand for. The rest of the `canvas` is the photo, from this `corner` on."""
+    with scene.analyst.alongside("surfaces", "unnamed", "lettering"):
+        model, shape = scene.drafter.model(), shape_of(canvas)
+    scene.progress(Step("Painting", 0, 1))
+    contents, weight = loose_contents(scene), _reach(scene, strokes)
+    source, labels = scene.source, labelled(scene.source, contents, canvas, strokes, corner)
+    if kinds := scene.analyst.kinds:
+        source, labels = with_skyline(source, labels, kinds, rng)
+    pyramid, brief = briefed(source, labels, Source(canvas, source.colours), weight, strength)
+    judge, nothing = Judge(scene, shape), np.zeros((1, 1), bool)
+    renderer = Renderer(pyramid, model, scene.draft_shape(shape), judge, nothing, scene.preset.drafts)
+    with scene.drafter.threads():
+        drawing, verdict = renderer.render(lambda _: brief, judge.attempts, rng)
+    picture = scene.photo.with_floats(canvas + weight[..., None] * (drawing.pixels(nothing) - canvas))
+    scene.progress(Step("Painting", 1, 1))
+    return Outcome(picture, doubts=verdict.doubts(shape), source_type=SourceType.AI_EDITED)
 
 
 def _with_pasted(
@@ -190,5 +185,5 @@ OPERATION = Operation(
     paint,
     source_type=SourceType.EDITED,
     direct=paint_with_network,
-    needs=Needs(analysis=True),
+    needs=Needs(fit=True, analysis=True),
 )

@@ -11,7 +11,6 @@ import torch
 
 from keepform.declarations.settings import Fitting
 from keepform.devices import pick_device
-from keepform.diffusion.guides import FollowLowFrequencies
 from keepform.errors import InputError
 from keepform.files.masks import mask_picture
 from keepform.files.picture import Picture
@@ -24,7 +23,6 @@ from keepform.structdiff.model import Model
 from keepform.structdiff.presets import Preset
 from keepform.synthesis.source import Source, shrunk_to
 
-FREE_SIGMA = 0.7  # below it a sketch is let go, so that its flat colours give way to the photo's
 PLATE_SIDE = 512
 
 
@@ -93,9 +91,9 @@ class Drafter:
 
     def following(self, sketch: np.ndarray, shape: Shape, rng: np.random.Generator, factor: float) -> np.ndarray:
         """One draft of `shape` that shares the sketch's frequencies below 1 / `factor` (Eq. 3)."""
-        image = (model := self.model()).tensor(resized(sketch, shape))
+        model, small = self.model(), resized(sketch, shape)
         with self.threads():
-            return model.draft(shape, rng, guides=[FollowLowFrequencies(image, factor, FREE_SIGMA)], start=image)
+            return model.draft(shape, rng, guides=[model.following(small, factor)], start=model.tensor(small))
 
     def continuing(
         self, start: np.ndarray, keep: np.ndarray, heights: np.ndarray, rng: np.random.Generator

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from keepform.imaging.resampling import Shape, shape_of
+from keepform.imaging.resampling import Shape, resized, shape_of
 from keepform.scene.judging import JUDGED_SIDE, Judge, Verdict
 from keepform.synthesis.scenes.drawing import Brief, Drawing
 from keepform.synthesis.scenes.pyramid import SPARE, Pyramid, stretched
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from keepform.structdiff.model import Model
 
 TRUST = 0.7  # patches follow a draft this closely where it nearly keeps what is known
+FOLLOWED = 4  # a draft shares what is about this many pixels wide with a sketch
 TRIED = 1.2  # drafts are compared on the first level that is this much larger than the coarsest
 
 
@@ -41,13 +42,14 @@ class Renderer:
         """Returns the best drawing. `briefs` gives a brief for each fresh start, by its number."""
         best = self._attempt(briefs(0), rng, caution := 0)
         # On a large canvas some place is always flawed, so starting again would gain nothing.
-        large = self.pyramid.corner is not None or side_of(self.pyramid.shape) > 1.2 * side_of(
+        large = self.pyramid.stages[-1].canvas is not None or side_of(self.pyramid.shape) > 1.2 * side_of(
             self.pyramid.source.shape
         )
         for attempt in range(1, attempts):
             if self.judge.accepts(best.verdict):
                 break
-            caution = caution % SPARE + 1
+            # Larger patches would wipe out a painted shape, which the critic would like.
+            caution = 0 if best.brief.follow is not None and best.brief.keep.any() else caution % SPARE + 1
             last = (
                 self._attempt(best.brief, rng, caution, best) if large else self._attempt(briefs(attempt), rng, caution)
             )
@@ -59,15 +61,24 @@ class Renderer:
     ) -> "_Attempt":
         """With an `earlier` attempt, only its flawed places are drawn."""
         squeezed = partial(stretched, shape=self.drafted, rows=self.pyramid.rows[::-1])
-        known, keep, kept = squeezed(brief.known), squeezed(brief.keep), None
+        features, surfaces = np.split(brief.known, [self.pyramid.stages[0].channels + 1], 2)
+        known, keep, kept = squeezed(features), squeezed(brief.keep), None
         if earlier:
             kept = earlier.drawing, earlier.verdict.region()
             shown = squeezed(earlier.drawing.matches.picture()[..., 1 : 1 + known.shape[2]])
             outside = 1 - squeezed(kept[1])
             known, keep = np.where((outside > keep)[..., None], shown, known), np.maximum(keep, outside)
         shape = round(self.drafted[1] * self.pyramid.shape[0] / self.pyramid.shape[1]), self.drafted[1]
-        drafts = (stretched(x, max(shape, self.drafted), self.pyramid.rows) for x in self._drafts(known, keep, rng))
+        drafts = [
+            stretched(x, max(shape, self.drafted), self.pyramid.rows)
+            for x in self._drafts(known, keep, brief.follow, rng)
+        ]
         trust = TRUST * brief.keep * (brief.keep < 1)  # what is wholly kept is pinned, or is only a backdrop
+        if brief.follow is not None:
+            drafts, trust = (
+                [np.dstack([resized(x, shape_of(surfaces)), surfaces]) for x in drafts],
+                np.full((1, 1), TRUST * brief.follow),
+            )
         pins = earlier.drawing.pins if earlier else None  # things stay where they were put
         drawings = (
             Drawing(self.pyramid, draft, pins if earlier else brief.pins(draft), rng, kept, caution, trust)
@@ -77,10 +88,14 @@ class Renderer:
         drawing = min(tried, key=Drawing.score).advance(JUDGED_SIDE)
         return _Attempt(brief, drawing, self.judge.verdict(drawing.preview(self.things), drawing.stage.free))
 
-    def _drafts(self, known: np.ndarray, keep: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def _drafts(
+        self, known: np.ndarray, keep: np.ndarray, follow: float | None, rng: np.random.Generator
+    ) -> np.ndarray:
         if self.model is None:
             return np.broadcast_to(known, (self.drafts, *known.shape))
         guides, wrap = [self.model.keeping(known, keep)] if keep.any() else [], self.pyramid.wrap
+        if follow is not None:
+            guides.insert(0, self.model.following(known, FOLLOWED ** (1.4 - follow)))
         return self.model.draft(shape_of(keep), rng, self.drafts, guides=guides, wrap=wrap, ancestral=self.ancestral)
 
 

@@ -12,7 +12,7 @@ import torch
 from pydantic import TypeAdapter
 from torch import Tensor
 
-from keepform.diffusion.guides import KeepRegion
+from keepform.diffusion.guides import FollowLowFrequencies, KeepRegion
 from keepform.diffusion.sampler import Guide, sample
 from keepform.diffusion.windows import in_windows
 from keepform.imaging.resampling import NO_WRAP, Shape, Wrap
@@ -24,6 +24,7 @@ from keepform.structdiff.presets import Preset
 from keepform.structdiff.training import new_network, sigmas_of
 from keepform.synthesis.source import texture_of
 
+FREE_SIGMA = 0.7  # below it a sketch is let go, so that its flat colours give way to the photo's
 UNDERSTATED = 0.8  # told of less noise than there is, a network keeps more of it as texture
 
 
@@ -58,6 +59,10 @@ class Model:
     def keeping(self, features: np.ndarray, share: np.ndarray) -> Guide:
         """Eq. 4: a draft keeps this `share`, from 0 to 1, of each pixel of the `features`."""
         return KeepRegion(self.tensor(features), (self.tensor(share[..., None]) + 1) / 2)
+
+    def following(self, features: np.ndarray, factor: float) -> Guide:
+        """Eq. 3: a draft shares the frequencies of the `features` below 1 / `factor`."""
+        return FollowLowFrequencies(self.tensor(features), factor, FREE_SIGMA)
 
     def draft(
         self,

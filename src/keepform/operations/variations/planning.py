@@ -53,7 +53,9 @@ def plan_for(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap,
         pieces, first = _pieces(contents, held, solid), float(np.interp(variety, (0, 1), FIRST_SIDES))
         rigid = np.any([sun, *(piece.mask for piece in pieces)], 0)
         rows = rows_for(() if wrap[0] else pieces, shape[0] / scene.shape[0])
-        return Division(pieces, Pyramid(scene.source, shape, contents.surfaces, rigid, first, wrap, rows), attempts)
+        return Division(
+            pieces, Pyramid(scene.source, shape, contents.surfaces[..., :3], rigid, first, wrap, rows), attempts
+        )
 
     rarity = rarity_of(scene.source, small) * ~dilated(things, 0.06 * SIDE)
     unique = unique_in(scene, rarity, np.interp(variety, (0, 1), CONTRASTS))

@@ -54,6 +54,7 @@ class Brief(NamedTuple):
     known: np.ndarray  # `Source.features`
     keep: np.ndarray  # the share of each pixel
     pins: Callable[[np.ndarray], PinsAt | None] = lambda draft: None  # the matches that are fixed, given the draft
+    follow: float | None = None  # how closely it follows the rest, from 0 to 1 (Eq. 3). Surfaces then end the features
 
 
 class Drawing:
@@ -114,16 +115,16 @@ class Drawing:
             return tone_correction(matches, picture, stage.slopes, LAST_WINDOW, spread * stage.side, vertical, where)
 
         tone = correction(SPREAD[0])
-        if stage.corner is None and (inside := with_mirror(resized_mask(things, stage.photo_shape))).any():
+        if stage.canvas is None and (inside := with_mirror(resized_mask(things, stage.photo_shape))).any():
             shown = matches.picture(inside[..., None], LAST_WINDOW)[..., 0] > 0.5
             tone *= np.minimum(distance_to(shown) / (FADE * stage.side), 1)[..., None]
-        if stage.corner is None:
+        if stage.canvas is None:
             return picture + tone
         # A vignette would come out as a dark band, if the sky beyond it grew light again.
         clear = blurred(matches.picture(stage.calm[..., None], LAST_WINDOW), 1.5)
         picture += tone + clear * (correction(SPREAD[1], clear > 0.95) - tone)
         # A membrane makes the new pixels meet the kept ones (Poisson blending).
-        kept = stage.placed(photo[:, : stage.photo_shape[1]])
+        kept = stage.canvas[..., 1 : 1 + stage.channels]
         rim = cv2.dilate(stage.free.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool) & ~stage.free
         fading = np.exp(-distance_to(~stage.free)[..., None] / (stage.side * (SPREAD[0] + clear * SPREAD[1])))
         gap = (kept - picture) / (1 + np.square(np.square((kept - picture) / CUT).mean(2, keepdims=True)))

@@ -10,8 +10,8 @@ from scipy.spatial.distance import cdist
 from keepform.imaging.colour import lab_of
 from keepform.imaging.resampling import Shape, blurred, resized, scaled, shape_of
 from keepform.synthesis.contents import Contents
+from keepform.synthesis.sketching.surfaces import mode_of, sample_of, shares_of, sharpened, with_the_rest
 from keepform.synthesis.source import Source, shrunk_to, side_of
-from keepform.synthesis.surfaces import mode_of, sample_of, shares_of, sharpened, with_the_rest
 
 SIDE = 256  # at which surfaces are outlined
 MOST_PAINTS = 9
