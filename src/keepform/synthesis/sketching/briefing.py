@@ -10,7 +10,7 @@ from keepform.synthesis.sketching.reading import Labelled
 from keepform.synthesis.source import Source
 
 FIRST_SIDE = 56
-LABEL = 0.4  # the weight of a label, where a colour channel's range is 1
+LABEL = 0.5  # the weight of a label, where a colour channel's range is 1
 SMALL_SHAPE = 0.06  # of the picture. It takes the part of its surface that is most like its paint; a large one, all
 
 
