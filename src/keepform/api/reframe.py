@@ -8,10 +8,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from keepform.api.aspects import AspectLike, aspect_of
-from keepform.api.call import Call, Options
+from keepform.api.call import Call, Selecting
 from keepform.api.folders import over_folders
 from keepform.api.outputs import Output, destination, names_a_file
-from keepform.api.selection import Box, Point, Selection
 from keepform.errors import InputError
 from keepform.files.reading import PictureSource
 from keepform.operations.reframe import OPERATION, Reframe, check_size
@@ -29,13 +28,9 @@ def reframe(
     n: int = 1,
     space: str | None = None,
     crop: bool = False,
-    mask: PictureSource | Selection | None = None,
-    points: Sequence[Point] = (),
-    box: Box | None = None,
-    invert: bool | None = None,
-    grow: float = 0,
+    mask: PictureSource | None = None,
     seed: int = 0,
-    **options: Unpack[Options],
+    **options: Unpack[Selecting],
 ) -> list[Result]:
     """The photo in each of these shapes: first the aspects, at its own pixel scale, then the exact sizes.
 
