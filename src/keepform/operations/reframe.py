@@ -24,11 +24,14 @@ from keepform.results import Doubt
 from keepform.scene.judging import Judge, Verdict
 from keepform.scene.protection import protected_things
 from keepform.scene.scene import Scene
-from keepform.synthesis.retargeting.frames import Space
+from keepform.synthesis.retargeting.frames import FADE, Space
 from keepform.synthesis.retargeting.maps import Maps
 from keepform.synthesis.retargeting.planning import Means, Plan, plan_for
 
 BACKDROP_SIDE, BACKDROP_BLUR = 96, 8  # pixels
+LONG = 2  # an aspect
+BRIGHT = 0.5  # a side that is brighter than this fades to a pale colour, and any other to a dark one
+PALE, DARK = 0.07, 0.11  # how far those are from white and from black
 WORSE_THAN_BARS = 0.44  # in the critic's `worst`. A lesser flaw is kept and reported, if only bars could replace it
 
 
@@ -71,7 +74,8 @@ class Reframe(Recipe):
     def spaces(self) -> list[Space | None]:
         """The sides among which the room for a headline is chosen."""
         sides = ((axis, side) for axis in (0, 1) for side in (0, 1))
-        return [one for one in sides if self.space in (SIDES[one], "auto")] or [None]
+        fits = self.ratio < LONG, self.ratio > 1 / LONG  # along a long side, the room would be a thin strip
+        return [one for one in sides if self.space == SIDES[one] or (self.space == "auto" and fits[one[0]])] or [None]
 
 
 def prepare(scene: Scene, shared: Reframe, mask: np.ndarray | None = None) -> Prepared:
@@ -90,10 +94,10 @@ def prepare(scene: Scene, shared: Reframe, mask: np.ndarray | None = None) -> Pr
             verdict = _verdict(scene, plan, made.picture)
             if flaws := verdict.doubts(shape_of(made.picture.pixels)):
                 fallback = planned(Means.STRETCH_OR_PAD, recipe.index)
-                if not fallback.padded or verdict.worst > WORSE_THAN_BARS:
+                if not fallback.bars.any() or verdict.worst > WORSE_THAN_BARS:
                     plan, made, flaws = fallback, _rendered(scene, recipe, fallback, mask), []
         report = _report(scene, recipe, plan, made.picture)
-        if plan.padded:
+        if plan.bars.any():
             reason = f"holds {_the(crop.broken)}" if (crop := planned(Means.CROP)).broken else "clears the subject"
             report += f" No crop {reason}{' and leaves room' * bool(recipe.space)}, and outpainting would show."
         return replace(made, report=[report], doubts=[*made.doubts, *flaws, *_doubts(scene, recipe, plan)])
@@ -117,7 +121,8 @@ def _rendered(scene: Scene, recipe: Reframe, plan: Plan, mask: np.ndarray | None
         general = [one for one in made.doubts if one.box is None]  # the others can lie outside the frame
         return Outcome(_framed(made.picture, recipe, plan), (), general, made.source_type or SourceType.AI_EDITED)
     edited = SourceType.EDITED if plan.padded or plan.stretched.any() else None
-    return Outcome(_framed(_padded(scene, plan) if plan.padded else picture, recipe, plan), source_type=edited)
+    picture = _framed(_padded(scene, plan) if plan.padded else picture, recipe, plan)
+    return Outcome(_faded(picture, plan.space, plan.fade) if plan.space and plan.fade else picture, source_type=edited)
 
 
 def _framed(picture: Picture, recipe: Reframe, plan: Plan) -> Picture:
@@ -151,6 +156,23 @@ def _padded(scene: Scene, plan: Plan) -> Picture:
     top, left = plan.added[:, 0]
     picture.pixels[top : top + scene.shape[0], left : left + scene.shape[1]] = scene.photo.pixels
     return picture
+
+
+def _faded(picture: Picture, space: Space, fade: tuple[float, float]) -> Picture:
+    """One side fades into a plain colour: the photo's own beside it, darker or lighter so that type stands out."""
+    (axis, side), pixels, colours = space, picture.floats(), picture.colours
+    lines = np.moveaxis(pixels, axis, 0)[:: 1 - 2 * side]
+    places = (np.arange(len(lines)) + 0.5) / len(lines)
+    first = int(fade[0] * len(lines))
+    plain = np.median(lines[first : first + 1 + int(FADE / 2 * len(lines))], (0, 1))
+    colour, white = plain[:colours], plain[-1] if len(plain) > colours else 1  # colours are multiplied by any alpha
+    if colour.mean() > BRIGHT * white:
+        colour += (white - colour) * max(0, 1 - PALE / (1 - colour.mean() + 1e-6))
+    else:
+        colour *= min(1, DARK / (colour.mean() + 1e-6))
+    ramp = np.interp(places, (fade[0], fade[1] + 1e-6), (0, 1)).astype(np.float32)[:, None, None]
+    lines += (1 - ramp**2 * (3 - 2 * ramp)) * (plain - lines)
+    return picture.with_floats(pixels)
 
 
 def _report(scene: Scene, recipe: Reframe, plan: Plan, picture: Picture) -> str:
@@ -187,8 +209,12 @@ def _operators(plan: Plan) -> Iterator[str]:
         yield f"cropped {sides(plan.cropped)}"
     if plan.stretched.any():
         yield f"stretched the background by {sides(plan.stretched)}"
-    if plan.added.any():
-        yield f"{'added a blurred border of' if plan.padded else 'outpainted'} {sides(plan.added)}"
+    if plan.outpaints:
+        yield f"outpainted {sides(plan.added)}"
+    if plan.bars.any():
+        yield f"added a blurred border of {sides(plan.bars)}"
+    if plan.space and plan.fade:
+        yield f"faded the {SIDES[plan.space]} into a plain colour"
 
 
 OPERATION = Operation(

@@ -9,10 +9,14 @@ from keepform.imaging.resampling import dilated, resized
 from keepform.perception.analysis.analyst import Analyst
 from keepform.perception.analysis.findings import GRID, Thing
 from keepform.perception.analysis.labels import ANIMALS, CARRIED, LANDFORM, LETTERING, OBJECT
+from keepform.perception.probe import shares_from
 from keepform.synthesis.retargeting.things import NEVER, Protected, shows_top_of_head
 
 PROMINENT = 0.04  # of the photo: a larger thing counts no more
-LEAST_SUBJECT, LEAST_FIGURE, HEADLINE = 0.02, 0.004, 0.005  # of the photo
+LEAST_SUBJECT, LEAST_FRONT, LEAST_FIGURE, HEADLINE = 0.02, 0.008, 0.004, 0.005  # of the photo
+PORTRAIT = 0.1  # of the photo: beside a larger figure, nothing else in front matters
+LANDMARK = 0.4  # of the photo's width: anything wider is a street or a range
+PROFILE = 0.4  # how far a face in profile lies from the middle of its head, in the head's deviations
 # The mean saliency of a product, by whether the detector names it. Buildings, which it cannot name, have less.
 STRIKING = {True: 0.58, False: 0.66}
 SURE = 0.8  # the foreground model's chance
@@ -24,12 +28,16 @@ ALIVE = ANIMALS | {"person"}
 def protected_things(analysis: Analyst, selected: np.ndarray | None) -> list[Protected]:
     """What the user `selected` is the only subject, and is always whole."""
     saliency, named = resized(analysis.saliency, GRID), [one for one in analysis.detected if not one.is_backdrop]
+    kinds = {kind: resized(share, GRID) for kind, share in shares_from(analysis).items()}
     found = _weighed(named, saliency, selected is None)
-    if selected is None and not any(one.leads for one in found):  # only then are the slower models asked
-        if analysis.front is None:
+    lead = next((one for one in found if one.leads), None)
+    if selected is None and not (lead and lead.behead and lead.mask.mean() > PORTRAIT):  # only then ask slower models
+        if analysis.front is not None:
+            found = _with_foreground(found, lead, resized(analysis.front, GRID), saliency)
+        elif lead is None:
             found = _weighed(analysis.objects, saliency, True)
-        elif front := _foreground(resized(analysis.front, GRID), saliency):
-            found = [front, *_weighed(named, saliency, False)]
+    if kinds:
+        found = [*(_with_gaze(one, kinds["skin"]) for one in found), *_landmarks(kinds)]
     found += _lettering(analysis.lettering, found)
     if selected is None:
         return found
@@ -83,14 +91,52 @@ def _object(thing: Thing, is_main: bool, salience: float) -> Protected:
     return one
 
 
-def _foreground(chances: np.ndarray, saliency: np.ndarray) -> Protected | None:
-    """The largest thing in front. One that is no product, such as a building or a dish, may be cut if it has to be."""
-    parts, _ = ndimage.label(dilated(chances > SURE, 3))
-    mask = (parts == 1 + np.bincount(parts.ravel(), minlength=2)[1:].argmax()) & (chances > 0.5)
-    if (chances[mask] > SURE).sum() < LEAST_SUBJECT * mask.size:
-        return None
-    one, weight = _object(Thing(OBJECT, mask - 0.5), True, saliency[mask].mean()), _prominence(mask)
-    return one if one.leads else Protected(OBJECT, mask, 0.5 * weight, weight**2, leads=True)
+def _with_foreground(
+    found: list[Protected], lead: Protected | None, chances: np.ndarray, saliency: np.ndarray
+) -> list[Protected]:
+    """Adds what is in front and has no name. It completes a product, as roses do their vase, or else it may lead."""
+    others = [one for one in found if one is not lead]
+    apart = [one.mask for one in found if one.behead or (lead and one is not lead and one.name == lead.name)]
+    front = (chances > 0.5) & ~dilated(np.any([np.zeros(GRID), *apart], 0), 3)
+    parts, count = ndimage.label(dilated(front, 2))
+    masks = [(parts == part) & front for part in range(1, count + 1)]
+    masks = sorted((one for one in masks if (chances[one] > SURE).sum() > LEAST_FRONT * one.size), key=np.sum)
+    if lead is None and masks and masks[-1].mean() > LEAST_SUBJECT:
+        lead, weight = _object(Thing(OBJECT, masks[-1] - 0.5), True, saliency[masks[-1]].mean()), _prominence(masks[-1])
+        lead = lead if lead.leads else Protected(OBJECT, masks[-1], 0.6 * weight, weight**2, leads=True)
+    others = [_in_front(one) if lead is None or chances[one.mask].mean() > 0.5 else one for one in others]
+    others += [_in_front(Protected(OBJECT, one, 0, 0)) for one in masks if not (lead and one[lead.mask].any())]
+    if lead and not lead.behead:  # the foreground model can take a table, and leave what stands on it
+        around = ndimage.binary_opening(front, iterations=2) | (saliency > STRIKING[False])
+        others.append(Protected("", ndimage.binary_propagation(lead.mask, mask=lead.mask | around), 0.5, 0))
+    return [lead, *others] if lead else others
+
+
+def _in_front(thing: Protected) -> Protected:
+    weight = _prominence(thing.mask)
+    return replace(thing, cut=max(thing.cut, 0.35 * weight), drop=max(thing.drop, 0.25 * weight**2))
+
+
+def _with_gaze(thing: Protected, skin: np.ndarray) -> Protected:
+    """A person looks to the side of the head that has the face."""
+    if thing.head is None or thing.name != "person" or skin[thing.head].max() < 0.5:
+        return thing
+    columns = np.nonzero(thing.head)[1]
+    offset = (np.average(columns, weights=skin[thing.head] ** 2) - columns.mean()) / (columns.std() + 1)
+    return replace(thing, gaze=float(np.clip(offset / PROFILE, -1, 1)))
+
+
+def _landmarks(kinds: dict[str, np.ndarray]) -> list[Protected]:
+    """Towers, roofs and peaks: the narrow parts of buildings and rocks that have open air above them."""
+    solid = kinds["built"] + kinds["rock"] > 0.5
+    above = np.maximum.accumulate(solid, 0)  # filled downwards from the skyline
+    wide = ndimage.grey_opening(above, (1, int(LANDMARK * GRID[1])), mode="nearest")
+    parts, count = ndimage.label(above & ~wide)
+    masks = ((parts == part) & solid for part in range(1, count + 1))
+    tops = [
+        dilated(one, 3) for one in masks if one.mean() > LEAST_FIGURE and kinds["sky"][dilated(one, 12)].max() > 0.5
+    ]
+    return [Protected("", one, 0.4 * _prominence(one), 0.25 * _prominence(one)) for one in tops]
 
 
 def _lettering(lines: list[Thing], others: list[Protected]) -> list[Protected]:

@@ -3,11 +3,12 @@
 import numpy as np
 
 from keepform.imaging.resampling import dilated
-from keepform.synthesis.retargeting.frames import ROOM, Frames, Space
+from keepform.synthesis.retargeting.frames import FADE, PANEL, ROOM, Frames, Space
 from keepform.synthesis.retargeting.maps import BAND, OUTLINE, Maps, sums_within
 from keepform.synthesis.retargeting.things import NEVER, Protected, box_of
 
 LOSS = 0.6  # of the logarithm of the importance that the fullest crop holds, over that in this frame
+FULLER = 1.5  # times as much should show where room is made, since the frame may then grow anyway
 ZOOM = 0.25  # of the logarithm of a closer crop's enlargement, which costs pixels
 # Of each new border, as far as this power mean of the interest along it is above average. A lost top shows most.
 BORDERS, PEAKS = ((0.08, 0.025), (0.04, 0.04)), 8
@@ -16,7 +17,8 @@ SPECK = 0.015  # of a thing: less than this, in or out, is only partly a cut
 # By the share of a thing that shows. A sliver looks like a mistake, and any new cut is worse than a deeper old one.
 SHOWN, NEW_CUT, DEEPER_CUT = (0, SPECK, 0.3, 0.55, 1 - SPECK, 1), (0, 1.2, 1.2, 1, 0.4, 0), (0, 1.2, 1.2, 0.7, 0.02, 0)
 # By the share of a standing figure's height that shows: a cut at the knees or the ankles looks like an amputation.
-HEIGHTS, JOINTS = (0, 0.55, 0.7, 0.78, 0.84, 0.97, 1), (1.3, 0.5, 0.9, 0.8, 1.2, 1.2, 0)
+HEIGHTS, JOINTS = (0, 0.55, 0.7, 0.78, 0.84, 0.99, 1), (1.3, 0.5, 0.9, 0.9, 1.8, 1.8, 0)
+TOPLESS = 0.7  # more for a cut through a thing's top, which is a roof, a head or a raised hand
 SHOULDERS = 0.45  # of a head's height, which should show below it
 MARGIN, CROWDING = 0.06, 0.12  # of the frame, round a subject or a head; and the cost of each side that has none
 PLACING, LEAN = (1.0, 5.0), 0.5  # without a subject and with one; and the room gained by leaning a body's width
@@ -27,17 +29,22 @@ EYE_LINE = 0.25, 0.42  # of the frame, from the top
 DIVIDER = 0.25, (0.14, 0.45), 0.03
 # Each way to fill a frame costs something to use at all, so that a crop wins where it will do, and then by its share.
 STRETCHING, OUTPAINTING, PADDING = (0.2, 0.3), (0.2, 0.4), (3.0, 0.3)
+FADING = 0.95, 5.0  # likewise, by the square of the room's share beyond the least, be it plain or outpainted
 RISK, MOST_RISK = 0.6, 1.1
 LOPSIDED = 4.0
-BUSY, STRIP = 0.7, 0.4  # of the busyness in the room for a headline; and of a room that is only a thin strip
+BUSY = 1.5  # of the square of the busyness in the room for a headline
 
 
 class Costs:
-    """Each term has one value a frame."""
+    """Each term has one value a frame. In a `faded` one, the room for a headline is a plain colour."""
 
-    def __init__(self, maps: Maps, frames: Frames, space: Space | None) -> None:
-        self.maps, self.frames, self.space = maps, frames, space
-        self.first, self.last = maps.cells(frames.start), maps.cells(frames.stop)
+    def __init__(self, maps: Maps, frames: Frames, space: Space | None, faded: bool = False) -> None:
+        self.maps, self.frames, self.space, self.faded = maps, frames, space, faded
+        ends = np.array([frames.start, frames.stop], float)
+        self._whole = sums_within(maps.importance, *map(maps.cells, ends))
+        if space and faded:
+            ends[space[::-1]] += (1 - 2 * space[1]) * PANEL * frames.size[space[0]]
+        self.first, self.last = map(maps.cells, ends)
         self._cell = np.divide(maps.shape, maps.grid)[:, None]
         self._kept = sums_within(maps.importance, self.first, self.last)
 
@@ -47,8 +54,7 @@ class Costs:
         harm = np.sqrt(sum(np.square(self._harm(one)) for one in self.maps.things))
         total = self._loss() + self._cutting_borders() + self._placing() + self._dividers()
         if self.space:
-            across, along = self.frames.size[:: 1 - 2 * self.space[0]]
-            total += self.clutter(self.space) + STRIP * (1 - across / along).clip(0)
+            total += self._veiled(self.space) if self.faded else self.clutter(self.space)
         return total + harm
 
     def shown(self, mask: np.ndarray) -> np.ndarray:
@@ -56,8 +62,7 @@ class Costs:
 
     def broken(self, thing: Protected) -> np.ndarray:
         """Whether a frame cuts what is never to be cut, or lacks the subject."""
-        vital = thing.mask if thing.cut >= NEVER else thing.head if thing.behead >= NEVER else None
-        shown = np.ones(len(self._kept)) if vital is None else self.shown(vital)
+        shown = np.ones(len(self._kept)) if thing.vital is None else self.shown(thing.vital)
         return (shown < 1) & ((shown > 0) | thing.leads)
 
     def growing(self) -> tuple[np.ndarray, np.ndarray]:
@@ -80,14 +85,20 @@ class Costs:
                 + np.where(risk < np.inf, risk.clip(0, MOST_RISK), risk)
                 + OUTPAINTING[1] * share * (1 + 2 * share)
             )
+        if self.space:
+            total += FADING[1] * (outpainted[self.space] / frames.size[self.space[0]] - PANEL).clip(0) ** 2
         return total + OUTPAINTING[0] * outpainted.any((0, 1)), outpainted
 
     def padding(self) -> np.ndarray:
-        """The last resort: the photo stands on a blurred copy of itself."""
-        shares = self.frames.extension / self.frames.size[:, None]
+        """The last resort is a blurred copy of the photo behind it, though a faded room needs none."""
+        shares, cost = self.frames.extension / self.frames.size[:, None], np.inf
+        lopsidedness = self._lopsidedness(shares)
+        if self.space:
+            cost = FADING[0] + FADING[1] * (shares[self.space] - PANEL).clip(0) ** 2
+            shares[self.space] = 0
         slivers = ((shares > 0) & (shares < ROOM / 3)).sum((0, 1))
-        cost = PADDING[0] + PADDING[1] * (shares.sum((0, 1)) + slivers / 4) + 10 * self._lopsidedness(shares)
-        return np.where(shares.any((0, 1)), cost, np.inf)
+        bars = PADDING[0] + PADDING[1] * (shares.sum((0, 1)) + slivers / 4) + 10 * lopsidedness
+        return np.where(shares.any((0, 1)), bars + (cost if self.space else 0), cost)
 
     def _lopsidedness(self, shares: np.ndarray) -> np.ndarray:
         axes = [axis for axis in (0, 1) if not self.space or axis != self.space[0]]
@@ -96,7 +107,7 @@ class Costs:
     def _loss(self) -> np.ndarray:
         crops = ~self.frames.extension.any((0, 1))
         sound = crops & ~np.any([self.broken(one) for one in self.maps.things if one.leads], 0)
-        fullest = self._kept[sound if sound.any() else crops].max()
+        fullest = self._whole[sound if sound.any() else crops].max() * (FULLER if self.space else 1)
         zoom = np.log(self.frames.size[0, crops].max() / self.frames.size[0]).clip(0)
         return LOSS * np.log(fullest / (self._kept + 1e-6)).clip(0) + ZOOM * zoom
 
@@ -113,6 +124,8 @@ class Costs:
             uncut = sums_within(thing.mask, self.first * ~opened[:, :1], last) / thing.mask.sum()
             deeper = np.interp(shown, SHOWN, DEEPER_CUT) * (head is None)
             cost = thing.cut * np.maximum(np.interp(uncut, SHOWN, NEW_CUT) * (shown > 0), deeper)
+            if not thing.runs_off[0, 0]:
+                cost += thing.cut * TOPLESS * (self.first[0] > thing.box[0, 0]) * (shown > 0)
         cost += min(2.0, 2 * thing.cut + thing.leads / 2) * self._crowding(thing.box) * (shown > 1 - SPECK)
         if head is not None:
             cost += self._harm_to_figure(thing, head, shown)
@@ -144,7 +157,7 @@ class Costs:
     def _placing(self) -> np.ndarray:
         """The subject, or else the centre of importance, lies between the middle and where the photographer put it.
 
-        That keeps the room in front of it. A figure also gets room on the side that its head leans to.
+        That keeps the room in front of it. A figure also gets room on the side that it looks or leans to.
         """
         cells, grid = np.indices(self.maps.grid) + 0.5, np.array(self.maps.grid)
         leader = next((one for one in self.maps.things if one.leads), None)
@@ -160,9 +173,11 @@ class Costs:
         cost = np.zeros(len(self._kept))
         if leader and leader.head is not None:
             head = box_of(leader.head).mean(1)
-            lean = LEAN * np.clip((head[1] - centre[1]) / np.ptp(leader.box[1]), -0.2, 0.2)
+            lean = LEAN * np.clip(leader.gaze / 5 or (head[1] - centre[1]) / np.ptp(leader.box[1]), -0.2, 0.2)
             centre, eyes = np.array([head[0], (head[1] + centre[1]) / 2]), head[0] / grid[0]
             low, high = np.array([[min(EYE_LINE[0], eyes), low[1] - lean], [max(EYE_LINE[1], eyes), high[1] - lean]])
+            if self.space and self.space[0]:  # the headline should not be behind its back
+                cost += abs(lean) * (self.space[1] != (lean > 0))
         elif leader is None or leader.cut < NEVER:  # a scene, whose sky matters more than its subject's height
             top, bottom = self.first[0], grid[0] - self.last[0]
             cost += SKY[1] * np.square((top - SKY[0] * (top + bottom)) / (top + bottom + 4))
@@ -209,9 +224,22 @@ class Costs:
         edge = (self.first, self.last)[side][axis]
         depth = (inward * (inner - edge)).clip(0)
         busy = self._mean(self.maps.busyness, axis, edge, edge + inward * np.maximum(depth, BAND // 2))
-        first, last = self._band(axis, edge, edge + inward * depth)
-        covered = (one.drop**2 * sums_within(one.mask, first, last) / one.mask.sum() for one in self.maps.things)
-        return BUSY * busy + np.sqrt(sum(covered))
+        return BUSY * busy**2 + self._covered(axis, edge, edge + inward * depth)
+
+    def _veiled(self, space: Space) -> np.ndarray:
+        """Of the things that stand where the photo fades out."""
+        (axis, side), cells = space, FADE / 2 * self.frames.size[space[0]] / self._cell[space[0]]
+        edge = (self.first, self.last)[side][axis]
+        return self._covered(axis, edge, edge + (1 - 2 * side) * cells.astype(int))
+
+    def _covered(self, axis: int, one_end: np.ndarray, other_end: np.ndarray) -> np.ndarray:
+        first, last = self._band(axis, one_end, other_end)
+        return np.sqrt(
+            sum(
+                (one.cut + one.drop) ** 2 * sums_within(one.mask, first, last) / one.mask.sum()
+                for one in self.maps.things
+            )
+        )
 
     def _band(self, axis: int, one_end: np.ndarray, other_end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The corners of each frame, with other ends along one axis."""

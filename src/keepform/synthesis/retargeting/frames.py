@@ -11,7 +11,8 @@ from keepform.imaging.resampling import Shape
 Space = tuple[int, int]
 """The side that is to have room for a headline: an axis, and 0 for its start or 1 for its end."""
 
-ROOM = 0.3  # of the frame, for a headline
+ROOM = 1 / 3  # of the frame, for a headline
+PANEL, FADE = 0.26, 0.24  # likewise: the least that is plain where that room is faded, and the most that fades
 ZOOMS = np.linspace(0.55, 1, 13)  # of the largest crop
 STEP, MOST_SIZES = 1.04, 32  # between larger frames, and their number
 BEYOND = 1.5  # times the frame that holds the whole photo, where room is asked for

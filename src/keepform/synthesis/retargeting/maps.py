@@ -48,7 +48,8 @@ class Maps:
     @cached_property
     def busyness(self) -> np.ndarray:
         """How hard a headline would be to read there, or how much it would hide."""
-        return 0.15 * self.detail + np.minimum(np.square(np.hypot(*self._gradient(4)) / 0.016), 1.5) + self._saliency**2
+        down, across = self._gradient(1.2)  # a horizon or a wave disturbs less than a post
+        return np.minimum(blurred(np.hypot(down / 3, across), 2) / 0.022, 1.5) + 0.5 * self._saliency**2
 
     @cached_property
     def interest(self) -> np.ndarray:

@@ -8,10 +8,12 @@ import numpy as np
 
 from keepform.imaging.resampling import Shape
 from keepform.synthesis.retargeting.costs import Costs
-from keepform.synthesis.retargeting.frames import Frames, Space, frames_of
+from keepform.synthesis.retargeting.frames import FADE, PANEL, Frames, Space, frames_of
 from keepform.synthesis.retargeting.maps import DISTANT, Maps
+from keepform.synthesis.retargeting.things import box_of
 
 ALIKE, REPEAT = 0.6, 0.6  # frames count as alike from this IoU on, and one that equals a better one costs this much
+NOTABLE = 0.3  # the cost of cutting a thing that a fade should spare
 CALM = 0.6  # the most clutter under which a headline can be read
 
 
@@ -30,16 +32,25 @@ class Plan:
     cropped: np.ndarray
     added: np.ndarray  # beyond the photo
     stretched: np.ndarray  # by which the background grows
-    padded: bool  # whether what is added is a blurred backdrop, and not outpainting
+    padded: bool  # whether what is added is a blurred backdrop or a fade, and not outpainting
     space: Space | None
     lines: tuple[np.ndarray, np.ndarray]  # the borders of the frame's rows and of its columns, in the photo
     broken: list[str]  # the names of things that had to be whole, and are not
     left_out: list[str]
     has_room: bool  # whether its `space` is calm enough for a headline
+    fade: tuple[float, float] | None  # from that side, as shares of the frame: where the photo begins, and is clear
 
     @property
     def shape(self) -> Shape:
         return len(self.lines[0]) - 1, len(self.lines[1]) - 1
+
+    @property
+    def bars(self) -> np.ndarray:
+        """What is added as a blurred backdrop."""
+        bars = self.added * self.padded
+        if self.space:
+            bars[self.space] = 0
+        return bars
 
     @property
     def outpaints(self) -> bool:
@@ -68,11 +79,27 @@ def plan_for(
         _lines(maps, axis, start[axis], stop[axis], stretched[axis], spans[1 - axis, :, None]) for axis in (0, 1)
     )
     space = spaces[sides[best]]
-    costs = Costs(maps, Frames(maps.shape, start[:, None], (stop - start)[:, None]), space)
+    costs = Costs(maps, Frames(maps.shape, start[:, None], (stop - start)[:, None]), space, bool(padded))
     broken = [one.name for one in maps.things if costs.broken(one)[0]]
     left_out = [one.name for one in maps.things if one.name and one.mask.mean() > DISTANT and not costs.shown(one.mask)]
     has_room = bool(space and (padded or costs.clutter(space)[0] < CALM))
-    return Plan(beyond.clip(0), added, stretched, bool(padded), space, (rows, columns), broken, left_out, has_room)
+    fade = _fade(costs, space) if space and padded else None
+    return Plan(
+        beyond.clip(0), added, stretched, bool(padded), space, (rows, columns), broken, left_out, has_room, fade
+    )
+
+
+def _fade(costs: Costs, space: Space) -> tuple[float, float]:
+    """For one frame. The fade ends before what has to be whole, and reaches only a little way into other things."""
+    (axis, side), frame, maps = space, costs.frames, costs.maps
+    begins = max(PANEL, frame.extension[axis, side, 0] / frame.size[axis, 0])
+    outer, ends = (frame.start, frame.stop)[side][axis, 0], [begins + FADE]
+    for one in maps.things:
+        for mask, least in ((one.vital, 0), (one.mask if one.leads or one.cut > NOTABLE else None, FADE / 2)):
+            if mask is not None and costs.shown(mask):
+                edge = box_of(mask)[axis, side] * maps.shape[axis] / maps.grid[axis]
+                ends.append(max((1 - 2 * side) * (edge - outer) / frame.size[axis, 0], begins + least))
+    return begins, min(ends)
 
 
 def _options(maps: Maps, frames: Frames, space: Space | None, means: Means) -> tuple[np.ndarray, ...]:
@@ -81,7 +108,13 @@ def _options(maps: Maps, frames: Frames, space: Space | None, means: Means) -> t
     growing, outpainted = costs.growing()
     if means < Means.OUTPAINT:
         growing[outpainted.any((0, 1))] = np.inf
-    return costs.framing() + np.array([growing, costs.padding()]), np.array([frames.start, frames.stop]), outpainted
+    framing = costs.framing()
+    padded = costs.padding() + (Costs(maps, frames, space, faded=True).framing() if space else framing)
+    return (
+        np.array([framing + growing, padded + (np.inf if means == Means.CROP else 0)]),
+        np.array([frames.start, frames.stop]),
+        outpainted,
+    )
 
 
 def _overlaps(windows: np.ndarray, index: np.intp) -> np.ndarray:

@@ -24,6 +24,7 @@ class Protected:
     drop: float  # of leaving it out
     behead: float = 0  # of showing it without all of its head. With this cost it is a figure, which may lose its legs
     leads: bool = False  # whether the picture is composed round it
+    gaze: float = 0  # from -1 for a figure that looks to the left, to 1
 
     def on(self, grid: Shape) -> "Protected":
         return replace(self, mask=resized_mask(self.mask, grid, "any"))
@@ -36,6 +37,11 @@ class Protected:
     def runs_off(self) -> np.ndarray:
         """2 x 2: at the top and bottom, then at the left and right."""
         return np.column_stack([self.box[:, 0], self.mask.shape - self.box[:, 1]]) < RIM
+
+    @property
+    def vital(self) -> np.ndarray | None:
+        """The part that is never cut, if it has one."""
+        return self.mask if self.cut >= NEVER else self.head if self.behead >= NEVER else None
 
     @cached_property
     def head(self) -> np.ndarray | None:
