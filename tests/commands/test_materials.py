@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from scipy import ndimage
+from scipy.stats import qmc
 from skimage import data
 
 import keepform
@@ -184,6 +185,31 @@ def test_scale_sets_the_size_of_the_studs_and_a_small_tile_tells_of_it():
     tile = keepform.generate(photo, 1, tile=True, size=(150, 150), scale=0.6)[0].pixels
     assert np.median(stud_areas(tile)) == pytest.approx(np.pi * 3.6**2, rel=0.15)
     assert "give --scale 0.41" in keepform.generate(photo, 1, tile=True, size=(70, 70))[0].report[-1]
+
+
+def test_the_real_segmenter_keeps_overlapping_discs_whole_in_a_somewhat_smaller_tile():
+    rng, photo = np.random.default_rng(1), np.full((240, 240, 3), 40, np.uint8)
+    for centre in (300 * qmc.PoissonDisk(2, radius=0.085, rng=rng).fill_space() - 30).astype(int).tolist():
+        cv2.circle(photo, centre, 22, rng.integers(90, 256, 3).tolist(), -1, cv2.LINE_AA)
+        cv2.circle(photo, centre, 22, (20, 20, 20), 2, cv2.LINE_AA)
+    tile = keepform.generate(photo, 1, tile=True, keep_light=True, analysis=True)[0].pixels
+    assert 170 < min(tile.shape[:2]) <= max(tile.shape[:2]) < 215
+    # Two discs never touch without a dark rim between them, as they do where a seam runs through both.
+    pixels = np.tile(np.float32(tile), (2, 2, 1))
+    bright = ndimage.binary_erosion(pixels.min(2) > 85, iterations=3)
+    assert (ndimage.morphological_gradient(pixels, (3, 3, 1)).max(2)[bright] > 15).mean() < 0.004
+
+
+def test_planks_of_many_colours_have_the_lattice_of_their_herringbone():
+    u, v = np.floor((X + Y) / 14).astype(int), np.floor((X - Y) / 14).astype(int)
+    step = (u - v) % 6
+    planks = np.where(step < 3, 131 * (u - step) + 7 * v, 57 * u + 1013 * (v + step) + 3) % 499
+    joints = ndimage.morphological_gradient(planks, 2) > 0
+    lattice = find_lattice(
+        np.float32(np.random.default_rng(0).uniform(0.4, 0.9, (499, 3))[planks] * ~joints[..., None])
+    )
+    cells = lattice.basis * np.sqrt(X.size) / [[14], [42]]  # its periods across and down
+    assert np.abs(cells - np.rint(cells)).max() < 0.1
 
 
 def test_the_real_critic_passes_gravel_and_doubts_a_tile_of_a_face():

@@ -140,7 +140,7 @@ def test_a_product_that_no_crop_holds_grows_on_both_sides_unless_only_a_crop_is_
 def test_bars_replace_an_outpainting_that_the_critic_fails_and_the_report_names_the_product(monkeypatch):
     photo, (mask,) = scene((15, 45, 185, 80))
     analysed_as(monkeypatch, ("car", mask))
-    monkeypatch.setattr(reframe, "_verdict", lambda *_: Verdict(Flaws(np.ones((4, 4))), copy=False))
+    monkeypatch.setattr(reframe, "_verdict", lambda *_: Verdict(Flaws(np.ones((4, 4)))))
     (result,) = keepform.reframe(photo, "9:21", fit_steps=20)
     ((top, _),) = places_of(photo[:, 15:185], result.pixels)
     assert np.abs(np.diff(result.pixels[:top].astype(int), axis=1)).max() < 8
@@ -189,7 +189,40 @@ def test_space_auto_takes_the_side_that_the_subject_leaves_free(monkeypatch, lef
     assert red(result.pixels[:, :: 1 if side == "left" else -1])[:, :60].sum() == 0
 
 
-def test_the_real_models_keep_the_astronauts_face_in_a_crop_without_torch(tmp_path):
+@pytest.mark.parametrize(("side", "turns"), [("top", 0), ("right", 1), ("left", 3)])
+def test_a_busy_side_fades_into_one_colour_short_of_the_selection_unless_only_a_crop_is_allowed(side, turns):
+    photo, (mask,) = scene((80, 45, 120, 80))
+    clutter = resized(np.random.default_rng(1).integers(0, 2, (15, 25)), SHAPE)[..., None] * (0, 250, 250)
+    photo = np.where(mask[..., None], photo, np.uint8(clutter))
+    (result,) = keepform.reframe(photo, "2:1", space=side, mask=mask)
+    turned = np.rot90(result.pixels, turns)
+    assert not np.ptp(turned[: len(turned) // 4], (0, 1)).any() and places_of(photo[45:80, 80:120], result.pixels)
+    assert f"faded the {side}" in result.report[0] and "blurred" not in result.report[0] and not result.doubts
+    (cropped,) = keepform.reframe(photo, "2:1", space=side, mask=mask, crop=True)
+    assert window_of(cropped, photo) and "needs a backing" in cropped.doubts[0].text
+
+
+def test_a_tower_that_no_model_names_keeps_its_top(monkeypatch):
+    photo, (tower, street) = scene((160, 8, 180, 70), (0, 70, 200, 120))
+    analysed_as(monkeypatch, ("lettering", np.pad([[True]], ((100, 19), (60, 139)))))
+    built = np.float32(tower | street)
+    monkeypatch.setattr(Analyst, "kinds", {"built": built, "sky": 1 - built, "rock": 0 * built, "skin": 0 * built})
+    for aspect in ("1:1", "5:2"):
+        left, top, right, _ = window_of(keepform.reframe(photo, aspect, crop=True)[0], photo)
+        assert left < 160 and right > 180 and top < 8
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+def test_a_person_gets_room_on_the_side_that_has_the_face(monkeypatch, way):
+    photo, masks = scene(*figure(100, 12, 14))
+    analysed_as(monkeypatch, ("person", np.any(masks, 0)))
+    face = np.float32(masks[0] & (way * (np.arange(200) - 100) > 1))
+    monkeypatch.setattr(Analyst, "kinds", {"built": 0 * face, "sky": 0 * face, "rock": 0 * face, "skin": face})
+    left, _, right, _ = window_of(keepform.reframe(photo, "5:4")[0], photo)
+    assert way * ((left + right) / 2 - 100) > 4
+
+
+def test_the_real_models_keep_the_astronauts_face_in_a_crop_without_torch(tmp_path, monkeypatch):
     photo = data.astronaut()
     Image.fromarray(photo).save(tmp_path / "astronaut.png")
     results = keepform.reframe(tmp_path / "astronaut.png", ["9:21", "2:1"], analysis=True)
@@ -197,7 +230,10 @@ def test_the_real_models_keep_the_astronauts_face_in_a_crop_without_torch(tmp_pa
         left, top, right, bottom = window_of(result, photo)
         assert left < 155 and right > 295 and top < 18 and bottom > 190  # her hair and her chin
     wide, (mask,) = scene((15, 45, 185, 80))  # which takes outpainting, and so the critic
-    assert "outpainted" in keepform.reframe(wide, "4:5", mask=mask, analysis=True)[0].report[0]
+    verdicts, judge = [], reframe._verdict
+    monkeypatch.setattr(reframe, "_verdict", lambda *given: verdicts.append(judge(*given)) or verdicts[0])
+    (result,) = keepform.reframe(wide, "4:5", mask=mask, analysis=True)
+    assert verdicts[0].flaws and ("outpainted" in result.report[0]) != verdicts[0].doubtful
     code = "import keepform, sys; keepform.reframe(sys.argv[1], '9:16', analysis=True); print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code, tmp_path / "astronaut.png"]).strip() == b"False"
 

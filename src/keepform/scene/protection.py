@@ -9,7 +9,6 @@ from keepform.imaging.resampling import dilated, resized
 from keepform.perception.analysis.analyst import Analyst
 from keepform.perception.analysis.findings import GRID, Thing
 from keepform.perception.analysis.labels import ANIMALS, CARRIED, LANDFORM, LETTERING, OBJECT
-from keepform.perception.probe import shares_from
 from keepform.synthesis.retargeting.things import NEVER, Protected, shows_top_of_head
 
 PROMINENT = 0.04  # of the photo: a larger thing counts no more
@@ -28,7 +27,7 @@ ALIVE = ANIMALS | {"person"}
 def protected_things(analysis: Analyst, selected: np.ndarray | None) -> list[Protected]:
     """What the user `selected` is the only subject, and is always whole."""
     saliency, named = resized(analysis.saliency, GRID), [one for one in analysis.detected if not one.is_backdrop]
-    kinds = {kind: resized(share, GRID) for kind, share in shares_from(analysis).items()}
+    kinds = {kind: resized(share, GRID) for kind, share in analysis.kinds.items()}
     found = _weighed(named, saliency, selected is None)
     lead = next((one for one in found if one.leads), None)
     if selected is None and not (lead and lead.behead and lead.mask.mean() > PORTRAIT):  # only then ask slower models

@@ -18,7 +18,7 @@ CELLS = 0.45, 0.3, 0.2, 0.13, 0.08
 SMALL_TILE = 1.5  # times the source's side. In a larger tile, the largest patches would be recognised as they repeat
 OVERLAP = 0.33  # on each side of a cell, of its size
 CLEAN, LEAST_CLEAN = 0.08, 0.03  # a patch's mean in the outlier map, and the share of the swatch where one can start
-COVERS, LEAST_COVERS = 1, 20  # further patches: for each cell, and in all
+COVERS = 20, 50  # the least and the most further patches. Between those, there is one for each cell
 SHOWN = 0.05  # an outlier's pixel, against the squared cost of a seam's
 PERIODS, TRIED = (0.5, 0.88), 5  # a wrapped photo's share of its own size; and how many sizes are cut, by axis
 SHORT = 0.74  # a smaller share is tried only for a pattern that repeats there
@@ -44,7 +44,7 @@ def best_overlap(swatch: Swatch) -> Shape:
 def wrapped(swatch: Swatch, tile: Shape, rng: np.random.Generator) -> Quilt:
     """The photo in one piece with one seam each way, and patches on its outliers and on the worst of those seams."""
     quilt = _overlapped(swatch, tile)
-    _cover_flaws(quilt, LEAST_COVERS, np.minimum(CELLS[0] * np.array(swatch.shape), quilt.largest), rng)
+    _cover_flaws(quilt, COVERS[0], np.minimum(CELLS[0] * np.array(swatch.shape), quilt.largest), rng)
     return quilt
 
 
@@ -82,7 +82,7 @@ def collage(swatch: Swatch, tile: Shape, wrap: Wrap, basis: np.ndarray | None, r
         first, last = (np.rint(np.add(place, end) * cell).astype(int) for end in (0, 1))
         if (quilt.origins[first[0] : last[0], first[1] : last[1]] == EMPTY).any():
             quilt.add((first + last) // 2, size, rng)
-    _cover_flaws(quilt, max(COVERS * counts.prod(), LEAST_COVERS), size, rng)
+    _cover_flaws(quilt, counts.prod().clip(*COVERS), size, rng)
     return quilt
 
 

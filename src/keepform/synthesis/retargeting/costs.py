@@ -8,7 +8,7 @@ from keepform.synthesis.retargeting.maps import BAND, OUTLINE, Maps, sums_within
 from keepform.synthesis.retargeting.things import NEVER, Protected, box_of
 
 LOSS = 0.6  # of the logarithm of the importance that the fullest crop holds, over that in this frame
-FULLER = 1.5  # times as much should show where room is made, since the frame may then grow anyway
+FULLER = 1.5  # times as much should show and be spared where room is made, since the frame may then grow anyway
 ZOOM = 0.25  # of the logarithm of a closer crop's enlargement, which costs pixels
 # Of each new border, as far as this power mean of the interest along it is above average. A lost top shows most.
 BORDERS, PEAKS = ((0.08, 0.025), (0.04, 0.04)), 8
@@ -29,7 +29,8 @@ EYE_LINE = 0.25, 0.42  # of the frame, from the top
 DIVIDER = 0.25, (0.14, 0.45), 0.03
 # Each way to fill a frame costs something to use at all, so that a crop wins where it will do, and then by its share.
 STRETCHING, OUTPAINTING, PADDING = (0.2, 0.3), (0.2, 0.4), (3.0, 0.3)
-FADING = 0.95, 5.0  # likewise, by the square of the room's share beyond the least, be it plain or outpainted
+FADING = 0.95, 5.0  # likewise, by the square of the share that is plain beyond the least
+INVENTED_ROOM = 0.6  # more for outpainting a headline's room, which the critic seldom passes
 RISK, MOST_RISK = 0.6, 1.1
 LOPSIDED = 4.0
 BUSY = 1.5  # of the square of the busyness in the room for a headline
@@ -55,7 +56,7 @@ class Costs:
         total = self._loss() + self._cutting_borders() + self._placing() + self._dividers()
         if self.space:
             total += self._veiled(self.space) if self.faded else self.clutter(self.space)
-        return total + harm
+        return total + harm * (FULLER if self.space else 1)
 
     def shown(self, mask: np.ndarray) -> np.ndarray:
         return sums_within(mask, self.first, self.last) / mask.sum()
@@ -86,7 +87,7 @@ class Costs:
                 + OUTPAINTING[1] * share * (1 + 2 * share)
             )
         if self.space:
-            total += FADING[1] * (outpainted[self.space] / frames.size[self.space[0]] - PANEL).clip(0) ** 2
+            total += INVENTED_ROOM * (outpainted[self.space] > 0)
         return total + OUTPAINTING[0] * outpainted.any((0, 1)), outpainted
 
     def padding(self) -> np.ndarray:
@@ -109,7 +110,8 @@ class Costs:
         sound = crops & ~np.any([self.broken(one) for one in self.maps.things if one.leads], 0)
         fullest = self._whole[sound if sound.any() else crops].max() * (FULLER if self.space else 1)
         zoom = np.log(self.frames.size[0, crops].max() / self.frames.size[0]).clip(0)
-        return LOSS * np.log(fullest / (self._kept + 1e-6)).clip(0) + ZOOM * zoom
+        lost = np.log(fullest / (self._kept + 1e-6)).clip(0)
+        return LOSS * lost * np.maximum(lost, 1) + ZOOM * zoom
 
     def _harm(self, thing: Protected) -> np.ndarray:
         """Of cutting, crowding or dropping it."""

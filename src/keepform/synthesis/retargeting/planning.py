@@ -95,7 +95,7 @@ def _fade(costs: Costs, space: Space) -> tuple[float, float]:
     begins = max(PANEL, frame.extension[axis, side, 0] / frame.size[axis, 0])
     outer, ends = (frame.start, frame.stop)[side][axis, 0], [begins + FADE]
     for one in maps.things:
-        for mask, least in ((one.vital, 0), (one.mask if one.leads or one.cut > NOTABLE else None, FADE / 2)):
+        for mask, least in ((one.vital, 0), (one.mask if one.leads or one.cut > NOTABLE else None, 2 * FADE / 3)):
             if mask is not None and costs.shown(mask):
                 edge = box_of(mask)[axis, side] * maps.shape[axis] / maps.grid[axis]
                 ends.append(max((1 - 2 * side) * (edge - outer) / frame.size[axis, 0], begins + least))
