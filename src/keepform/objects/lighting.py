@@ -17,7 +17,7 @@ from keepform.files.picture import Picture
 from keepform.imaging.colour import as_rgb, from_linear, to_linear
 from keepform.imaging.resampling import dilated, distance_to, resized, shape_of
 from keepform.perception.analysis.analyst import Analyst
-from keepform.perception.probe import KINDS, shares_from
+from keepform.perception.probe import KINDS
 from keepform.synthesis.source import shrunk_to
 
 # Log gains of red, green and blue for a unit of exposure, of warmth and of green tint.
@@ -42,7 +42,7 @@ NATURAL = np.array([0.2, 0.055, 0.033, 0.045])  # the gaps that a neutral object
 EVIDENCE = np.array([2.6, 2.4, 2.6, 0.7])  # each gap's weight in the log odds of another light
 # A small object lies in the light around it. A camera exposes for a large one, whose surroundings are a mere backdrop.
 SIZES, PRIOR_ODDS = (0.26, 0.4), (-2.5, -5)
-AMBIENT, BACKDROP = np.array([0.65, 1.2, 0.5, 1]), np.array([0.8, 1, 0.8, 1])
+AMBIENT, BACKDROP = np.array([0.7, 1.3, 0.6, 1]), np.array([0.8, 1, 0.8, 1])
 DAYLIGHT = np.array([-0.55, 0.06, 0.01])  # on ordinary ground
 FULL = np.array([0.45, 0.5, 0.35])  # how far full strength goes on towards the mean colour around the object
 
@@ -104,8 +104,8 @@ def _ambient(colours: np.ndarray, near: np.ndarray, leafy: float) -> np.ndarray:
     logs = np.log(to_linear(colours) + FLOOR)
     level = _quantile(logs.max(2), (0.6, 0.8, 0.95), near) + LEAVES * leafy
     cast = np.average(logs @ np.linalg.inv(AXES)[:, 1:], (0, 1), np.sqrt(near) * np.exp(logs.max(2)))
-    cast = np.tanh(2 * (1 - leafy) * (cast - DAYLIGHT[1:])) / 2
-    dimness = np.clip(level - DAYLIGHT[0], -1.2, 0) - abs(cast[0]) / 2  # a coloured light lacks the other colours
+    cast = np.tanh((1 - leafy) * (cast - DAYLIGHT[1:]))
+    dimness = np.clip(level - DAYLIGHT[0], -0.9, 0) - abs(cast[0]) / 2  # a coloured light lacks the other colours
     return AMBIENT * [dimness, *cast, min(_quantile(colours.min(2), 0.01, near), 0.15)]
 
 
@@ -158,7 +158,7 @@ def _shrunk(
     colours: np.ndarray, mask: np.ndarray, analyst: Analyst | None
 ) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
     shape = shrunk_to(shape_of(mask), SIDE)
-    kinds = shares_from(analyst) if analyst else {}
+    kinds = analyst.kinds if analyst else {}
     shares = {kind: resized(kinds.get(kind, np.zeros((1, 1))), shape) for kind in KINDS}
     return as_rgb(resized(colours, shape)), resized(mask, shape), shares
 

@@ -52,7 +52,8 @@ def place(scene: Scene, recipe: Place, subject: Picture, mask: np.ndarray) -> Ou
     limits.check_canvas(subject, shape_of(mask), subject.name)
     limits.check_canvas(photo := scene.photo, scene.shape, photo.name)
     warp, at = _warp(scene, recipe, mask), np.zeros(scene.shape, bool)
-    at[warp.reach(bounds(mask), scene.shape)] = True
+    reach = warp.reach(bounds(mask), scene.shape)
+    at[reach] = resized_mask(mask[bounds(mask)], shape_of(at[reach]), "any")
     ground, report = scene.source.pixels[..., : photo.colours], []
     light = scene_light(ground, shown_in(photo), at, scene.analyst)
     if photo.colours < subject.colours and light:
