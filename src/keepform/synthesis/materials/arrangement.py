@@ -21,7 +21,7 @@ CLEAN, LEAST_CLEAN = 0.08, 0.03  # a patch's mean in the outlier map, and the sh
 COVERS = 20, 50  # the least and the most further patches. Between those, there is one for each cell
 SHOWN = 0.05  # an outlier's pixel, against the squared cost of a seam's
 PERIODS, TRIED = (0.5, 0.88), 5  # a wrapped photo's share of its own size; and how many sizes are cut, by axis
-SHORT = 0.74  # a smaller share is tried only for a pattern that repeats there
+SHORT, PERIODIC = 0.74, 0.3  # a smaller share is tried only for a pattern, which has this correlation with itself
 
 
 def swatch_shape(source: Shape, tile: Shape) -> Shape:
@@ -49,16 +49,16 @@ def wrapped(swatch: Swatch, tile: Shape, rng: np.random.Generator) -> Quilt:
 
 
 def _periods(swatch: Swatch, axis: int) -> list[int]:
-    """The shifts along an axis, at full resolution, at which the swatch is most like itself, best first."""
-    lines = np.moveaxis(blurred(swatch.features - swatch.features.mean((0, 1)), 1), axis, 0)
-    lines = lines.reshape(len(lines), -1)
+    """The shifts along an axis, at full resolution, at which the swatch's shapes are most like themselves."""
+    shapes = blurred(swatch.features[..., swatch.pixels.shape[2] :], 1)
+    lines = np.moveaxis(shapes - shapes.mean((0, 1)), axis, 0).reshape(swatch.shape[axis], -1)
     products, shifts = lines @ lines.T, np.arange(*(round(share * len(lines)) for share in PERIODS))
-    scores = np.array([products.trace(shift) / np.sqrt(len(lines) - shift) for shift in shifts])
-    is_long = shifts > SHORT * len(lines)
-    is_period = (scores == scores.max()) & (scores > 2 * scores[is_long].max())
-    peaks = np.flatnonzero(
-        (scores == ndimage.maximum_filter1d(np.where(is_long, scores, -np.inf), 7)) & is_long | is_period
-    )
+    scores = np.array([products.diagonal(shift).mean() for shift in shifts]) / (products.diagonal().mean() + 1e-9)
+    allowed = shifts > SHORT * len(lines)
+    if scores.max() > max(PERIODIC, 2 * scores[allowed].max()):
+        allowed = scores > 0.85 * scores.max()
+    scores[~allowed] = -1
+    peaks = np.flatnonzero((scores == ndimage.maximum_filter1d(scores, 7)) & allowed)
     return np.rint(shifts[peaks[np.argsort(-scores[peaks])[:TRIED]]] / swatch.scale[axis]).astype(int).tolist()
 
 

@@ -100,10 +100,11 @@ def _outlines(numbers: np.ndarray, usual: float) -> np.ndarray:
 
 
 def _joint_width(numbers: np.ndarray) -> float:
-    """Of the mortar or the shadow between elements. It is 0 if they lie far apart."""
+    """Of the mortar or the shadow between elements. It is 0 if they lie far apart, and slight in a loose pile."""
     distances, nearest = ndimage.distance_transform_edt(numbers == 0, return_indices=True)
     widths = 2 * distances[ndimage.morphological_gradient(numbers[*nearest], 2) > 0]
-    return width if widths.size and (width := np.quantile(widths, 0.4)) < WIDEST_JOINT else 0
+    narrow, usual, wide = np.quantile(widths, (0.2, 0.4, 0.7)) if widths.size else (0, 0, 0)
+    return 0 if usual > WIDEST_JOINT else usual if wide < 2 * narrow + 2 else min(usual, 1.5)
 
 
 def _hidden_shares(numbers: np.ndarray, axis: int) -> list[np.ndarray]:
