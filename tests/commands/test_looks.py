@@ -70,6 +70,10 @@ def test_the_sky_keeps_its_outline_and_shows_between_branches():
     assert sky[crown & ~leaves & (SKY > 0)].mean() > 0.9
 
 
+def test_a_night_sky_is_not_replaced():
+    assert not scenery_in(0.15 * PICTURE, sky=SKY, ground=1 - SKY).sky.any()
+
+
 def test_each_surface_changes_as_the_words_say():
     sunset, autumn, snow, fog, night = (
         under(parse_prompt(x).effects) for x in ("sunset", "autumn", "snow", "fog", "night")
@@ -118,6 +122,14 @@ def test_a_medium_moves_nothing_and_is_calmer_on_skin(draw):
     assert draw is media.pixel_art or fits[1] > fits[0] - 0.03
 
 
+@pytest.mark.parametrize("draw", [media.cartoon, media.ink])
+def test_a_small_face_keeps_its_features(draw):
+    photo = np.float32(np.asarray(Image.fromarray(data.astronaut()).reduce(3)) / 255)  # the face is 30 px wide
+    loose, calm = (draw(photo, np.full_like(photo[..., :1], x), np.random.default_rng(0)) for x in (0, 1))
+    fits = np.corrcoef([ndimage.laplace(x.mean(2))[28:56, 62:88].ravel() for x in (photo, loose, calm)])[0]
+    assert fits[2] > max(0.5, fits[1] + 0.15)
+
+
 def test_a_sunset_finds_the_real_sky_without_torch_and_says_what_it_ignored(tmp_path):
     Image.fromarray(data.rocket()[::2, ::2]).save(tmp_path / "rocket.png")
     code = """
@@ -163,7 +175,7 @@ def test_a_tile_stays_seamless_under_words():
     tile = np.roll(np.hstack([PICTURE, PICTURE[:, ::-1]]), 20, 1)
     picture, prompt = (
         Picture(np.uint8(255 * ndimage.gaussian_filter(tile, (2, 2, 0), mode="wrap"))),
-        parse_prompt("dawn"),
+        parse_prompt("a vintage dawn"),
     )
     pixels = apply_prompt(picture, prompt, 0.6, np.random.default_rng(0), "cpu", wrap=(False, True))[0].floats()
     assert np.abs(pixels[:, 0] - pixels[:, -1]).mean() < 2 * np.abs(np.diff(pixels, axis=1)).mean()

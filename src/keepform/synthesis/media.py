@@ -82,7 +82,7 @@ def pencil(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -> n
 def ink(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Pen lines along the edges' flow (Winnemöller et al., 2012), over hatching. Skin gets a wash in its place."""
     shape, grey = shape_of(colours), _levelled(colours)
-    tone, (x, y) = _washes(grey, calm, 5, 0.02), np.split(_grid(shape) + 0.7 * _noise(shape, 30, rng), 2, 2)
+    tone, (x, y) = _washes(grey, calm, 5, 0.02), np.split(_grid(shape) + 1.1 * _noise(shape, 24, rng), 2, 2)
     hatching, loose = np.ones_like(grey), (1.25 - 1.4 * calm).clip(0, 1)
     for across, darkest in ((x + y, 0.6), (x - y, 0.36)):
         hatching *= 1 - (np.sin(0.72 * across) + (6 * (darkest - tone)).clip(-1, 1.05) - 0.6).clip(0, 0.8)
@@ -94,8 +94,9 @@ def ink(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -> np.n
 def cartoon(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Flat colours in soft steps, with drawn outlines (Winnemöller et al., 2006)."""
     bright = colours ** np.float32(0.78)
-    flat = _washes(bright, calm, 14, 0.016)
-    grey, lines = _grey(flat), _lines(_grey(bright), calm, 0.009, rng)
+    flat = _washes(bright, calm, 11, 0.012)
+    # Outlines follow the washes in part, which lack the texture of grass and leaves.
+    grey, lines = _grey(flat), _lines(_grey(0.7 * bright + 0.5 * flat), calm, 0.009, rng)
     flat += (1 - 0.7 * calm) * (_stepped(grey, 7, 10) - grey) + (0.45 - 0.3 * calm) * (flat - grey)
     return flat * (1 - 0.85 * lines)
 
@@ -115,7 +116,7 @@ def pixel_art(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -
     points = flat.reshape(-1, 3)
     distinct = points[np.unique(np.rint(24 * points), return_index=True, axis=0)[1]]  # so that rare colours count
     sample = np.vstack([distinct, rng.choice(points, len(distinct), p=(calm + 0.1).ravel() / (calm + 0.1).sum())])
-    palette = kmeans(sample, min(36, len(distinct)), 1, seed=rng)[0]
+    palette = kmeans(sample, min(44, len(distinct)), 1, seed=rng)[0]
     dither = 0.03 * (1 - calm) * (np.indices(cells).sum(0)[..., None] % 2 - 0.5)
     pixels = palette[vq((flat + dither).reshape(-1, 3), palette)[0]].reshape(flat.shape)
     return pixels.repeat(cell, 0).repeat(cell, 1)[: shape[0], : shape[1]]
@@ -155,7 +156,7 @@ def _levelled(colours: np.ndarray) -> np.ndarray:
 
 def _washes(colours: np.ndarray, calm: np.ndarray, reach: float, edge: float) -> np.ndarray:
     """Without fine texture, but with a face's features."""
-    plain = cv2.medianBlur((255 * colours).astype(np.uint8), 7).reshape(colours.shape) / np.float32(255)
+    plain = cv2.medianBlur((255 * colours).astype(np.uint8), 5).reshape(colours.shape) / np.float32(255)
     plain += np.sqrt(calm) * (colours - plain)
     flat = smoothed(plain, lab_of(plain), reach, edge)
     return flat + 0.5 * calm * (plain - flat)
@@ -169,7 +170,8 @@ def _stepped(grey: np.ndarray, steps: int, sharpness: float) -> np.ndarray:
 def _lines(grey: np.ndarray, calm: np.ndarray, least: float, rng: np.random.Generator) -> np.ndarray:
     """Outlines from 0 to 1, where a ridge passes `least`. They are finer on things, whose features would clot."""
     bold, fine = _ridges(grey, 1.15, rng), 1.4 * (blurred(grey, 1.15) - blurred(grey, 0.7))
-    return (80 * (bold + calm * 0.8 * (fine - bold) - least)).clip(0, 1) * (1 - 0.2 * calm**2)
+    crowd = 0.6 * (1 - calm) * blurred(np.abs(bold), 12)  # surround inhibition (Grigorescu et al., 2003)
+    return (80 * (bold + calm**1.5 * 0.8 * (fine - bold) - crowd - 0.8 * least)).clip(0, 1) * (1 - 0.2 * calm**2)
 
 
 def _ridges(grey: np.ndarray, sigma: float, rng: np.random.Generator) -> np.ndarray:

@@ -54,9 +54,9 @@ def fine_shares(colours: np.ndarray, device: str | None) -> dict[str, np.ndarray
 
 def calm_in(colours: np.ndarray, patches: dict[str, np.ndarray]) -> np.ndarray:
     """H x W x 1: how closely a style must follow the picture. It is 1 on skin, less on things, and 0 on scenery."""
-    things = ramp(patches["thing"] + patches["skin"], 0.05, 0.5)
+    things = ramp(patches["thing"] + patches["skin"], 0.1, 0.6)
     closeness = np.maximum(CALM_THINGS * things, CALM_BUILT * patches["built"])
-    return np.maximum(skin_in(colours, patches), resized(blurred(closeness[..., None], 0.5), shape_of(colours)))
+    return np.maximum(skin_in(colours, patches), resized(closeness[..., None], shape_of(colours)))
 
 
 def scenery_of(colours: np.ndarray, patches: dict[str, np.ndarray]) -> Scenery:
