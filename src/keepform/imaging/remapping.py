@@ -9,7 +9,7 @@ import numpy as np
 from keepform.imaging.resampling import Shape, shape_of
 
 TILE = 2048  # a side of what is read at a time, since OpenCV takes fewer than 32,767 rows and columns
-BLUR = 0.8  # the deviation of a sharp photo's point spread, in pixels
+BLUR = 0.75  # the deviation of a sharp photo's point spread, in pixels
 REACH = 5  # of Lanczos's kernel
 
 
@@ -34,6 +34,6 @@ def _sharpened(read: np.ndarray, maps: Sequence[np.ndarray]) -> np.ndarray:
     result = np.atleast_3d(read).copy()
     for axis in np.flatnonzero(np.greater(shape_of(read), 1)).tolist():
         steps = sum(np.square(np.gradient(at, axis=axis)) for at in maps)
-        gain = BLUR**2 / 2 * (1 / np.clip(steps, 0.4, 1) - 1)
+        gain = BLUR**2 / 2 * (1 / np.clip(steps, 0.5, 1) - 1)
         result -= gain[..., None] * np.atleast_3d(cv2.Sobel(read, -1, 2 * axis, 2 - 2 * axis, ksize=1))
     return result

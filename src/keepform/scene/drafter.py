@@ -23,6 +23,7 @@ from keepform.structdiff.model import Model
 from keepform.structdiff.presets import Preset
 from keepform.synthesis.source import Source, shrunk_to
 
+FREE_SIGMA = 0.7  # below it a sketch is let go, so that its flat colours give way to the photo's
 PLATE_SIDE = 512
 
 
@@ -93,7 +94,9 @@ class Drafter:
         """One draft of `shape` that shares the sketch's frequencies below 1 / `factor` (Eq. 3)."""
         model, small = self.model(), resized(sketch, shape)
         with self.threads():
-            return model.draft(shape, rng, guides=[model.following(small, factor)], start=model.tensor(small))
+            return model.draft(
+                shape, rng, guides=[model.following(small, factor, FREE_SIGMA)], start=model.tensor(small)
+            )
 
     def continuing(
         self, start: np.ndarray, keep: np.ndarray, heights: np.ndarray, rng: np.random.Generator

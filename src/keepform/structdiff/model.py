@@ -24,7 +24,6 @@ from keepform.structdiff.presets import Preset
 from keepform.structdiff.training import new_network, sigmas_of
 from keepform.synthesis.source import texture_of
 
-FREE_SIGMA = 0.7  # below it a sketch is let go, so that its flat colours give way to the photo's
 UNDERSTATED = 0.8  # told of less noise than there is, a network keeps more of it as texture
 
 
@@ -60,9 +59,9 @@ class Model:
         """Eq. 4: a draft keeps this `share`, from 0 to 1, of each pixel of the `features`."""
         return KeepRegion(self.tensor(features), (self.tensor(share[..., None]) + 1) / 2)
 
-    def following(self, features: np.ndarray, factor: float) -> Guide:
-        """Eq. 3: a draft shares the frequencies of the `features` below 1 / `factor`."""
-        return FollowLowFrequencies(self.tensor(features), factor, FREE_SIGMA)
+    def following(self, features: np.ndarray, factor: float, until: float = 0) -> Guide:
+        """Eq. 3: a draft shares the frequencies of the `features` below 1 / `factor`, down to the noise level `until`."""
+        return FollowLowFrequencies(self.tensor(features), factor, until)
 
     def draft(
         self,

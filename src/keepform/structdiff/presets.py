@@ -51,7 +51,6 @@ class Preset:
     # Sampling.
     schedule: Literal["high", "cosine"]  # "high" is geometric over `noise`
     levels: int
-    collage_side: int  # the size at which pieces are chosen
     candidates: int  # the effort spent on each picture: about the number of drafts that it may take
     noise: tuple[float, float] = (14.0, 0.4)  # the highest and lowest sigma
     aligned_crops: bool = False  # to the stride, so that each patch is learnt in one phase and not in all
@@ -115,7 +114,7 @@ FAST = Preset(
     architecture=Architecture(width=48, depth=4, stride=2, mixer=1, features=64, skip=True),
     draft_side=60,
     detail=True,
-    steps=800,
+    steps=400,
     mask_steps=0,
     batch=1,
     crop=(0.92, 0.45),
@@ -127,7 +126,6 @@ FAST = Preset(
     layout_every=0,
     schedule="high",
     levels=8,
-    collage_side=56,
     candidates=5,
     noise=(20.0, 0.2),
     aligned_crops=True,
@@ -142,7 +140,6 @@ QUALITY = replace(
     crop=(0.92, 0.6),
     rate=3e-3,
     levels=12,
-    collage_side=80,
     candidates=16,
 )
 COMPACT = replace(
@@ -179,7 +176,6 @@ PAPER = Preset(
     layout_every=5,
     schedule="cosine",
     levels=50,
-    collage_side=80,
     candidates=1,
 )
 PRESETS = {preset.name: preset for preset in (FAST, QUALITY, COMPACT, PAPER)}

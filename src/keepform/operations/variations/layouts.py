@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from keepform.imaging.lines import line_segments
+from keepform.imaging.lines import UPRIGHT, line_segments
 from keepform.imaging.resampling import blurred, resized, resized_mask, shape_of
 from keepform.perception.analysis.labels import ANIMALS, LANDFORM, OBJECT
 from keepform.scene.contents import things_in
@@ -19,8 +19,8 @@ PLAIN = Leeway(aspect=0.8, lean=0.4, tilt=0.3, growth=0.7)
 LEEWAYS = {
     "sky": Leeway(aspect=0.6, lean=0.3, tilt=0.15, growth=0.55),
     "water": Leeway(aspect=0.7, lean=0.3, tilt=0.03, growth=0.55),
-    "plants": Leeway(aspect=0.5, lean=0.15, tilt=0.3, growth=0.42),
-    "ground": Leeway(aspect=0.65, lean=0.5, tilt=0.22, growth=0.5),
+    "plants": Leeway(aspect=0.5, lean=0.15, tilt=0.3, growth=0.38),
+    "ground": Leeway(aspect=0.65, lean=0.5, tilt=0.22, growth=0.42),
     "rock": Leeway(aspect=0.6, lean=0.3, tilt=0.3, growth=0.45),
     "built": Leeway(aspect=0.6, lean=0.07, tilt=0.28, growth=0.5),
     "thing": Leeway(aspect=0.3, lean=0.08, tilt=0.18, growth=0.42),
@@ -29,6 +29,7 @@ LEEWAYS = {
 FURNITURE = {"bed", "bench", "chair", "couch", "dining table", "potted plant", "umbrella"}  # come in any proportions
 DISTANT = 0.004  # of the photo. A smaller thing is strained with its surroundings, and may leave the frame
 BUSY, FAINT = 0.012, 0.006  # the slope in tone from which a place is not plain; and the least of a horizon
+SHORE = 0.35  # of the width
 LINE_SIDES, SHORTEST_LINE = (640, 160), 0.06  # a wire is a line only at a large size, and a soft edge at a small one
 
 
@@ -55,7 +56,7 @@ class Layouts:
         self._maps = np.dstack([stiffness, rigid, uncut, kinds.get("sky", 0 * salient)])
         # Anything made or worn may bear a mark that the reader missed, so only nature is ever shown reversed.
         natural = {one.label for one in things} <= ANIMALS | {LANDFORM} and kinds["built"].max() < 0.5
-        self._reversible = natural and subject is None
+        self._natural = natural and subject is None
 
     def apply(
         self, pixels: np.ndarray, drawing: Drawing | None, aim: float, amount: float, rng: np.random.Generator
@@ -67,12 +68,17 @@ class Layouts:
         maps = drawing.carried(self._maps) if drawing else self._maps
         stiffness, (rigid, uncut, sky) = maps[..., :4], np.moveaxis(maps[..., 4:], 2, 0) > 0.5
         sizes = [resized(pixels, shrunk_to(self._mesh.shape, side))[..., : self._colours] for side in LINE_SIDES]
-        lines = [*(line_segments(np.sqrt(small.clip(0)), SHORTEST_LINE) for small in sizes), _horizons(sizes[-1])]
+        lines = np.concatenate([line_segments(np.sqrt(small.clip(0)), SHORTEST_LINE) for small in sizes])
+        if self._natural:  # a ridge or a shadow is straight by chance, but a trunk or a shore is not
+            across, down = np.abs(lines[:, 1] - lines[:, 0]).T
+            lines = lines[(across < UPRIGHT * down) | (across > SHORE)]
         things = _large_parts(rigid)
-        limits = Limits(stiffness, np.concatenate(lines), things, things + _large_parts(uncut), sky)
+        limits = Limits(
+            stiffness, np.concatenate([lines, _horizons(sizes[-1])]), things, things + _large_parts(uncut), sky
+        )
         warp, change = new_layout(self._mesh, limits, 0.1 + detail_of(sizes[-1]), aim, rng)
         warped = self._mesh.warped(pixels, amount * warp)
-        return warped[:, ::-1] if self._reversible and rng.random() < 0.5 else warped, amount * change
+        return warped[:, ::-1] if self._natural and rng.random() < 0.5 else warped, amount * change
 
 
 def _horizons(pixels: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from keepform.scene.judging import Judge
 from keepform.scene.scene import Scene
 from keepform.scene.structures import BUILT_UP, forgiving_in, rarity_of, structures_of, sun_of, unique_in
 from keepform.synthesis.contents import Contents, touching
-from keepform.synthesis.scenes.carrying import Piece, rows_for
+from keepform.synthesis.scenes.carrying import SMALL, Piece, rows_for
 from keepform.synthesis.scenes.pyramid import Pyramid
 from keepform.synthesis.source import shrunk_to
 from keepform.synthesis.voting.fields import PATCH
@@ -52,6 +52,8 @@ def plan_for(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap,
     def division(held: np.ndarray, solid: np.ndarray, variety: float, attempts: int) -> Division:
         pieces, first = _pieces(contents, held, solid), float(np.interp(variety, (0, 1), FIRST_SIDES))
         rigid = np.any([sun, *(piece.mask for piece in pieces)], 0)
+        # A speck may be part of something larger, such as a post's cap, and would float if it were carried.
+        pieces = tuple(x for x in pieces if x.core.any() or sun[x.mask].any() or x.mask.mean() > SMALL)
         rows = rows_for(() if wrap[0] else pieces, shape[0] / scene.shape[0])
         return Division(
             pieces, Pyramid(scene.source, shape, contents.surfaces[..., :3], rigid, first, wrap, rows), attempts

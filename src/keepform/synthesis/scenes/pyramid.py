@@ -37,7 +37,7 @@ SPARE = 2  # levels below the first, for a picture that has to dare less
 LAST_SIDE = 700  # finer detail than this is carried along with no search
 # The weights of features, where a colour channel's range is 1.
 SURFACES, HEIGHT, HORIZON = 0.25, 0.6, 1.0
-SKETCHED = 0.4  # the weight of height in a sketch
+SKETCHED = 0.5  # the weight of height in a sketch
 LINE = 2.0  # the weight of a straight, level line
 HORIZON_SIDE = 128
 MIRRORED = 1.5

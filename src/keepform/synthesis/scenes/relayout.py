@@ -20,7 +20,7 @@ from keepform.imaging.resampling import Shape, resized, resized_mask
 from keepform.synthesis.source import side_of
 
 # Lengths are shares of the picture's side.
-CELLS, MODES = 22, 28
+CELLS, MODES = 20, 24
 BENDING = 0.12  # the length over which a strain may change by its leeway
 BOW, TURN = 0.0012, 0.015  # how far a straight line may bow; and a level or upright one turn, in radians
 SLIDE = 4  # times as far as it may bow, its parts may slide along it
@@ -109,7 +109,7 @@ def new_layout(
     weight = weight / weight.sum()
     changes = _changes(mesh, modes, weight)
     wanted = changes @ (rng.standard_normal(MODES) / np.linalg.norm(changes, axis=0).clip(1e-9) ** 0.3)
-    pull = np.kron([-np.cos(np.pi * aim), 0.5 * np.sin(6 * np.pi * aim)], weight) @ modes
+    pull = np.kron([-np.cos(np.pi * aim), 0.3 * np.sin(6 * np.pi * aim)], weight) @ modes
     zoom = np.tile(resized(weight.reshape(mesh.grid), mesh.cells).ravel(), 2) @ (sparse.vstack(strains[3:]) @ modes)
     for _ in range(2):  # the second leans towards where the first found room
         wanted /= np.linalg.norm(wanted)
@@ -197,7 +197,11 @@ def _changes(mesh: Mesh, modes: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """The modes, weighted, and less their shift and zoom, which are no new layout."""
     root, one, none = np.tile(np.sqrt(weight), 2)[:, None], np.ones_like(mesh.x), np.zeros_like(mesh.x)
     framing = np.linalg.qr(root * np.c_[np.r_[one, none], np.r_[none, one], np.r_[mesh.x, mesh.y]])[0]
-    return root * modes - framing @ (framing.T @ (root * modes))
+    changes = root * modes - framing @ (framing.T @ (root * modes))
+    # Whole rows move up and down most easily, but that is little more than a crop.
+    down = changes[len(root) // 2 :].reshape(*mesh.grid, -1)
+    down -= 0.5 * down.mean(1, keepdims=True)
+    return changes
 
 
 def _furthest(gain: np.ndarray, rows: np.ndarray, bounds: np.ndarray) -> np.ndarray:
