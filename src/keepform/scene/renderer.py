@@ -49,7 +49,7 @@ class Renderer:
             if self.judge.accepts(best.verdict):
                 break
             # Larger patches would wipe out a painted shape, which the critic would like.
-            caution = 0 if best.brief.follow is not None and best.brief.keep.any() else caution % SPARE + 1
+            caution = 0 if self.pyramid.stages[0].sketched and best.brief.keep.any() else caution % SPARE + 1
             last = (
                 self._attempt(best.brief, rng, caution, best) if large else self._attempt(briefs(attempt), rng, caution)
             )

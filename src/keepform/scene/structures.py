@@ -18,6 +18,7 @@ from keepform.synthesis.voting.fields import PATCH
 # Lengths are shares of the photo's side.
 STRAIGHT, NEAR = 0.15, 0.06  # a line this long and this near a structure or a thing is a kerb, a rail or a pole
 ON_LAND = 0.12  # and one this long anywhere on land
+PALE = 0.18  # how much lighter than the land around it a path is
 PLAIN, BESIDE = 0.02, 0.03  # a wall or a backdrop with less slope than the first is stuff, this far from any edge
 CROWN = 0.2  # what stands this far above a structure, against the sky, is rooted behind it
 LEAST_BUILT = 0.002  # of the photo
@@ -47,10 +48,14 @@ def structures_of(scene: Scene, things: np.ndarray) -> np.ndarray:
         built = _closed(edges & (made > 0.5) & ~things)
         own = kinds["built"] > 0.5
         built |= _above(built & own, round(CROWN * side), kinds["sky"] > 0.9)
-        # On land, a straight line is a path, a fence or a trunk.
+        # On land, a straight line is a path if it is pale, and a post or a trunk if it is upright.
         land = ~dilated(kinds["sky"] + kinds["rock"] + kinds["water"] > 0.3, BESIDE * side)
         whole = joined(lines * shape[::-1] / side) * side / shape[::-1]
-        built |= lines_within(longer_than(lines, shape, STRAIGHT), land) | land & upright_lines(whole, shape, ON_LAND)
+        grey = scene.source.at(shape).mean(2)
+        pale = dilated(grey - ndimage.median_filter(grey, 9) > PALE, 2)
+        built |= pale & lines_within(longer_than(lines, shape, ON_LAND), land) | land & upright_lines(
+            whole, shape, ON_LAND
+        )
     return built | lines_near(lines, dilated(built | things, NEAR * side), STRAIGHT)
 
 

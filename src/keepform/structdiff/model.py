@@ -60,7 +60,7 @@ class Model:
         return KeepRegion(self.tensor(features), (self.tensor(share[..., None]) + 1) / 2)
 
     def following(self, features: np.ndarray, factor: float, until: float = 0) -> Guide:
-        """Eq. 3: a draft shares the frequencies of the `features` below 1 / `factor`, down to the noise level `until`."""
+        """Eq. 3: a draft shares the frequencies of the `features` below 1 / `factor`, down to the noise `until`."""
         return FollowLowFrequencies(self.tensor(features), factor, until)
 
     def draft(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from keepform.declarations.operation import Outcome
+from keepform.imaging.resampling import shape_of
 from keepform.operations.variations.planning import Division, Plan
 from keepform.scene.judging import Verdict, likeness
 from keepform.scene.renderer import Renderer
@@ -16,6 +17,8 @@ from keepform.scene.scene import Scene
 from keepform.structdiff.presets import GOLDEN
 from keepform.synthesis.scenes.carrying import Arrangement
 from keepform.synthesis.scenes.drawing import Brief, Drawing, PinsAt
+from keepform.synthesis.scenes.margins import panorama
+from keepform.synthesis.scenes.pyramid import stretched
 from keepform.synthesis.source import side_of
 
 if TYPE_CHECKING:
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 
 NEW, OLD, COPY = 0.25, 0.5, 0.8  # in `likeness`: a picture needs no warp; needs all of it; has nothing else that is new
 FLAWED = 0.26  # in the critic's `worst`: past it, the photo itself is warped in place of a drawing
+FOLLOW = 0.35  # how closely a wide draft follows a panorama of the photo
 LEAST_CHANGE = 0.015  # of the side: how far a warp has to move things among each other to be seen
 
 
@@ -70,7 +74,12 @@ def _drawn(
         large = empty.with_large_together(pieces, place) if start else empty.with_large(pieces, place, rng)
         # Around a piece that has not moved, the network would draw the photo again. So at first it is not shown one.
         shown = large if start else large.moved()
-        return Brief(*shown.shown(scene.draft_shape()), partial(pins, large))
+        known, keep = shown.shown(scene.draft_shape())
+        if wrap[0] or not (wrap[1] or shape[1] > scene.shape[1]):
+            return Brief(known, keep, partial(pins, large))
+        # Left to itself over a long way, the network would end hills where no patch can.
+        land = stretched(panorama(pyramid.backdrop, shape[1] / scene.shape[1], rng), shape_of(keep), pyramid.rows)
+        return Brief(land + keep[..., None] * (known - land), keep, partial(pins, large), FOLLOW)
 
     # A taller draft would stack several scenes, with land in the sky. One of the photo's height is stretched instead.
     drafted = scene.draft_shape(shape if wrap[0] else (min(shape[0], scene.shape[0]), shape[1]))

@@ -228,6 +228,16 @@ class Pyramid:
         return self.stages[np.clip(first - caution, 0, len(self.stages) - 1)]
 
     @cached_property
+    def backdrop(self) -> np.ndarray:
+        """The photo's `Source.features` at a small size, with each row continued over what is barred."""
+        features = self.source.features(shrunk_to(self.source.shape, COARSE_SIDE))
+        columns = np.arange(features.shape[1])
+        for row, hidden in zip(features, resized_mask(self._barred, shape_of(features), "any"), strict=True):
+            if not hidden.all():
+                row[:] = np.transpose([np.interp(columns, columns[~hidden], plane) for plane in row[~hidden].T])
+        return features
+
+    @cached_property
     def fine_detail(self) -> np.ndarray:
         """What the photo has beyond its last level."""
         full = shape_of(self.padded)

@@ -18,6 +18,7 @@ MOST_PAINTS = 9
 SAME_PAINT = 0.07  # in CIELAB over 100
 COLOUR_WEIGHT = 0.7  # beside the analysis's features. It is low, so that a sky includes its clouds
 TOLERANCE = 0.08  # of a paint's colour: one that is picked by eye is this far off
+EDGE = 0.008  # the least slope of one, in CIELAB over 100
 SAME_SURFACE, OTHER_SURFACE = 0.12, 0.65  # in features
 
 
@@ -87,4 +88,17 @@ def _surfaces(
     every = with_the_rest(features, distinct, OTHER_SURFACE)
     surfaces = shares_of(colours, features, every).argmax(2)
     present = np.unique(surfaces)
-    return surfaces, present[cdist(centres, every[present]).argmin(1)]
+    named = present[cdist(centres, every[present]).argmin(1)]
+    return _merged(surfaces, named, lab), named
+
+
+def _merged(surfaces: np.ndarray, named: np.ndarray, lab: np.ndarray) -> np.ndarray:
+    """A surface that no paint names joins a `named` one that it meets without an edge, as a sky's pale foot does."""
+    slopes = np.linalg.norm(np.gradient(blurred(lab, 2), axis=(0, 1)), axis=(0, 3))
+    for label in np.tile(np.setdiff1d(surfaces, named), 2):
+        rim = ndimage.binary_dilation(own := surfaces == label) & ~own
+        for other in np.intersect1d(surfaces[rim], named):
+            shared = rim & (surfaces == other)
+            if shared.sum() > rim.sum() / 4 and np.median(slopes[shared]) < EDGE:
+                surfaces[own] = other
+    return surfaces
