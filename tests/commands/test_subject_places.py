@@ -19,7 +19,7 @@ def red(pixels):
 
 def test_pictures_spread_the_subject_over_the_width(toy):
     middles = [np.nonzero(red(r.pixels))[1].mean() for r in keepform.generate(toy.pixels, 5, fit_steps=toy.steps)]
-    assert np.histogram(middles, 3, (20, 140))[0].all()
+    assert np.ptp(middles) > 70 and len(set(np.floor_divide(middles, 16))) > 2
 
 
 def test_a_subject_that_the_frame_cuts_stays_at_that_edge(toy):

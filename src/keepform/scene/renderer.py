@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from keepform.imaging.resampling import Shape, resized, shape_of
+from keepform.imaging.resampling import Shape, dilated, resized, shape_of
 from keepform.scene.judging import JUDGED_SIDE, Judge, Verdict
 from keepform.synthesis.scenes.drawing import Brief, Drawing
 from keepform.synthesis.scenes.pyramid import SPARE, Pyramid, stretched
@@ -86,7 +86,10 @@ class Renderer:
         )
         tried = (drawing.advance(TRIED * drawing.first.side) for drawing in drawings)
         drawing = min(tried, key=Drawing.score).advance(JUDGED_SIDE)
-        return _Attempt(brief, drawing, self.judge.verdict(drawing.preview(self.things), drawing.stage.free))
+        # A carried thing is the photo's own, though the critic sees it otherwise in other surroundings.
+        stage = drawing.stage
+        drawn = ~dilated(~drawing.matches.level.active, stage.side / 30) if stage.canvas is None else stage.free
+        return _Attempt(brief, drawing, self.judge.verdict(drawing.preview(self.things), drawn))
 
     def _drafts(
         self, known: np.ndarray, keep: np.ndarray, follow: float | None, rng: np.random.Generator

@@ -75,7 +75,12 @@ def plan_for(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap,
     )
     detail = (0.1 + detail_of(scene.source.at(small))) * (variety > 0 and min(shape) > 3 * PATCH)
     roomy = [(mask, count) for mask, count in choices if detail[~mask].sum() > LEAST_STUFF[0] * detail.sum()]
-    return Plan(contents, judge, [division(mask, mask, variety, count) for mask, count in roomy], layouts)
+    return Plan(
+        contents,
+        judge,
+        [division(mask, mask & (things | built | ~held) | sun, variety, count) for mask, count in roomy],
+        layouts,
+    )
 
 
 def _pieces(contents: Contents, held: np.ndarray, solid: np.ndarray) -> tuple[Piece, ...]:

@@ -22,7 +22,7 @@ from keepform.synthesis.source import side_of
 # Lengths are shares of the picture's side.
 CELLS, MODES = 20, 24
 BENDING = 0.12  # the length over which a strain may change by its leeway
-BOW, TURN = 0.0012, 0.015  # how far a straight line may bow; and a level or upright one turn, in radians
+BOW, TURN = 0.0012, 0.007  # how far a straight line may bow; and a level or upright one turn, in radians
 SLIDE = 4  # times as far as it may bow, its parts may slide along it
 UNEVEN = 0.05  # how much more one part of a rigid thing may grow than another
 SHRINK = 0.85  # of its leeway to grow, a place may shrink by this share
