@@ -24,7 +24,7 @@ from keepform.synthesis.source import side_of
 from keepform.synthesis.styling import brushed, calmed, recoloured, solid
 
 MAX_RATIO = 2.5  # the content may be this many times the style's side before the strokes are enlarged with it
-CALM = (0, 0.1, 0.45, 1), (0.08, 0.24, 0.52, 0.78)  # what scenery, buildings, things and skin keep of their look
+CALM = (0, 0.1, 0.45, 1), (0.08, 0.24, 0.55, 0.78)  # what scenery, buildings, things and skin keep of their look
 FORMS = 0.67  # the least side of the style, as a share of the content's, when its larger forms are matched
 
 

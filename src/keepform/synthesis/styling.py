@@ -9,6 +9,7 @@ from keepform.synthesis.repainting import Repainter
 from keepform.synthesis.source import Source, side_of
 
 LARGEST_ZOOM = 1.6  # beyond this the style has no more detail to give
+DETAILED = 0.035  # the local contrast of a face's features or a small figure
 OUTLINES = 1 / 1000, 1 / 170  # of the side: the band of the content's shapes that is too fine for the small picture
 
 
@@ -64,6 +65,9 @@ def calmed(painted: np.ndarray, content: np.ndarray, calm: np.ndarray) -> np.nda
     """Where `calm` nears 1, the content's own features under the style's broad tone and its finest strokes."""
     side, change = side_of(shape_of(painted)), painted - content
     broad, grey = mean_over(change, calm[..., 0] ** 2 + 1e-4, side / 25), change.mean(2, keepdims=True)
+    # A plain area has no features to lose, so it takes more of the strokes.
+    detail = blurred(np.abs(content - blurred(content, side / 120)).mean(2, keepdims=True), side / 120)
+    calm = calm ** (1 + 1.2 * (1 - detail / DETAILED).clip(0))
     plain = content + 0.55 * broad + 0.2 * broad.mean(2, keepdims=True)
     return painted + calm * (plain + (1.3 - calm) * (grey - blurred(grey, side / 400)) - painted)
 
