@@ -29,6 +29,7 @@ from keepform.synthesis.retargeting.maps import Maps
 from keepform.synthesis.retargeting.planning import Means, Plan, plan_for
 
 BACKDROP_SIDE, BACKDROP_BLUR = 96, 8  # pixels
+NATURE = "sky", "water", "plants", "ground"  # which outpainting continues best
 LONG = 2  # an aspect
 BRIGHT = 0.5  # a side that is brighter than this fades to a pale colour, and any other to a dark one
 PALE, DARK = 0.07, 0.11  # how far those are from white and from black
@@ -80,10 +81,7 @@ class Reframe(Recipe):
 
 def prepare(scene: Scene, shared: Reframe, mask: np.ndarray | None = None) -> Prepared:
     check_size(scene, shared)
-    with scene.analyst.alongside("saliency", "lettering"):
-        scene.analyst.detected  # noqa: B018  (the slowest part, so the others run beside it)
-    maps = Maps(scene.source, scene.analyst.saliency, protected_things(scene.analyst, mask))
-    planned = partial(plan_for, maps, shared.ratio, shared.spaces)
+    planned = partial(plan_for, maps_of(scene, mask), shared.ratio, shared.spaces)
 
     def render(recipe: Reframe) -> Outcome:
         plan = planned(Means.CROP if recipe.crop else Means.OUTPAINT, recipe.index)
@@ -103,6 +101,14 @@ def prepare(scene: Scene, shared: Reframe, mask: np.ndarray | None = None) -> Pr
         return replace(made, report=[report], doubts=[*made.doubts, *flaws, *_doubts(scene, recipe, plan)])
 
     return Prepared(render)
+
+
+def maps_of(scene: Scene, mask: np.ndarray | None) -> Maps:
+    analyst = scene.analyst
+    with analyst.alongside("saliency", "lettering"):
+        analyst.detected  # noqa: B018  (the slowest part, so the others run beside it)
+    nature = np.sum([analyst.kinds[kind] for kind in NATURE], 0) if analyst.kinds else None
+    return Maps(scene.source, analyst.saliency, protected_things(analyst, mask), nature)
 
 
 def check_size(scene: Scene, recipe: Reframe) -> None:

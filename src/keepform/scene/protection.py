@@ -73,7 +73,7 @@ def _figure(thing: Thing, is_main: bool, largest: float) -> Protected:
     near, is_person = min(1.0, thing.mask.mean() / max(largest / 3, LEAST_FIGURE)), thing.label == "person"
     most = 2 * NEVER if shows_top_of_head(thing.mask) else 1  # else it may be a face, or only legs
     if is_main:
-        return Protected(thing.label, thing.mask, 0.4 if is_person else 0.8, min(3, most), most, leads=True)
+        return Protected(thing.label, thing.mask, 0.5 if is_person else 0.9, min(3, most), most, leads=True)
     behead = max(most * near**2, 0.5 * np.sqrt(near)) if is_person else near
     weight = _prominence(thing.mask) * near
     return Protected(thing.label, thing.mask, 0.15 * (near + weight), 0.2 * weight, behead)
@@ -102,12 +102,12 @@ def _with_foreground(
     masks = sorted((one for one in masks if (chances[one] > SURE).sum() > LEAST_FRONT * one.size), key=np.sum)
     if lead is None and masks and masks[-1].mean() > LEAST_SUBJECT:
         lead, weight = _object(Thing(OBJECT, masks[-1] - 0.5), True, saliency[masks[-1]].mean()), _prominence(masks[-1])
-        lead = lead if lead.leads else Protected(OBJECT, masks[-1], 0.6 * weight, weight**2, leads=True)
+        lead = lead if lead.leads else Protected(OBJECT, masks[-1], 0.7 * weight, 2 * weight**2, leads=True)
     others = [_in_front(one) if lead is None or chances[one.mask].mean() > 0.5 else one for one in others]
     others += [_in_front(Protected(OBJECT, one, 0, 0)) for one in masks if not (lead and one[lead.mask].any())]
     if lead and not lead.behead:  # the foreground model can take a table, and leave what stands on it
         around = ndimage.binary_opening(front, iterations=2) | (saliency > STRIKING[False])
-        others.append(Protected("", ndimage.binary_propagation(lead.mask, mask=lead.mask | around), 0.5, 0))
+        others.append(Protected("", ndimage.binary_propagation(lead.mask, mask=lead.mask | around), 0.7, 0))
     return [lead, *others] if lead else others
 
 

@@ -15,10 +15,15 @@ BORDERS, PEAKS = ((0.08, 0.025), (0.04, 0.04)), 8
 SKYLINE = 0.3  # of the detail that a new top border has more than the old one: it cuts off roofs and trees
 SPECK = 0.015  # of a thing: less than this, in or out, is only partly a cut
 # By the share of a thing that shows. A sliver looks like a mistake, and any new cut is worse than a deeper old one.
-SHOWN, NEW_CUT, DEEPER_CUT = (0, SPECK, 0.3, 0.55, 1 - SPECK, 1), (0, 1.2, 1.2, 1, 0.4, 0), (0, 1.2, 1.2, 0.7, 0.02, 0)
+SHOWN, NEW_CUT, DEEPER_CUT = (
+    (0, SPECK, 0.3, 0.55, 1 - SPECK, 1),
+    (0, 1.2, 1.2, 1.1, 0.8, 0),
+    (0, 1.2, 1.2, 0.7, 0.02, 0),
+)
 # By the share of a standing figure's height that shows: a cut at the knees or the ankles looks like an amputation.
 HEIGHTS, JOINTS = (0, 0.55, 0.7, 0.78, 0.84, 0.99, 1), (1.3, 0.5, 0.9, 0.9, 1.8, 1.8, 0)
 TOPLESS = 0.7  # more for a cut through a thing's top, which is a roof, a head or a raised hand
+SUNK = 6.0  # of how far below the middle of the frame the head of a cut figure is
 SHOULDERS = 0.45  # of a head's height, which should show below it
 MARGIN, CROWDING = 0.06, 0.12  # of the frame, round a subject or a head; and the cost of each side that has none
 PLACING, LEAN = (1.0, 5.0), 0.5  # without a subject and with one; and the room gained by leaning a body's width
@@ -28,11 +33,12 @@ EYE_LINE = 0.25, 0.42  # of the frame, from the top
 # The cost of a sliver beyond a divider, its largest share of the frame by axis, and the cost of a central horizon.
 DIVIDER = 0.25, (0.14, 0.45), 0.03
 # Each way to fill a frame costs something to use at all, so that a crop wins where it will do, and then by its share.
-STRETCHING, OUTPAINTING, PADDING = (0.2, 0.3), (0.2, 0.4), (3.0, 0.3)
-FADING = 0.95, 5.0  # likewise, by the square of the share that is plain beyond the least
+STRETCHING, OUTPAINTING, PADDING = (0.2, 0.3), (0.14, 0.3), (3.0, 0.3)
+FADING = 1.05, 8.0  # likewise, by the square of the share that is plain beyond the least
 INVENTED_ROOM = 0.6  # more for outpainting a headline's room, which the critic seldom passes
+GROWTH = 3.0  # of the fourth power of the share that is new, so that most of a picture stays the photo
 RISK, MOST_RISK = 0.6, 1.1
-LOPSIDED = 4.0
+LOPSIDED = 2.0
 BUSY = 1.5  # of the square of the busyness in the room for a headline
 
 
@@ -71,6 +77,7 @@ class Costs:
         frames, outpainted = self.frames, np.zeros_like(self.frames.extension)
         shares = frames.extension / frames.size[:, None]
         total = STRETCHING[0] * shares.any((0, 1)) + STRETCHING[1] * shares.sum((0, 1)) + self._lopsidedness(shares)
+        total += GROWTH * shares.sum((0, 1)) ** 4
         for axis, side in np.argwhere(frames.extension.any(2)):
             codes, back = np.unique(self.first[1 - axis] << 16 | self.last[1 - axis], return_inverse=True)
             spans = np.array(np.divmod(codes, 1 << 16))  # the distinct ones across this edge
@@ -81,11 +88,7 @@ class Costs:
             risk = np.where(share > 0, self.maps.edge_risk(axis, side, spans)[back], 0)
             # A broken edge shows at once, and a long extension repeats itself.
             risk = RISK * risk * (np.sqrt(share) + share)
-            total = (
-                total
-                + np.where(risk < np.inf, risk.clip(0, MOST_RISK), risk)
-                + OUTPAINTING[1] * share * (1 + 2 * share)
-            )
+            total = total + np.where(risk < np.inf, risk.clip(0, MOST_RISK), risk) + OUTPAINTING[1] * share
         if self.space:
             total += INVENTED_ROOM * (outpainted[self.space] > 0)
         return total + OUTPAINTING[0] * outpainted.any((0, 1)), outpainted
@@ -142,6 +145,8 @@ class Costs:
         neck = (1 - below / SHOULDERS).clip(0, 1) * (self.last[0] < figure.box[0, 1])
         height = (self.last[0] - figure.box[0, 0]) / (figure.box[0, 1] - figure.box[0, 0])
         legs = 0.5 * (1 - height).clip(0) if figure.runs_off[0, 1] else np.interp(height, HEIGHTS, JOINTS)
+        # A figure that only peeps over the bottom edge looks as if it had sunk.
+        legs += SUNK * (self._place(box.mean(1))[0] - 0.45).clip(0) * (self.last[0] < figure.box[0, 1])
         return cost + (figure.cut * (legs + 2 * neck) + 2 * min(figure.behead, 1) * self._crowding(box)) * (head > 0)
 
     def _crowding(self, box: np.ndarray) -> np.ndarray:

@@ -22,7 +22,11 @@ BLANK = 1e-4  # an edge with less slope, as a page or a white backdrop has, stre
 
 
 class Maps:
-    def __init__(self, source: Source, saliency: np.ndarray, things: Sequence[Protected]) -> None:
+    """`nature` is the chance that each place is sky, water, plants or ground, if that is known."""
+
+    def __init__(
+        self, source: Source, saliency: np.ndarray, things: Sequence[Protected], nature: np.ndarray | None = None
+    ) -> None:
         self.shape, self.grid = source.shape, scaled(source.shape, SIDE / side_of(source.shape))
         self.things = [one for one in (thing.on(self.grid) for thing in things) if one.mask.any()]
         rigid = [
@@ -33,7 +37,7 @@ class Maps:
         self._rigid = dilated(np.any([np.zeros(self.grid), *rigid], 0), OUTLINE)
         self._saliency = blurred(resized(saliency, self.grid), 2)
         self._tone = np.sqrt(source.at(self.grid).clip(0) + 0.01)  # so that dark edges count too
-        self._source = source
+        self._source, self._nature = source, 0.5 if nature is None else resized(nature, self.grid)
 
     def cells(self, pixels: np.ndarray) -> np.ndarray:
         """2 x ...: rows and columns of the photo as the nearest lines of the grid."""
@@ -100,6 +104,7 @@ class Maps:
         crossing = self._lines[..., 0] * (1 if axis else -1)  # a line square to the edge simply runs on
         lines = np.linalg.norm(self._lines, axis=2) - 0.7 * crossing.clip(0)
         risk = 6 * lines + np.square(shapes / 0.014) / 2 + 2 * self._saliency**2 * ~self._rigid
+        risk *= 1.7 - 1.4 * self._nature
         along = np.moveaxis(risk, axis, 0)[:: 1 - 2 * side][:BAND].mean(0, keepdims=True)
         worst = np.sqrt(_means(along**2, 0, across)[:, 0].clip(0))  # one mast spoils a sky
         return np.where(_means(self._rigid, axis, across)[:, -side] > 0, np.inf, worst)
