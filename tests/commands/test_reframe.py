@@ -19,6 +19,7 @@ from keepform.operations import reframe
 from keepform.perception.analysis.analyst import Analyst
 from keepform.perception.analysis.findings import GRID, Thing
 from keepform.perception.critic import Flaws
+from keepform.perception.probe import KINDS
 from keepform.scene.judging import Verdict
 from keepform.synthesis.retargeting.maps import Maps
 from keepform.synthesis.retargeting.planning import plan_for
@@ -206,7 +207,7 @@ def test_a_tower_that_no_model_names_keeps_its_top(monkeypatch):
     photo, (tower, street) = scene((160, 8, 180, 70), (0, 70, 200, 120))
     analysed_as(monkeypatch, ("lettering", np.pad([[True]], ((100, 19), (60, 139)))))
     built = np.float32(tower | street)
-    monkeypatch.setattr(Analyst, "kinds", {"built": built, "sky": 1 - built, "rock": 0 * built, "skin": 0 * built})
+    monkeypatch.setattr(Analyst, "kinds", dict.fromkeys(KINDS, 0 * built) | {"built": built, "sky": 1 - built})
     for aspect in ("1:1", "5:2"):
         left, top, right, _ = window_of(keepform.reframe(photo, aspect, crop=True)[0], photo)
         assert left < 160 and right > 180 and top < 8
@@ -217,7 +218,7 @@ def test_a_person_gets_room_on_the_side_that_has_the_face(monkeypatch, way):
     photo, masks = scene(*figure(100, 12, 14))
     analysed_as(monkeypatch, ("person", np.any(masks, 0)))
     face = np.float32(masks[0] & (way * (np.arange(200) - 100) > 1))
-    monkeypatch.setattr(Analyst, "kinds", {"built": 0 * face, "sky": 0 * face, "rock": 0 * face, "skin": face})
+    monkeypatch.setattr(Analyst, "kinds", dict.fromkeys(KINDS, 0 * face) | {"skin": face})
     left, _, right, _ = window_of(keepform.reframe(photo, "5:4")[0], photo)
     assert way * ((left + right) / 2 - 100) > 4
 

@@ -36,7 +36,7 @@ DIVIDER = 0.25, (0.14, 0.45), 0.03
 STRETCHING, OUTPAINTING, PADDING = (0.2, 0.3), (0.14, 0.3), (3.0, 0.3)
 FADING = 1.05, 8.0  # likewise, by the square of the share that is plain beyond the least
 INVENTED_ROOM = 0.6  # more for outpainting a headline's room, which the critic seldom passes
-GROWTH = 3.0  # of the fourth power of the share that is new, so that most of a picture stays the photo
+GROWTH = 3.0  # of the fourth power of the share on outpainted sides, so that most of a picture stays the photo
 RISK, MOST_RISK = 0.6, 1.1
 LOPSIDED = 2.0
 BUSY = 1.5  # of the square of the busyness in the room for a headline
@@ -77,7 +77,6 @@ class Costs:
         frames, outpainted = self.frames, np.zeros_like(self.frames.extension)
         shares = frames.extension / frames.size[:, None]
         total = STRETCHING[0] * shares.any((0, 1)) + STRETCHING[1] * shares.sum((0, 1)) + self._lopsidedness(shares)
-        total += GROWTH * shares.sum((0, 1)) ** 4
         for axis, side in np.argwhere(frames.extension.any(2)):
             codes, back = np.unique(self.first[1 - axis] << 16 | self.last[1 - axis], return_inverse=True)
             spans = np.array(np.divmod(codes, 1 << 16))  # the distinct ones across this edge
@@ -89,6 +88,7 @@ class Costs:
             # A broken edge shows at once, and a long extension repeats itself.
             risk = RISK * risk * (np.sqrt(share) + share)
             total = total + np.where(risk < np.inf, risk.clip(0, MOST_RISK), risk) + OUTPAINTING[1] * share
+        total += GROWTH * (shares * (outpainted > 0)).sum((0, 1)) ** 4
         if self.space:
             total += INVENTED_ROOM * (outpainted[self.space] > 0)
         return total + OUTPAINTING[0] * outpainted.any((0, 1)), outpainted
