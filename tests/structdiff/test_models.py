@@ -14,7 +14,9 @@ from safetensors.torch import load_file, save_file
 import keepform
 from keepform.files.cache import ModelCache
 from keepform.structdiff import fitting, storage
-from keepform.structdiff.presets import PAPER, PRESETS, Architecture
+from keepform.structdiff.crops import spliced
+from keepform.structdiff.model import Model
+from keepform.structdiff.presets import COMPACT, PAPER, PRESETS, Architecture
 
 FIT = [sys.executable, "-m", "keepform", "fit", "toy.png", "--fit-steps", "100", "--device", "cpu"]
 
@@ -69,6 +71,39 @@ def test_a_stored_unfinished_fit_resumes_under_whatever_key_it_has(empty_cache, 
     storage.write_tensors(cache.path("0" * 32, finished=False), tensors, header, force=True)
     assert steps_taken(photo[::-1], preset="paper", fit_steps=4, device="cpu")[1][0] == 0
     assert 0 < steps_taken(photo, preset="paper", fit_steps=4, device="cpu")[1][0] <= 2
+
+
+def test_a_long_fit_resumes_with_the_preset_that_it_was_begun_with(toy, empty_cache, monkeypatch):
+    def interrupt(step):
+        if step.done == 2:
+            raise KeyboardInterrupt
+
+    empty_cache()
+    earlier = replace(COMPACT, architecture=replace(COMPACT.architecture, width=16, stride=2), splices=0)
+    monkeypatch.setattr(fitting, "CHECKPOINT_SECONDS", 0)
+    with monkeypatch.context() as before, pytest.raises(KeyboardInterrupt):
+        before.setitem(PRESETS, "compact", earlier)
+        keepform.fit(toy.pixels, preset="compact", fit_steps=4, device="cpu", progress=interrupt)
+    model, steps = steps_taken(toy.pixels, preset="compact", fit_steps=4, device="cpu")
+    assert steps[0] > 0 and model.preset.architecture == earlier.architecture
+
+
+def test_a_compact_model_starts_from_the_photos_rows_after_it_is_saved(toy, tmp_path):
+    model = keepform.fit(toy.pixels, preset="compact", fit_steps=1, device="cpu").save(tmp_path / "m.safetensors")
+    starts = Model.load(model.path, model.device)._prior((120, 160), np.random.default_rng(0), 2).numpy()
+    rows = (toy.pixels / 127.5 - 1).mean(1).T
+    assert np.abs(starts.mean(3) - rows).mean() < 0.03 and np.abs(starts[0] - starts[1]).max() > 0.3
+
+
+def test_a_splice_joins_two_places_of_the_same_rows_where_they_match():
+    image = np.random.default_rng(0).random((12, 96, 3), np.float32)
+    image[:, ::8] = 0  # these columns match at any shift by the step
+    joins = []
+    for seed in range(20):
+        numbers = spliced(image, np.s_[2:10, 8:56], 8, np.random.default_rng(seed))
+        assert (numbers // 96 == np.arange(2, 10)[:, None]).all() and (numbers % 8 == np.arange(48) % 8).all()
+        joins += numbers[:, :-1][np.diff(numbers) != 1].tolist()
+    assert len(joins) == 160 and not any(number % 8 for number in joins)
 
 
 def test_an_interrupted_fit_resumes_to_the_same_weights(toy, empty_cache, monkeypatch):

@@ -132,6 +132,7 @@ def test_a_failed_capture_costs_only_time_and_is_reported(captures, toy, tmp_pat
 def test_a_step_neither_waits_for_the_device_nor_reads_the_host(preset, with_layout):
     """A meta tensor has no values, so whatever would wait for one raises."""
     trainer = trainer_for(preset, "meta")
+    trainer._host_image = trainer_for(preset)._host_image  # copied once, for the splices
     choices = [choice.to("meta") for choice in trainer.choices()]
     with Tape() as tape:
         trainer.learn(with_layout, *choices)

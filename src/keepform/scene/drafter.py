@@ -107,7 +107,8 @@ class Drafter:
         """
         model = self.model()
         with self.threads():
-            return model.draft(shape_of(keep), rng, heights=heights, guides=[model.keeping(start, keep)])
+            guides = [model.keeping(start, keep)]
+            return model.draft(shape_of(keep), rng, heights=heights, guides=guides, start=model.tensor(start))
 
     def _digest_of(self, subject: np.ndarray | None) -> str | None:
         return None if subject is None or self._preset.detail else mask_picture(subject).digest

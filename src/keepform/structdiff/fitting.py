@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,10 @@ from keepform.synthesis.source import Source
 
 RECIPE_VERSION = 1  # raise it when training changes in a way that presets do not show
 CHECKPOINT_SECONDS = 2.0
+THUMBNAIL = 16, 16
+
+Fit = tuple[str, str | None, Preset]
+"""The photo's digest, the mask's, and the preset."""
 
 
 def fitted(
@@ -48,8 +52,10 @@ def fitted(
     `plate` makes the photo without the subject, from which a new one learns what lies behind it.
     """
     mask_digest = None if subject is None else mask_picture(subject).digest
+    cache = ModelCache()
+    preset = _as_begun(cache, (photo.digest, mask_digest, preset))
     identity = [RECIPE_VERSION, photo.digest, asdict(preset), base and base.digest, mask_digest]
-    cache, key = ModelCache(), hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
+    key = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
     with cache.holding(key, lambda: progress(Step(f"Waiting for another fit of {photo.name}", 0, 1))) as fault:
         _take_over(cache, key, (photo.digest, mask_digest, preset))
         with contextlib.suppress(InputError):  # absent or damaged
@@ -65,6 +71,8 @@ def fitted(
         behind = as_tensor(lanczos(plate(), shape), device) if plate else None
         trainer = Trainer(image, layout, photo.colours, preset, base.network if base else None, behind)
         model = Model(trainer.network, preset, photo.colours, photo.name, photo.digest, mask_digest, crop=trainer.crop)
+        if preset.heights:
+            model = replace(model, thumbnail=np.rint(255 * resized(source.pixels, THUMBNAIL)).astype(int).tolist())
         saver = _Saver(cache, key, model, progress, fault)
         if checkpoints.resume(trainer, saver.checkpoint) and trainer.done:
             progress(Step(f"Resuming the fit of {photo.name} at step {trainer.done} of {trainer.steps}."))
@@ -73,19 +81,33 @@ def fitted(
         return saver.finish()
 
 
-def _take_over(cache: ModelCache, key: str, wanted: tuple[str, str | None, Preset]) -> None:
+def _stored_fits(cache: ModelCache, finished: bool) -> Iterator[tuple[Path, Fit]]:
+    for entry in cache.entries():
+        if (".unfinished" not in entry.path.name) == finished:
+            with contextlib.suppress(OSError, SafetensorError, KeyError, TypeError, ValueError):  # no fit
+                with safe_open(entry.path, "np") as file:
+                    header = json.loads(file.metadata()[storage.KEY])
+                preset = TypeAdapter(Preset).validate_python(header["preset"])
+                yield entry.path, (header["photo"]["sha256"], header["mask"], preset)
+
+
+def _as_begun(cache: ModelCache, wanted: Fit) -> Preset:
+    """The preset as it was when a long fit of it was interrupted, if another release has changed it since."""
+    for _, (photo, mask, preset) in _stored_fits(cache, finished=False) if wanted[2].slow else ():
+        if (photo, mask, preset.name, preset.steps) == (*wanted[:2], wanted[2].name, wanted[2].steps):
+            return preset
+    return wanted[2]
+
+
+def _take_over(cache: ModelCache, key: str, wanted: Fit) -> None:
     """Renames an unfinished or long fit of this photo, mask and preset that another release kept under another key."""
     if any(os.path.isfile(cache.path(key, finished)) for finished in (True, False)):
         return
-    for entry in cache.entries():
-        if (finished := ".unfinished" not in entry.path.name) and not wanted[2].slow:
-            continue
-        with contextlib.suppress(OSError, SafetensorError, KeyError, TypeError, ValueError):  # no fit, or read-only
-            with safe_open(entry.path, "np") as file:
-                header = json.loads(file.metadata()[storage.KEY])
-            preset = TypeAdapter(Preset).validate_python(header["preset"])
-            if (header["photo"]["sha256"], header["mask"], preset) == wanted:
-                entry.path.rename(cache.path(key, finished))
+    for finished in (False, True)[: 1 + wanted[2].slow]:
+        for path, fit in _stored_fits(cache, finished):
+            if fit == wanted:
+                with contextlib.suppress(OSError):  # read-only
+                    path.rename(cache.path(key, finished))
 
 
 class _Saver:

@@ -15,7 +15,7 @@ from torch import Tensor
 from keepform.diffusion.guides import FollowLowFrequencies, KeepRegion
 from keepform.diffusion.sampler import Guide, sample
 from keepform.diffusion.windows import in_windows
-from keepform.imaging.resampling import NO_WRAP, Shape, Wrap
+from keepform.imaging.resampling import NO_WRAP, Shape, Wrap, resized
 from keepform.structdiff import storage
 from keepform.structdiff.layout import heights_layout
 from keepform.structdiff.network import Network
@@ -24,7 +24,7 @@ from keepform.structdiff.presets import Preset
 from keepform.structdiff.training import new_network, sigmas_of
 from keepform.synthesis.source import texture_of
 
-UNDERSTATED = 0.8  # told of less noise than there is, a network keeps more of it as texture
+UNDERSTATED = 0.95  # told of less noise than there is, a network keeps more of it as texture
 
 
 def as_tensor(image: np.ndarray, device: torch.device) -> Tensor:
@@ -42,6 +42,7 @@ class Model:
     mask_digest: str | None = None  # of the mask that it was adapted to
     path: Path | None = None
     crop: list[int] | None = None  # the height and width of what it was fitted to
+    thumbnail: list[list[list[int]]] | None = None  # of the photo, as H x W x C levels of 255
 
     @property
     def device(self) -> torch.device:
@@ -90,7 +91,7 @@ class Model:
                 return self._in_windows(noisy, sigma, position, self.crop, mixed).clamp(-1, 1)
             return self.network(noisy, noisy.new_full((count,), sigma), position, wrap, mixed).clamp(-1, 1)
 
-        clean = (self.network.mean if start is None else start).expand(count, -1, *shape)
+        clean = (self._prior(shape, rng, count) if start is None else start).expand(count, -1, *shape)
         sigmas = sigmas_of(self.preset)
         for done, estimate in enumerate(sample(denoiser, clean, sigmas, rng, guides, ancestral), 1):
             clean = estimate
@@ -100,6 +101,17 @@ class Model:
         if self.preset.detail:
             return drafts
         return np.stack([np.dstack([draft, texture_of(draft, self.colours)]) for draft in drafts])
+
+    def _prior(self, shape: Shape, rng: np.random.Generator, count: int) -> Tensor:
+        """What the highest noise is added to: the thumbnail with random phases across, or else the mean colour.
+
+        Noise that is low enough to be learnt quickly leaves the broadest shapes showing, and the network expects some.
+        """
+        if self.thumbnail is None:
+            return self.network.mean
+        waves = np.fft.rfft(resized(np.array(self.thumbnail) / 255, shape), axis=1)
+        turns = rng.random((count, 1, waves.shape[1], 1)) * (np.arange(waves.shape[1]) > 0)[:, None]
+        return torch.stack([self.tensor(one) for one in np.fft.irfft(waves * np.exp(2j * np.pi * turns), shape[1], 2)])
 
     def _in_windows(self, noisy: Tensor, sigma: float, position: Tensor, crop: list[int], mixed: bool) -> Tensor:
         """A network that has seen only small crops leans on their borders, and far from any it draws streaks."""
@@ -120,6 +132,7 @@ class Model:
             "photo": {"name": self.photo_name, "sha256": self.photo_digest},
             "mask": self.mask_digest,
             "crop": self.crop,
+            "thumbnail": self.thumbnail,
         }
 
     def save(self, path: str | os.PathLike[str], force: bool = False) -> "Model":
@@ -134,6 +147,6 @@ class Model:
             network = new_network(preset, header["channels"])
             network.load_state_dict(tensors)
             about = header["colours"], photo["name"], photo["sha256"], header["mask"], path, header.get("crop")
-            return cls(network.to(device), preset, *about)
+            return cls(network.to(device), preset, *about, header.get("thumbnail"))
         except (ValueError, KeyError, TypeError, RuntimeError) as error:
             raise storage.damaged(path) from error

@@ -56,6 +56,7 @@ class Preset:
     aligned_crops: bool = False  # to the stride, so that each patch is learnt in one phase and not in all
     heights: bool = False  # tell the network each row's height, so that small crops still keep the sky up
     log_loss: bool = False  # the logarithm of each crop's loss, so that every noise level counts alike
+    splices: float = 0.0  # the share of crops that join two places of the photo, which teaches new neighbours
 
     def draft_shape(self, photo: Shape, canvas: Shape | None = None) -> Shape:
         """The size at which the network sees the photo, or a canvas on which the photo's content keeps its size."""
@@ -79,15 +80,16 @@ class Preset:
         It has to recall each pixel from that pixel's vector alone, however the object is turned. So it works on every
         pixel, from small crops, and gets no skip and no fine noise to copy from.
         """
-        network = replace(self.architecture, depth=2, stride=1, features=256, frequency=80.0, skip=False)
-        noise = self.noise[0], 2.0
+        network = replace(self.architecture, width=64, depth=2, stride=1, features=256, frequency=80.0, skip=False)
         return replace(
             self,
             architecture=network,
             steps=self.mask_steps,
             layout_every=1,
             crop=(0.5, 0.5),
-            noise=noise,
+            noise=(40.0, 2.0),
+            vgg_weight=0.25,
+            splices=0.0,
             levels=4,
             heights=False,
             rate=5e-3,
@@ -145,7 +147,7 @@ QUALITY = replace(
 COMPACT = replace(
     QUALITY,
     name="compact",
-    architecture=replace(QUALITY.architecture, features=16, frequency=3.0),
+    architecture=replace(QUALITY.architecture, width=128, stride=4, features=16, frequency=3.0),
     draft_side=128,
     detail=False,
     steps=8000,
@@ -153,11 +155,11 @@ COMPACT = replace(
     crop=(0.6, 0.5),
     rate=2.5e-3,
     sobel_weight=1.0,
-    vgg_weight=0.25,
     levels=40,
     candidates=3,
-    noise=(40.0, 0.04),
+    noise=(12.0, 0.06),
     heights=True,
+    splices=0.35,
 )
 PAPER = Preset(
     name="paper",

@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -11,7 +11,7 @@ from torch import Tensor
 
 from keepform.diffusion import schedules
 from keepform.structdiff.accel.graphs import Recorder, Replayer
-from keepform.structdiff.crops import random_window, rearranged
+from keepform.structdiff.crops import random_window, rearranged, spliced
 from keepform.structdiff.losses import Objective
 from keepform.structdiff.network import Network
 from keepform.structdiff.optimiser import Optimiser
@@ -117,9 +117,15 @@ class Trainer:
         self.optimiser.step(loss, rate, with_layout)
         self.loss.copy_(loss.detach())
 
+    @cached_property
+    def _host_image(self) -> np.ndarray:
+        return self.image.permute(1, 2, 0).contiguous().cpu().numpy()
+
     def _cropped(self, rng: np.random.Generator) -> np.ndarray:
         step = self.preset.architecture.stride if self.preset.aligned_crops else 1
         window = random_window(shape := (self.image.shape[1], self.image.shape[2]), self.crop, step, rng)
+        if self.preset.splices and rng.random() < self.preset.splices:
+            return spliced(self._host_image, window, step, rng)
         numbers = (
             np.arange(shape[0] * shape[1]).reshape(shape)
             if self._moved is None
