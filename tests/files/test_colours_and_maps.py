@@ -156,6 +156,21 @@ def test_an_exr_has_its_colours_multiplied_by_alpha(tmp_path):
     assert read_picture(tmp_path / "a.exr").pixels[0, 0] / 65535 == pytest.approx([0.8, 0.4, 0.2, 0.25], abs=1e-4)
 
 
+def test_an_exr_is_read_as_it_is_displayed(tmp_path):
+    windows = {"dataWindow": ((4, -2), (19, 13)), "displayWindow": ((0, 0), (23, 19))}
+    header = {name: tuple(np.int32(corners)) for name, corners in windows.items()}
+    OpenEXR.File(header, {"RGBA": np.ones((16, 16, 4), np.float32)}).write(str(tmp_path / "a.exr"))
+    shown = np.zeros((20, 24), bool)
+    shown[:14, 4:20] = True
+    assert np.array_equal(read_picture(tmp_path / "a.exr").pixels[..., 3] > 0, shown)
+
+
+def test_a_deep_grey_png_keeps_its_transparent_level(tmp_path):
+    levels = np.tile(np.uint16([500, 60000]), (16, 8))
+    Image.fromarray(levels).save(tmp_path / "a.png", transparency=500)
+    assert np.array_equal(read_picture(tmp_path / "a.png").pixels[..., 1] > 0, levels != 500)
+
+
 def test_premultiplied_hdr_is_refused_and_not_clipped(tmp_path):
     values = np.tile(np.float32([3, 2, 0.5, 1]), (16, 16, 1))
     tifffile.imwrite(tmp_path / "a.tif", values, photometric="rgb", extrasamples=["assocalpha"])

@@ -21,7 +21,7 @@ TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 def deep_png(image: ImageFile.ImageFile, path: Path) -> np.ndarray | None:
     """The pixels as they are stored, not yet upright."""
     raw_mode = str(image.tile[0].args) if image.format == "PNG" and image.tile else ""
-    if not raw_mode.startswith(("RGB;16", "RGBA;16", "LA;16")):
+    if not raw_mode.startswith(("RGB;16", "RGBA;16", "LA;16", *["I;16"] * ("transparency" in image.info))):
         return None
     return imagecodecs.png_decode(path.read_bytes())  # OpenCV would let libpng print its warnings
 
