@@ -37,8 +37,13 @@ def test_a_trace_is_found_only_where_there_is_one(trace, colour, surfaces):
 
 @pytest.mark.parametrize(
     "dark",
-    [abs(Y - 130) < 4, np.hypot(X - 136, Y - 128) < 4, (X > 110) & (X < 160) & (Y > 40) & (Y < 90)],
-    ids=["kerb", "pebble", "window"],
+    [
+        abs(Y - 130) < 4,
+        np.hypot(X - 136, Y - 128) < 4,
+        (X > 110) & (X < 160) & (Y > 40) & (Y < 90),
+        (abs(X - 100) < 16) & (Y > 138) & (Y < 200),
+    ],
+    ids=["kerb", "pebble", "window", "bench in front"],
 )
 def test_other_dark_things_stay(dark):
     assert not find_traces(drawn((dark & ~THING, 0.03)), 3, THING, NOTHING, LAND)[BEYOND].any()

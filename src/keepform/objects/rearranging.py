@@ -57,7 +57,7 @@ def rearranged(
                 if shadow is True and around:
                     unlit = find_traces(picture, colours, one.mask, around.others | selected & ~one.mask, around.water)
                     traces += [(one, unlit & ~one.mask)] * bool(one.warps)
-                hole |= with_rim(source, one.mask) | unlit
+                hole |= with_rim(source, one.mask, always=bool(around)) | unlit
         before = FloatView(picture.pixels.copy()) if traces else source
         if hole.any():
             barred = selected | around.others if around else selected

@@ -12,8 +12,8 @@ from keepform.synthesis.source import side_of
 RIM_EDGE = 1.3  # an outline runs along an edge if the slope across it is this many times that further out
 
 
-def with_rim(pixels: Floats, mask: np.ndarray) -> np.ndarray:
-    """The mask, a little wider where an edge runs just outside its outline: blur, fur, a halo or a line of contact."""
+def with_rim(pixels: Floats, mask: np.ndarray, always: bool = False) -> np.ndarray:
+    """The mask, a little wider: `always`, or where an edge runs just outside it, such as blur, fur or a halo."""
     whole, doubt = mask.copy(), 1.5 * DOUBT * side_of(shape_of(mask))
     for box, part in parts_of(mask):
         widest = round(max(2, min(doubt, thickness_of(part) / 5)))
@@ -31,5 +31,5 @@ def with_rim(pixels: Floats, mask: np.ndarray) -> np.ndarray:
             counts = np.maximum(np.bincount(rings)[1 : widest + 1], 1)
             chance = 2 * slopes[outer].std() / np.sqrt(counts) + 0.5 / 255
             edged = np.bincount(rings, slopes)[1 : widest + 1] / counts > RIM_EDGE * slopes[outer].mean() + chance
-            whole[window] |= (away <= widest) & edged.any()
+            whole[window] |= (away <= widest) & (always or edged.any())
     return whole

@@ -19,15 +19,15 @@ from keepform.imaging.resampling import (
     resized_mask,
     shape_of,
 )
-from keepform.imaging.windows import bounds, parts_of, widened, within
+from keepform.imaging.windows import parts_of, widened, within
 from keepform.objects.ground import Ground, log_of
-from keepform.objects.shadow_detection import BOTH_WAYS, OPEN_GROUND, TOUCHING
+from keepform.objects.shadow_detection import OPEN_GROUND, TOUCHING
 
 SMALLEST = 8  # pixels across
 FAINT, CLEAR = 0.02, 3  # the least depth of a basin, in log brightness, and how many times that its deepest place is
 CORE = 0.3  # of a basin's depth beside the object: the level at which it is outlined
 HALO, PENUMBRA = 0.25, 0.12  # of the object's size: how far shade reaches on a wall behind it, and beyond its core
-ANKLES = 0.15  # of the object's size: how far off a long shadow may start, since that of thin legs does not show
+ANKLES = 0.15  # of the object's height: how far off a long shadow may start, since that of thin legs does not show
 DARK, LOW = 0.2, 0.35  # a cast shadow is this deep at the feet, and its middle rises this share of the object's height
 ROUGH, EVEN = 0.15, 0.15  # in log brightness: rougher ground has basins of its own, and so has a less even wall
 TINT = 0.3  # the most that shade changes the ratio of two colours, in logs
@@ -63,24 +63,21 @@ def _shade(ground: Ground, rivals: np.ndarray, stands: bool) -> np.ndarray:
     beyond = ground.near & (away > 0.1 * ground.size)
     least = FAINT + (np.quantile(depth[beyond], 0.6) if beyond.any() else 0)
     stands &= ground.same_surface[ground.near].mean() > OPEN_GROUND and ground.roughness < ROUGH
-    untried = (away <= TOUCHING + ground.smoothing) | (ground.from_feet <= ANKLES * ground.size)
+    untried = (away <= TOUCHING + ground.smoothing) | (ground.from_feet <= ANKLES * ground.height)
     while (peak := (depth * untried).max()) > CLEAR * least:
         basins, _ = ndimage.label(depth > max(least, CORE * peak), np.ones((3, 3)))
         basin = basins == basins.flat[(depth * untried).argmax()]
         untried &= ~basin
         if basin.sum() > SMALLEST and ((stands and _lies(ground, basin, depth)) or _hugs(ground, basin, depth)):
             found |= _with_slopes(ground, basin, depth, least)
-    if found.any():
-        own, across = bounds(ground.subject)[1], bounds(found)[1]
-        if min(own.start - across.start, across.stop - own.stop) > BOTH_WAYS * ground.size:
-            found &= away < PENUMBRA * ground.size  # a stripe that passes behind the object
     found &= away < distance_to(rivals & dilated(found, TOUCHING))  # a shared one is parted half way
-    return dilated(found, 2 + ground.smoothing) | (away <= 1.5)
+    return dilated(found, 2 + ground.smoothing)
 
 
 def _with_slopes(ground: Ground, basin: np.ndarray, depth: np.ndarray, least: float) -> np.ndarray:
-    """The basin with its soft edge, which stops short of anything deeper."""
-    reach = PENUMBRA * ground.size * np.where((depth > CLEAR * least) & ground.same_surface, 2.5, 1)
+    """The basin with its soft edge and its thin ends, which stop short of anything deeper."""
+    reach = PENUMBRA * ground.size * np.select([depth > DARK, depth > CLEAR * least], [np.inf, 2.5], 1)
+    reach = np.where(ground.same_surface, reach, PENUMBRA * ground.size)
     slopes = (depth > least) & (depth <= (deepest := depth[basin].max())) & (distance_to(basin) < reach)
     return ndimage.binary_propagation(basin, mask=basin | slopes & ~dilated(depth > 2 * deepest, 3))
 
@@ -88,10 +85,12 @@ def _with_slopes(ground: Ground, basin: np.ndarray, depth: np.ndarray, least: fl
 def _lies(ground: Ground, basin: np.ndarray, depth: np.ndarray) -> bool:
     """Whether the basin starts at the feet, stays low, and has the ground's hue."""
     weights, rise = depth[basin] / depth[basin].sum(), ground.rise[np.nonzero(basin)[0], 0]
-    reach = ground.from_feet[basin] / ground.size
+    reach = ground.from_feet[basin] / ground.height
+    touches = ground.from_feet[basin].min() <= TOUCHING + ground.smoothing
+    is_long = reach.max() > 3 * ANKLES and weights @ rise > -LOW
     return bool(
         depth[basin][reach <= ANKLES].max(initial=0) > DARK
-        and (reach.min() < ANKLES / 2 or reach.max() > 3 * ANKLES)  # a short one that lies apart is a pebble
+        and (touches or is_long)  # or else it is a pebble, or a thing in front
         and weights @ rise < LOW
         and weights @ (ground.same_surface | (ground.colour.max(2) < BLACK))[basin] > 0.5
         and basin.sum() < LARGEST * ground.subject.sum()
