@@ -140,6 +140,12 @@ def test_place_dims_a_subject_for_a_dim_scene_and_not_for_a_bright_one():
     assert white(lit(CHART, 0.3)) < 200 < 230 < white(CHART)
 
 
+def test_place_takes_one_coloured_surface_for_a_backdrop_and_not_for_a_light():
+    cloth = np.uint8(np.random.default_rng(0).normal(1, 0.1, (240, 320, 1)) * (150, 40, 25))
+    pixels = keepform.place(cloth, CHART, BOX, at=(80.5, 84), scale=1, shadow=False).pixels
+    assert error(pixels[:120, :160], CHART) < 8
+
+
 def test_place_keeps_a_products_colour_on_a_backdrop_saved_as_grey():
     pixels = keepform.place(np.full((120, 160), 255, np.uint8), CHART, BOX, at=(80.5, 84), scale=1).pixels
     assert error(pixels, CHART) < 1

@@ -15,7 +15,7 @@ from scipy.special import expit
 
 from keepform.files.picture import Picture
 from keepform.imaging.colour import as_rgb, from_linear, to_linear
-from keepform.imaging.resampling import dilated, distance_to, resized, shape_of
+from keepform.imaging.resampling import dilated, distance_to, mean_over, resized, shape_of
 from keepform.perception.analysis.analyst import Analyst
 from keepform.perception.probe import KINDS
 from keepform.synthesis.source import shrunk_to
@@ -42,6 +42,7 @@ NATURAL = np.array([0.2, 0.055, 0.033, 0.045])  # the gaps that a neutral object
 EVIDENCE = np.array([2.6, 2.4, 2.6, 0.7])  # each gap's weight in the log odds of another light
 # A small object lies in the light around it. A camera exposes for a large one, whose surroundings are a mere backdrop.
 SIZES, PRIOR_ODDS = (0.26, 0.4), (-2.5, -5)
+VARIETY = 0.3, 0.7  # the deviation of broad log brightness. A single surface is a backdrop too
 AMBIENT, BACKDROP = np.array([0.7, 1.3, 0.6, 1]), np.array([0.8, 1, 0.8, 1])
 DAYLIGHT = np.array([-0.55, 0.06, 0.01])  # on ordinary ground
 FULL = np.array([0.45, 0.5, 0.35])  # how far full strength goes on towards the mean colour around the object
@@ -90,13 +91,11 @@ def scene_light(colours: np.ndarray, shown: np.ndarray, at: np.ndarray, analyst:
     light = _light(colours, lit, lit * (1.02 - kinds["plants"] - kinds["water"]), near, others)
     leafy = np.average(kinds["plants"] + kinds["ground"] * (colours.argmax(2) == 1), weights=near)
     allowance = np.array([SKY * np.sqrt(kinds["sky"][cover].mean()) + LEAVES * leafy, 0, 0, 0])
-    size = float(np.sqrt(at.mean()))
-    measures = light.measures + allowance
-    small, large = (
-        measures + _ambient(colours, near, leafy),
-        measures * BACKDROP / (1 + (light.doubt / OWN_COLOUR) ** 2),
-    )
-    return replace(light, measures=small + np.interp(size, SIZES, (0, 1)) * (large - small), size=size)
+    size, measures = float(np.sqrt(at.mean())), light.measures + allowance
+    variety = np.log(to_linear(mean_over(colours, cover, 2)[cover].mean(1)) + FLOOR).std()
+    share = np.interp(size, SIZES, (1, 0)) * np.interp(variety, VARIETY, (0, 1))
+    backdrop = BACKDROP * measures / (1 + (light.doubt / OWN_COLOUR) ** 2)
+    return replace(light, measures=backdrop + share * (measures + _ambient(colours, near, leafy) - backdrop), size=size)
 
 
 def _ambient(colours: np.ndarray, near: np.ndarray, leafy: float) -> np.ndarray:
@@ -146,9 +145,8 @@ def relighting(own: Light, scene: Light | None, strength: float, may_fit: bool =
     # A small, dark object may be dark by nature, and a colourful one may have no grey.
     darkness = 0.1 - 5 * scene.size - 0.7 * own.middle if gaps[0] > 0 else 0
     squares = np.square(gaps / NATURAL / np.exp([darkness, 5 * own.doubt, 5 * own.doubt, 0]))
-    chance = (
-        max(expit(np.interp(scene.size, SIZES, PRIOR_ODDS) + EVIDENCE @ np.log1p(squares)), extra) if may_fit else 1
-    )
+    odds = np.interp(scene.size, SIZES, PRIOR_ODDS) + EVIDENCE @ np.log1p(squares)
+    chance = max(expit(odds), extra) if may_fit else 1
     gains, (lift,) = np.split(chance * gaps * squares / (squares + 0.5), [3])
     gains += extra * gains / 3 + extra * FULL * (scene.mean - own.mean - gains).clip(-1.5, 1.5)
     return Relighting(share * gains, share * lift)
@@ -174,7 +172,8 @@ def _light(colours: np.ndarray, lit: np.ndarray, neutral: np.ndarray, near: np.n
     tint = np.average(axes[:, 1:], 0, weights)
     doubt = float(np.sqrt(np.average(squared, weights=weights) - 0.75 * tint @ tint))
     tint /= 1 + (doubt / OWN_COLOUR) ** 2
-    white, black = _quantile(logs.max(1), 0.995, lit) - abs(tint[0]), _quantile(colours.min(1), 0.005, lit)
+    white = _quantile(logs.max(1), 0.995, lit) - abs(tint[0])
+    black = min(_quantile(colours.min(1), 0.005, lit), 0.25)  # anything lighter is no black
     return Light(
         np.array([white, *tint, black]),
         np.average(axes, 0, near),
