@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from keepform.imaging.colour import as_rgb
-from keepform.imaging.resampling import Shape, dilated, resized, resized_mask, shape_of
+from keepform.imaging.resampling import Shape, blurred, dilated, resized, resized_mask, shape_of
 from keepform.perception.critic import Critic, Flaws
 from keepform.results import Doubt
 from keepform.scene.scene import Scene
@@ -18,6 +18,7 @@ CRITIC_SIDE = 420
 DOUBTFUL = 0.33  # in the critic's `worst`: a flaw above this is reported
 LARGER = 0.05  # allowed for each doubling of the area, since the worst of more places is worse
 REDRAWN, REACH = 0.8, 2.5  # a place with this share of the worst flaw is redrawn, and so many patches around it
+FEATURELESS = (0.002, 0.012), (0.65, 1)  # slopes, and a flaw's weight there: DINOv2 is erratic where nothing shows
 SAME_SIDE, SAME = 128, 0.03  # a picture is compared with the photo at this size, to within this tone
 
 
@@ -68,8 +69,11 @@ class Judge:
         area = math.prod(self._size)
         picture = resized(picture, shrunk_to(shape_of(picture), CRITIC_SIDE * math.sqrt(area))).clip(0, 1)
         flaws = self._critic.flaws(self._rgb(picture), self._size) if self._critic else None
-        if flaws and drawn is not None:
-            flaws = Flaws(flaws.distance * dilated(resized_mask(drawn, shape_of(flaws.distance), "any"), 1.5))
+        if flaws:
+            grid = shape_of(flaws.distance)
+            slopes = np.abs(np.gradient(blurred(picture, 1), axis=(0, 1))).max((0, 3))
+            weight = np.interp(np.sqrt(resized(slopes**2, grid)), *FEATURELESS)
+            flaws = Flaws(flaws.distance * weight * (drawn is None or dilated(resized_mask(drawn, grid, "any"), 1.5)))
         slack = LARGER * max(0.0, math.log2(area))
         return Verdict(flaws, slack)
 

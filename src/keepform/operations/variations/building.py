@@ -25,16 +25,18 @@ if TYPE_CHECKING:
     from keepform.structdiff.model import Model
 
 NEW, OLD, COPY = 0.25, 0.5, 0.8  # in `likeness`: a picture needs no warp; needs all of it; has nothing else that is new
-FLAWED = 0.26  # in the critic's `worst`: past it, the photo itself is warped in place of a drawing
+# Past this in the critic's `worst`, the photo itself is warped in place of a drawing. A warp can do more for nature.
+FLAWED, FLAWED_NATURE = 0.3, 0.255
 FOLLOW = 0.35  # how closely a wide draft follows a panorama of the photo
-LEAST_CHANGE = 0.015  # of the side: how far a warp has to move things among each other to be seen
+LEAST_CHANGE = 0.025  # of the side: how far a warp has to move things among each other to be seen
 
 
 def variation(
     scene: Scene, model: "Model", plan: Plan, aim: float, ancestral: bool, rng: np.random.Generator
 ) -> Outcome:
     """`aim` is where across the subject should stand, from 0 to 1 of the room that it has."""
-    drawing, worst, name = None, FLAWED, scene.photo.name
+    drawing, name = None, scene.photo.name
+    worst = FLAWED_NATURE if plan.layouts and plan.layouts.natural else FLAWED
     for division in plan.divisions:
         drawn, verdict = _drawn(scene, model, plan, division, aim, ancestral, rng)
         if not plan.layouts:

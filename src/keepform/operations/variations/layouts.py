@@ -56,7 +56,7 @@ class Layouts:
         self._maps = np.dstack([stiffness, rigid, uncut, kinds.get("sky", 0 * salient)])
         # Anything made or worn may bear a mark that the reader missed, so only nature is ever shown reversed.
         natural = {one.label for one in things} <= ANIMALS | {LANDFORM} and kinds["built"].max() < 0.5
-        self._natural = natural and subject is None
+        self.natural = natural and subject is None
 
     def apply(
         self, pixels: np.ndarray, drawing: Drawing | None, aim: float, amount: float, rng: np.random.Generator
@@ -69,7 +69,7 @@ class Layouts:
         stiffness, (rigid, uncut, sky) = maps[..., :4], np.moveaxis(maps[..., 4:], 2, 0) > 0.5
         sizes = [resized(pixels, shrunk_to(self._mesh.shape, side))[..., : self._colours] for side in LINE_SIDES]
         lines = np.concatenate([line_segments(np.sqrt(small.clip(0)), SHORTEST_LINE) for small in sizes])
-        if self._natural:  # a ridge or a shadow is straight by chance, but a trunk or a shore is not
+        if self.natural:  # a ridge or a shadow is straight by chance, but a trunk or a shore is not
             across, down = np.abs(lines[:, 1] - lines[:, 0]).T
             lines = lines[(across < UPRIGHT * down) | (across > SHORE)]
         things = _large_parts(rigid)
@@ -78,7 +78,7 @@ class Layouts:
         )
         warp, change = new_layout(self._mesh, limits, 0.1 + detail_of(sizes[-1]), aim, rng)
         warped = self._mesh.warped(pixels, amount * warp)
-        return warped[:, ::-1] if self._natural and rng.random() < 0.5 else warped, amount * change
+        return warped[:, ::-1] if self.natural and rng.random() < 0.5 else warped, amount * change
 
 
 def _horizons(pixels: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ from keepform.imaging.resampling import Shape, resized, resized_mask
 from keepform.synthesis.source import side_of
 
 # Lengths are shares of the picture's side.
-CELLS, MODES = 20, 24
+CELLS, MODES, MOST_LINES = 20, 24, 500
 BENDING = 0.12  # the length over which a strain may change by its leeway
 BOW, TURN = 0.0012, 0.007  # how far a straight line may bow; and a level or upright one turn, in radians
 SLIDE = 4  # times as far as it may bow, its parts may slide along it
@@ -127,7 +127,9 @@ def _strains(mesh: Mesh) -> list[sparse.sparray]:
 
 def _straightness(mesh: Mesh, lines: np.ndarray) -> sparse.sparray:
     """How far the lines bow, and how far the level and upright ones turn, in units of what is allowed."""
-    first, last = joined(lines * mesh.extent[::-1]).transpose(1, 0, 2)
+    lines = lines * mesh.extent[::-1]
+    longest = np.argsort(-np.linalg.norm(lines[:, 1] - lines[:, 0], axis=1), kind="stable")[:MOST_LINES]
+    first, last = joined(lines[longest]).transpose(1, 0, 2)
     length = np.linalg.norm(last - first, axis=1)
     along = (last - first) / length[:, None]
 
