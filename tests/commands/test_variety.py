@@ -10,6 +10,7 @@ from scipy import ndimage
 
 import keepform
 from keepform.evaluate.metrics.novelty import novelty
+from keepform.perception.analysis.analyst import Analyst
 from keepform.structdiff.model import Model
 from keepform.synthesis.scenes.drawing import Drawing
 from keepform.synthesis.scenes.pyramid import Pyramid
@@ -90,6 +91,25 @@ def test_a_level_horizon_stays_level():
     photo = np.where(y < 50, [0.7, 0.8, 0.95], [0.1, 0.3, 0.45]) + waves
     for result in keepform.generate(photo.clip(0, 1), 2, fit_steps=30, variety=1):
         assert np.ptp((np.asarray(result.image)[..., 0] > 100).sum(0)) <= 3
+
+
+def test_a_hill_that_the_frame_cuts_is_continued_without_a_cliff():
+    photo = hills(np.interp(np.arange(150), (0, 70), (0.25, 0.6)), 100).clip(0, 1)
+    for pixels in (
+        keepform.outpaint(photo, (300, 100), fit_steps=100).pixels,
+        keepform.generate(photo, 1, size=(300, 100), tile="x", fit_steps=100)[0].pixels,
+    ):
+        land = land_in(pixels)
+        assert np.abs(np.diff(land.sum(0))).max() <= 4
+        assert (np.maximum.accumulate(land) & ~land).mean() < 0.002  # nothing floats
+
+
+def test_what_stands_out_without_a_name_is_not_repeated(monkeypatch):
+    photo = hills(np.full(150, 0.4), 100).clip(0, 1)
+    photo[66:72, 20:26] = 0.95, 0.5, 0.1
+    monkeypatch.setattr(Analyst, "unnamed", [])
+    pixels = keepform.outpaint(photo, (300, 100), fit_steps=30).pixels / 1.0
+    assert ndimage.label(pixels[..., 0] > 1.5 * pixels[..., 1] + 0.1 * pixels.max())[1] == 1
 
 
 def test_a_tall_canvas_has_one_sky_over_one_land(monkeypatch):

@@ -21,9 +21,10 @@ from keepform.scene.contents import contents_of
 from keepform.scene.direct import continued
 from keepform.scene.judging import Judge
 from keepform.scene.protection import protected_things
+from keepform.scene.rarity import rarity_of, unique_in
 from keepform.scene.renderer import Renderer
 from keepform.scene.scene import Scene
-from keepform.scene.structures import BUILT_UP, forgiving_in, rarity_of, structures_of, sun_of, unique_in
+from keepform.scene.structures import BUILT_UP, forgiving_in, structures_of, sun_of
 from keepform.synthesis.contents import touching
 from keepform.synthesis.scenes.extrapolation import extrapolated
 from keepform.synthesis.source import Source, shrunk_to, side_of

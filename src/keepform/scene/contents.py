@@ -28,9 +28,9 @@ WHOLE = FIGURES | {OBJECT, LANDFORM, LETTERING}  # even where the frame cuts the
 
 
 def loose_contents(scene: Scene) -> Contents:
-    """With no groups: seams avoid things, and anything may repeat."""
+    """With no groups, so that anything may repeat."""
     things = things_in(scene)
-    return Contents(scene.analyst.saliency, scene.analyst.surfaces, _union(things, shrunk_to(scene.shape, SIDE)))
+    return Contents(scene.analyst.surfaces, _union(things, shrunk_to(scene.shape, SIDE)))
 
 
 def contents_of(
@@ -44,7 +44,7 @@ def contents_of(
     loose, shape = loose_contents(scene), shrunk_to(scene.shape, SIDE)
     own_edges = canvas == scene.shape and not any(wrap)  # only then can what runs off them stay whole
     candidates = [one for one in things_in(scene) if own_edges or one.label in WHOLE or not _is_open(one)]
-    saliency, single = resized(loose.saliency, shape), _union(_single(candidates), shape)
+    saliency, single = resized(scene.analyst.saliency, shape), _union(_single(candidates), shape)
     attached = (saliency > ATTACHED) & dilated(single, SIDE / 10)
     single = ndimage.binary_propagation(single, mask=single | attached)
     weight = single * (saliency**2 + 1e-3)

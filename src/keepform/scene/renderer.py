@@ -42,14 +42,13 @@ class Renderer:
         """Returns the best drawing. `briefs` gives a brief for each fresh start, by its number."""
         best = self._attempt(briefs(0), rng, caution := 0)
         # On a large canvas some place is always flawed, so starting again would gain nothing.
-        large = self.pyramid.stages[-1].canvas is not None or side_of(self.pyramid.shape) > 1.2 * side_of(
-            self.pyramid.source.shape
-        )
+        last_stage = self.pyramid.stages[-1]
+        large = last_stage.canvas is not None or side_of(last_stage.shape) > 1.2 * last_stage.side
         for attempt in range(1, attempts):
             if self.judge.accepts(best.verdict):
                 break
             # Larger patches would wipe out a painted shape, which the critic would like.
-            caution = 0 if self.pyramid.stages[0].sketched and best.brief.keep.any() else caution % SPARE + 1
+            caution = 0 if last_stage.sketched and best.brief.keep.any() else caution % SPARE + 1
             last = (
                 self._attempt(best.brief, rng, caution, best) if large else self._attempt(briefs(attempt), rng, caution)
             )
@@ -75,10 +74,8 @@ class Renderer:
         ]
         trust = TRUST * brief.keep * (brief.keep < 1)  # what is wholly kept is pinned, or is only a backdrop
         if brief.follow is not None:
-            drafts, trust = (
-                [np.dstack([resized(x, shape_of(surfaces)), surfaces]) for x in drafts],
-                np.full((1, 1), TRUST * brief.follow),
-            )
+            drafts = [np.dstack([resized(draft, shape_of(surfaces)), surfaces]) for draft in drafts]
+            trust = np.full((1, 1), TRUST * brief.follow)
         pins = earlier.drawing.pins if earlier else None  # things stay where they were put
         drawings = (
             Drawing(self.pyramid, draft, pins if earlier else brief.pins(draft), rng, kept, caution, trust)

@@ -2,18 +2,14 @@
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
-from scipy.spatial.distance import cdist
 
 from keepform.imaging.lines import joined, lines_near, lines_within, longer_than, upright_lines
 from keepform.imaging.resampling import Shape, blurred, dilated, hull_of, resized, shape_of
 from keepform.imaging.windows import parts_of
 from keepform.scene.scene import Scene
-from keepform.synthesis import patchmatch
 from keepform.synthesis.contents import cut_by_frame
-from keepform.synthesis.source import Source, shrunk_to, side_of
-from keepform.synthesis.voting.fields import PATCH
+from keepform.synthesis.source import Source, side_of
 
 # Lengths are shares of the photo's side.
 STRAIGHT, NEAR = 0.15, 0.06  # a line this long and this near a structure or a thing is a kerb, a rail or a pole
@@ -25,10 +21,6 @@ LEAST_BUILT = 0.002  # of the photo
 BUILT_UP = 0.06  # of the photo. With more structures, the ground holds their kerbs, shadows and reflections
 COMPACT = 0.45  # a structure that fills this much of its convex hull holds the rest, as a planter does its soil
 SUN_AREA, SUN_CONTRAST, GLOW = (0.0002, 0.04), 0.12, 2.5  # of the photo; in brightness; in radii
-UNIQUE_SIDE, USUAL = 64, 0.03  # at which patches are compared; and the least distance that counts as usual
-STRIKING = 0.13  # the least distance in colour that does
-JOINED = 0.11  # rare places within twice this length of each other are one shape
-EXTENT = 0.78  # what is unique reaches as far as this share of its contrast
 
 
 def kinds_of(scene: Scene, shape: Shape) -> dict[str, np.ndarray] | None:
@@ -44,18 +36,9 @@ def structures_of(scene: Scene, things: np.ndarray) -> np.ndarray:
     else:
         slopes = np.gradient(blurred(scene.source.at(shape), 0.7), axis=(0, 1))
         edges = dilated(np.hypot(*slopes).max(2) > PLAIN, BESIDE * side)
-        made = kinds["built"] + kinds["thing"] + kinds["skin"]
-        built = _closed(edges & (made > 0.5) & ~things)
-        own = kinds["built"] > 0.5
-        built |= _above(built & own, round(CROWN * side), kinds["sky"] > 0.9)
-        # On land, a straight line is a path if it is pale, and a post or a trunk if it is upright.
-        land = ~dilated(kinds["sky"] + kinds["rock"] + kinds["water"] > 0.3, BESIDE * side)
-        whole = joined(lines * shape[::-1] / side) * side / shape[::-1]
-        grey = scene.source.at(shape).mean(2)
-        pale = dilated(grey - ndimage.median_filter(grey, 9) > PALE, 2)
-        built |= pale & lines_within(longer_than(lines, shape, ON_LAND), land) | land & upright_lines(
-            whole, shape, ON_LAND
-        )
+        built = _closed(edges & (kinds["built"] + kinds["thing"] + kinds["skin"] > 0.5) & ~things)
+        built |= _above(built & (kinds["built"] > 0.5), round(CROWN * side), kinds["sky"] > 0.9)
+        built |= _lines_on(scene.source, ~dilated(kinds["sky"] + kinds["rock"] + kinds["water"] > 0.3, BESIDE * side))
     return built | lines_near(lines, dilated(built | things, NEAR * side), STRAIGHT)
 
 
@@ -79,44 +62,19 @@ def sun_of(scene: Scene, shape: Shape) -> np.ndarray:
     return np.zeros(shape, bool)
 
 
-def rarity_of(source: Source, shape: Shape) -> np.ndarray:
-    """How far each patch is from its nearest elsewhere in the photo, over what is usual (Boiman and Irani, 2007)."""
-    small = np.ascontiguousarray(source.features(shrunk_to(source.shape, UNIQUE_SIDE)))
-    if min(shape_of(small)) < 3 * PATCH:
-        return np.zeros(shape, np.float32)
-    penalty, rng = np.ones(patchmatch.field_shape(small, PATCH), np.float32), np.random.default_rng(0)
-    field, avoided = patchmatch.random_field(shape_of(penalty), penalty, rng), (0, 0, PATCH)
-    patchmatch.improve(field, small, small, penalty, rng, 6, max(penalty.shape), None, avoided, patchmatch.Priors(0))
-    patches = sliding_window_view(small, (PATCH, PATCH), (0, 1))
-    errors = np.sqrt(np.square(patches - patches[field[..., 0], field[..., 1]]).mean((2, 3, 4)))
-    rarity = resized(np.pad(errors, PATCH // 2, "edge") / (np.median(errors) + USUAL), shape)
-    # What is too small for a patch to notice stands out by a colour that the rows around it lack.
-    colours = source.at(shape)[..., : source.colours]
-    for row, pixels in enumerate(colours):
-        near = colours[max(0, row - 6) : row + 7 : 2].reshape(-1, source.colours)
-        gaps = np.partition(cdist(pixels, near), len(near) // 40, 1)[:, len(near) // 40]
-        rarity[row] = np.maximum(rarity[row], gaps / (STRIKING + np.median(gaps)))
-    return rarity
-
-
-def unique_in(scene: Scene, rarity: np.ndarray, least: float = 1.8) -> np.ndarray:
-    """A mask of the parts that have this `rarity`, which patches could only copy or break."""
-    rare, unique = (
-        ndimage.binary_propagation(rarity > least, mask=rarity > EXTENT * least),
-        np.zeros(rarity.shape, bool),
-    )
-    side, large = side_of(shape_of(rare)), ndimage.binary_opening(rare, iterations=2)
-    # An outline is rare in places. Those that are near each other belong to one shape.
-    for box, part in parts_of(dilated(rare & large, JOINED * side) | rare):
-        unique[box] |= hull_of(part & rare[box])
-    kinds = kinds_of(scene, shape_of(rare))
-    return dilated(rare | unique & (kinds is None or kinds["sky"] < 0.9), BESIDE * side)
-
-
 def forgiving_in(scene: Scene, shape: Shape) -> np.ndarray:
     """A mask of the sky and the plants, in which nearly any patch joins any other."""
     kinds = kinds_of(scene, shape)
     return np.ones(shape, bool) if kinds is None else np.maximum(kinds["sky"], kinds["plants"]) > 0.85
+
+
+def _lines_on(source: Source, land: np.ndarray) -> np.ndarray:
+    """Marks the straight lines on the `land` that are paths, being pale, or posts and trunks, being upright."""
+    shape, extent = shape_of(land), np.divide(land.shape[::-1], side_of(shape_of(land)))
+    grey = source.at(shape).mean(2)
+    pale = dilated(grey - ndimage.median_filter(grey, 9) > PALE, 2)
+    paths = pale & lines_within(longer_than(source.lines, shape, ON_LAND), land)
+    return paths | land & upright_lines(joined(source.lines * extent) / extent, shape, ON_LAND)
 
 
 def _closed(built: np.ndarray) -> np.ndarray:

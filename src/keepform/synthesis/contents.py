@@ -1,7 +1,6 @@
 """What synthesis is told about the things and surfaces in its source."""
 
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,13 +24,10 @@ def touching(mask: np.ndarray, sides: ArrayLike = True) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    """Arrays over the source, of any size. By default nothing is known."""
+    """Arrays over the source, of any size."""
 
-    saliency: np.ndarray = field(default_factory=partial(np.zeros, (1, 1), np.float32))  # from 0 to 1
-    surfaces: np.ndarray = field(
-        default_factory=partial(np.zeros, (1, 1, 1), np.float32)
-    )  # like features, like surface
-    things: np.ndarray = field(default_factory=partial(np.zeros, (1, 1), bool))  # a seam should not cross these
+    surfaces: np.ndarray  # like features, like surface
+    things: np.ndarray
     # Masks of things that touch, with a margin, the most important first. Each shows whole, and at most once.
     groups: tuple[np.ndarray, ...] = ()
 

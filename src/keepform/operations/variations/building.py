@@ -17,7 +17,7 @@ from keepform.scene.scene import Scene
 from keepform.structdiff.presets import GOLDEN
 from keepform.synthesis.scenes.carrying import Arrangement
 from keepform.synthesis.scenes.drawing import Brief, Drawing, PinsAt
-from keepform.synthesis.scenes.margins import panorama
+from keepform.synthesis.scenes.panorama import panorama
 from keepform.synthesis.scenes.pyramid import stretched
 from keepform.synthesis.source import side_of
 
@@ -35,25 +35,23 @@ def variation(
     scene: Scene, model: "Model", plan: Plan, aim: float, ancestral: bool, rng: np.random.Generator
 ) -> Outcome:
     """`aim` is where across the subject should stand, from 0 to 1 of the room that it has."""
-    drawing, name = None, scene.photo.name
-    worst = FLAWED_NATURE if plan.layouts and plan.layouts.natural else FLAWED
-    for division in plan.divisions:
-        drawn, verdict = _drawn(scene, model, plan, division, aim, ancestral, rng)
-        if not plan.layouts:
-            picture = scene.photo.with_floats(drawn.pixels(plan.contents.things))
-            return Outcome(picture, doubts=verdict.doubts(division.pyramid.shape))
+    drawings = (_drawn(scene, model, plan, division, aim, ancestral, rng) for division in plan.divisions)
+    if not plan.layouts:
+        drawn, verdict = next(drawings)
+        picture = scene.photo.with_floats(drawn.pixels(plan.contents.things))
+        return Outcome(picture, doubts=verdict.doubts(drawn.pyramid.shape))
+    drawing, worst = None, FLAWED_NATURE if plan.layouts.natural else FLAWED
+    for drawn, verdict in drawings:
         if verdict.worst < worst:
             drawing, worst = drawn, verdict.worst
         if plan.judge.accepts(verdict):
             break
-    assert plan.layouts
     pixels = drawing.pixels(plan.contents.things) if drawing else scene.source.pixels
-    same, change = likeness(scene.source, pixels), 0.0
+    same, change, name = likeness(scene.source, pixels), 0.0, scene.photo.name
     if amount := float(np.interp(same, (NEW, OLD), (0, 1))):
         pixels, change = plan.layouts.apply(pixels, drawing, aim, amount, rng)
-    why = (
-        f"No new drawing of {name} came out clean" if plan.divisions and not drawing else f"Little of {name} is redrawn"
-    )
+    failed = plan.divisions and not drawing
+    why = f"No new drawing of {name} came out clean" if failed else f"Little of {name} can be drawn anew"
     what = "the photo in new proportions" if change > LEAST_CHANGE else "nearly a copy"
     return Outcome(scene.photo.with_floats(pixels), [f"{why}, so this picture is {what}."] * (same > COPY))
 
@@ -85,6 +83,5 @@ def _drawn(
 
     # A taller draft would stack several scenes, with land in the sky. One of the photo's height is stretched instead.
     drafted = scene.draft_shape(shape if wrap[0] else (min(shape[0], scene.shape[0]), shape[1]))
-    return Renderer(pyramid, model, drafted, plan.judge, plan.contents.things, count, ancestral).render(
-        brief, attempts, rng
-    )
+    renderer = Renderer(pyramid, model, drafted, plan.judge, plan.contents.things, count, ancestral)
+    return renderer.render(brief, attempts, rng)

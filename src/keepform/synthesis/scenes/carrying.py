@@ -1,4 +1,4 @@
-"""A shift map of whole pieces: where on the canvas each thing or structure of the photo is carried.
+"""Where on the canvas each thing or structure of the photo is carried.
 
 A piece slides sideways and keeps its height, so that it keeps its ground and its perspective.
 """

@@ -51,9 +51,8 @@ def extrapolated(
     single, held = np.moveaxis(with_margin([photo.at(small), masks], narrow)[1] > 0.3, 2, 0)
     kept, features = np.pad(np.ones(small, bool), narrow), source.features(shape_of(held))
     fragile = (held | _outlines(features, unit)) & ~single & ~kept
-    shown = (
-        dilated(ndimage.binary_propagation(fragile & dilated(kept, 2), mask=fragile), AROUND * unit) & ~single & ~kept
-    )
+    going_on = ndimage.binary_propagation(fragile & dilated(kept, 2), mask=fragile)
+    shown = dilated(going_on, AROUND * unit) & ~single & ~kept
     joint = dilated(kept, JOINT * unit * math.ceil(side_of(source.shape) / LAST_SIDE) / side)
     (top, left), first = (widths - margins)[:, 0].tolist(), FIRST_SIDE * side_of(source.shape) / side
     surfaces = np.pad(resized(surfaces, small), [*narrow, (0, 0)], "symmetric")

@@ -4,11 +4,9 @@ A mirror is the one continuation that meets the photo exactly, but it folds ever
 reflection runs along the lines, so that they leave the photo straight and only then turn back: a cut hill gets a crest.
 """
 
-import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.ndimage import gaussian_filter1d
 
 from keepform.imaging.remapping import remapped
 from keepform.imaging.resampling import blurred, resized, sampled, shape_of
@@ -20,7 +18,6 @@ RUN = 9.0  # how far a line runs on before it turns
 FAINT, STEEP = 0.006, 1.7  # lines with less slope in tone, or with more slant, are simply mirrored
 # Both break the symmetry: the slant given to texture, and how much a margin widens what it shows.
 SKEW, STRETCH = 0.15, 1.45
-VAGUE = 0.14  # of the photo's width
 
 
 def with_margin(layers: list[np.ndarray], widths: ArrayLike) -> list[np.ndarray]:
@@ -31,22 +28,6 @@ def with_margin(layers: list[np.ndarray], widths: ArrayLike) -> list[np.ndarray]
         parts = zip(before, layers, after, strict=True)
         layers = [np.concatenate([left[:, ::-1], layer, right], 1).swapaxes(0, 1) for left, layer, right in parts]
     return [np.ascontiguousarray(layer) for layer in layers]
-
-
-def panorama(photo: np.ndarray, widths: float, rng: np.random.Generator) -> np.ndarray:
-    """A picture of so many `widths` that meets itself: it pans across the photo and back, at changing speeds."""
-    trips = math.ceil(widths / 2.4)
-    lengths = rng.uniform(0.8, 1, trips) * min(0.95, 0.45 * widths / trips)
-    starts = rng.random(trips) * (1 - lengths)
-    turns = np.append(np.c_[starts, starts + lengths], starts[0])
-    times = np.r_[0, np.cumsum(np.abs(np.diff(turns)) * np.tile([1, STRETCH], trips))]
-    phase = np.linspace(0, 1, max(2, round(widths * photo.shape[1])), endpoint=False) + rng.random()
-    phase += 0.25 * np.sin(2 * np.pi * (3 * trips * phase + rng.random())) / (6 * np.pi * trips)
-    columns = np.interp(phase % 1, times / times[-1], turns) * (photo.shape[1] - 1)
-    picture = sampled(photo, np.arange(len(photo)), columns)
-    # On the way back it keeps only the lie of the land, or it would be a mirror image.
-    back = gaussian_filter1d(np.float32(np.roll(columns, -1) < columns), 0.02 * photo.shape[1], mode="wrap")[:, None]
-    return picture + back * (gaussian_filter1d(picture, VAGUE * photo.shape[1], 1, mode="wrap") - picture)
 
 
 def _beyond(layers: list[np.ndarray], width: int, scale: float) -> list[np.ndarray]:
