@@ -10,6 +10,7 @@ from keepform.imaging.resampling import Shape, shape_of
 
 TILE = 2048  # a side of what is read at a time, since OpenCV takes fewer than 32,767 rows and columns
 BLUR = 0.75  # the deviation of a sharp photo's point spread, in pixels
+HALO = 0.012  # how far sharpening may overshoot a pixel's neighbours
 REACH = 5  # of Lanczos's kernel
 
 
@@ -36,4 +37,5 @@ def _sharpened(read: np.ndarray, maps: Sequence[np.ndarray]) -> np.ndarray:
         steps = sum(np.square(np.gradient(at, axis=axis)) for at in maps)
         gain = BLUR**2 / 2 * (1 / np.clip(steps, 0.5, 1) - 1)
         result -= gain[..., None] * np.atleast_3d(cv2.Sobel(read, -1, 2 * axis, 2 - 2 * axis, ksize=1))
-    return result
+    least, most = (np.atleast_3d(extreme(read, np.ones((3, 3)))) for extreme in (cv2.erode, cv2.dilate))
+    return result.clip(least - HALO, most + HALO)

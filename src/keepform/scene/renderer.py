@@ -75,7 +75,7 @@ class Renderer:
         trust = TRUST * brief.keep * (brief.keep < 1)  # what is wholly kept is pinned, or is only a backdrop
         if brief.follow is not None:
             drafts = [np.dstack([resized(draft, shape_of(surfaces)), surfaces]) for draft in drafts]
-            trust = np.full((1, 1), TRUST * brief.follow)
+            trust = np.maximum(trust * (self.pyramid.corner is not None), TRUST * brief.follow)
         pins = earlier.drawing.pins if earlier else None  # things stay where they were put
         drawings = (
             Drawing(self.pyramid, draft, pins if earlier else brief.pins(draft), rng, kept, caution, trust)

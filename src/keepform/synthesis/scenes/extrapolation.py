@@ -22,7 +22,8 @@ from keepform.synthesis.voting.optimiser import Pins
 MARGINS = 0.1, 0.7  # that are reflected above and below, where that turns them upside down, and to the sides
 MEETING, LOOSE = 0.08, 0.2  # how far from the photo a draft keeps the margin, and the share that it keeps further out
 SHORTEST, SYMMETRY = 0.1, 2.5  # of a side's margin; and the cost of showing odd things again, against ending on them
-BROKEN = 30  # likewise of ending within a structure
+ENDING, BROKEN = 0.3, 30  # likewise of ending short of the canvas's edge at all, and within a structure
+FOLLOW = 0.25  # how closely the draft follows the rest. Left free, it would draw the photo's features again
 FADING = 0.25  # how far beyond a margin its last column still guides
 BAND = 0.06  # the rows that say what lies above or below the photo
 UNUSUAL, AROUND = 0.15, 0.025  # a place this far from its row's median features needs the margin, this far around it
@@ -67,7 +68,9 @@ def extrapolated(
         LOOSE * _fading(np.pad(np.ones_like(kept), rest), FADING * unit),
     )
     keep[~np.pad(kept, rest).any(1)] = 1  # the network knows no other rows than the photo's
-    return pyramid, Brief(_continued(backdrop, ~(single | held), rest, unit), keep, lambda _: partial(_pins, shown))
+    return pyramid, Brief(
+        _continued(backdrop, ~(single | held), rest, unit), keep, lambda _: partial(_pins, shown), FOLLOW
+    )
 
 
 def _fading(mask: np.ndarray, reach: np.ndarray | float) -> np.ndarray:
@@ -87,7 +90,7 @@ def _plainest(features: np.ndarray, masks: np.ndarray, widths: np.ndarray) -> np
     odd, ends = (odd - np.quantile(odd, 0.3)).clip(0), []
     for way, width in zip((1, -1), widths, strict=True):
         mirrored = SYMMETRY * (0.05 + odd + single)[::way].cumsum() * reach[0]
-        ending = (odd + BROKEN * held)[::way] * (reach < width)
+        ending = (ENDING + odd + BROKEN * held)[::way] * (reach < width)
         ends.append(reach[np.where(reach < SHORTEST, np.inf, mirrored + ending).argmin()])
     return np.array(ends)
 

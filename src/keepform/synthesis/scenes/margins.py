@@ -4,7 +4,6 @@ A mirror is the one continuation that meets the photo exactly, but it folds ever
 reflection runs along the lines, so that they leave the photo straight and only then turn back: a cut hill gets a crest.
 """
 
-
 import numpy as np
 from numpy.typing import ArrayLike
 
