@@ -235,6 +235,11 @@ def test_small_odd_and_transparent_photos_tile(shape, axes):
     assert 90 <= copy.min() < copy.max() < 160
 
 
+def test_a_strip_that_straightening_narrows_further_still_tiles():
+    strip = data.brick()[:120:2, :32:2].copy()
+    assert keepform.generate(strip, 1, tile="y", size=(150, 31), maps=[strip])[0].pixels.shape == (31, 150)
+
+
 @pytest.mark.parametrize(
     ("flags", "problem"),
     [

@@ -26,7 +26,7 @@ SHORT, PERIODIC = 0.74, 0.3  # a smaller share is tried only for a pattern, whic
 
 def swatch_shape(source: Shape, tile: Shape) -> Shape:
     scale = np.clip(CANVAS_SIDE / side_of(tile), *(np.array(SWATCH_SIDES) / side_of(source)))
-    return scaled(source, min(1, max(scale, 16 / min(*tile, *source))))
+    return scaled(source, max(min(1, scale), 16 / min(*tile, *source)))
 
 
 def best_overlap(swatch: Swatch) -> Shape:
@@ -78,9 +78,11 @@ def collage(swatch: Swatch, tile: Shape, wrap: Wrap, basis: np.ndarray | None, r
     counts = np.ceil(quilt.shape / np.minimum(shares * swatch.shape, quilt.largest - 2)).astype(int)
     cell = quilt.shape / counts
     size = np.minimum(np.ceil(cell * (1 + 2 * OVERLAP)) + 1, quilt.largest).astype(int)
-    for place in itertools.product(*map(range, counts)):
+    staggers = rng.random(counts[0]) * wrap[1]  # like bricks, or a favoured patch would recur in columns
+    for row, column in itertools.product(*map(range, counts)):
+        place = row, column + staggers[row]
         first, last = (np.rint(np.add(place, end) * cell).astype(int) for end in (0, 1))
-        if (quilt.origins[first[0] : last[0], first[1] : last[1]] == EMPTY).any():
+        if (quilt.origins[np.ix_(*quilt.lines(first, last - first))] == EMPTY).any():
             quilt.add((first + last) // 2, size, rng)
     _cover_flaws(quilt, counts.prod().clip(*COVERS), size, rng)
     return quilt

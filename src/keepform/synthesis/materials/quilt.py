@@ -22,7 +22,6 @@ REUSE = 0.06  # the cost of a part that has been used once more than the rest, a
 NEAR_REUSE, NEAR = 0.7, 0.6  # the same for a use within this share of the swatch's size
 OUTLIER, OUTLIER_PIXEL = 8.0, 0.05  # likewise of a patch that is all outliers; and in the cut, of each such pixel
 GROOVE, GROOVE_PIXEL = 24.0, 3.5  # the same two weights, for the error in grooves that run round the tile
-BLOTCH = 0.1  # likewise of a patch whose mean colour is as far from the swatch's as the average patch's is
 JITTER = 0.03  # likewise: the noise that makes seeds differ
 FORCED = 30.0  # more than a pixel's four seams can cost
 
@@ -42,8 +41,6 @@ class Quilt:
         self.largest = np.minimum(self.shape, swatch.shape) - 2 * MARGIN  # of a patch
         self.origins, self.labels = np.full((2, *self.shape), EMPTY, np.int32)
         self.patches: list[Patch] = []
-        colours = swatch.pixels[..., : swatch.colours]
-        self._tints = colours - colours.mean((0, 1))
         # By axis: the grooves of the swatch, and of the canvas, where the first patch on each line settles them.
         self._profiles = [groove_profile(blurred(swatch.pixels.mean(2), 0.8), axis) for axis in (0, 1)]
         self._grooves = [np.full(size, np.nan, np.float32) for size in self.shape]
@@ -76,8 +73,6 @@ class Quilt:
             np.median(errors) + 1e-9
         )
         costs += patch_means(self._repetition(centre, size) + OUTLIER * self.swatch.outliers, size)[*starts.T]
-        tints = np.square(patch_means(self._tints, size)[*starts.T]).reshape(len(starts), -1).sum(1)
-        costs += BLOTCH * tints / (tints.mean() + 1e-4)
         # A shift that is already here would match best, and only rebuild the photo.
         in_use = np.zeros(self.swatch.shape, np.uint8)
         used = (np.divmod(before, self.swatch.shape[1]) - np.indices(before.shape))[:, filled][:, ::7].T

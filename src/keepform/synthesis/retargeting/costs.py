@@ -38,7 +38,7 @@ FADING = 1.05, 8.0  # likewise, by the square of the share that is plain beyond 
 INVENTED_ROOM = 0.6  # more for outpainting a headline's room, which the critic seldom passes
 GROWTH = 3.0  # of the fourth power of the share on outpainted sides, so that most of a picture stays the photo
 RISK, MOST_RISK = 0.6, 1.1
-LOPSIDED = 2.0
+LOPSIDED = 4.0
 BUSY = 1.5  # of the square of the busyness in the room for a headline
 
 
