@@ -54,7 +54,7 @@ def generate(
 ) -> list[Result]:
     """Makes `n` variations of a photo, or of each photo in a folder. Picture k of a seed is the same whatever `n` is.
 
-    `variety` runs from 0, which only rearranges the photo, to 1, which gives its stuff bold new shapes. `full_size`
+    `variety` runs from 0, which only changes the layout, to 1, which gives stuff bold new shapes. `full_size`
     builds the drafts of the `compact` and `paper` presets at the photo's resolution.
     `size` (width, height) changes the canvas without stretching the content. `tile` is True, "x" or "y". A `mask`,
     `points` or a `box` select a subject to keep whole. `text` steers the picture with words: all of it, the mask

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from keepform.structdiff.model import Model
 
 NEW, OLD, COPY = 0.25, 0.5, 0.8  # in `likeness`: a picture needs no warp; needs all of it; has nothing else that is new
-# Past this in the critic's `worst`, the photo itself is warped in place of a drawing. A warp can do more for nature.
-FLAWED, FLAWED_NATURE = 0.3, 0.255
+# Past this in the critic's `worst`, a drawing gives way to a warier one or to none. A warp can do more for nature.
+FLAWED, FLAWED_NATURE = 0.3, 0.26
 FOLLOW = 0.35  # how closely a wide draft follows a panorama of the photo
 LEAST_CHANGE = 0.025  # of the side: how far a warp has to move things among each other to be seen
 
@@ -40,17 +40,16 @@ def variation(
         drawn, verdict = next(drawings)
         picture = scene.photo.with_floats(drawn.pixels(plan.contents.things))
         return Outcome(picture, doubts=verdict.doubts(drawn.pyramid.shape))
-    drawing, worst = None, FLAWED_NATURE if plan.layouts.natural else FLAWED
+    drawing, failed = None, False
     for drawn, verdict in drawings:
-        if verdict.worst < worst:
-            drawing, worst = drawn, verdict.worst
-        if plan.judge.accepts(verdict):
+        if verdict.worst < (FLAWED_NATURE if plan.layouts.natural else FLAWED):
+            drawing = drawn
             break
+        failed = True
     pixels = drawing.pixels(plan.contents.things) if drawing else scene.source.pixels
     same, change, name = likeness(scene.source, pixels), 0.0, scene.photo.name
     if amount := float(np.interp(same, (NEW, OLD), (0, 1))):
         pixels, change = plan.layouts.apply(pixels, drawing, aim, amount, rng)
-    failed = plan.divisions and not drawing
     why = f"No new drawing of {name} came out clean" if failed else f"Little of {name} can be drawn anew"
     what = "the photo in new proportions" if change > LEAST_CHANGE else "nearly a copy"
     return Outcome(scene.photo.with_floats(pixels), [f"{why}, so this picture is {what}."] * (same > COPY))

@@ -15,7 +15,7 @@ class Generate(Recipe):
     index: Index = 0
     size: Annotated[tuple[Side, Side] | None, Flag("Another canvas. The content keeps its size.")] = None
     tile: Annotated[Literal["both", "x", "y"] | None, Flag(name="tile_axis")] = None
-    variety: Annotated[Strength, Flag("From 0 (rearranged) to 1 (bold shapes).")] = 0.5
+    variety: Annotated[Strength, Flag("From 0 (a new layout only) to 1 (bold shapes).")] = 0.5
     full_size: Annotated[bool, Flag("With compact or paper: build at the photo's resolution.")] = False
     keep_light: Annotated[bool, Flag("Leave a tile's uneven light as it is.")] = False
     scale: Annotated[float, Field(ge=0.01, le=8), Flag("The texture's size in a tile: 0.5 halves it.", "S")] = 1.0
