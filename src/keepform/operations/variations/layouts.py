@@ -54,7 +54,6 @@ class Layouts:
         stiffness[rigid] = np.reciprocal(RIGID)
         uncut = (built | unique) & ~touching(built | unique)
         self._maps = np.dstack([stiffness, rigid, uncut, kinds.get("sky", 0 * salient)])
-        # Anything made or worn may bear a mark that the reader missed, so only nature is ever shown reversed.
         natural = {one.label for one in things} <= ANIMALS | {LANDFORM} and kinds["built"].max() < 0.5
         self.natural = natural and subject is None
 
@@ -77,8 +76,7 @@ class Layouts:
             stiffness, np.concatenate([lines, _horizons(sizes[-1])]), things, things + _large_parts(uncut), sky
         )
         warp, change = new_layout(self._mesh, limits, 0.1 + detail_of(sizes[-1]), aim, rng)
-        warped = self._mesh.warped(pixels, amount * warp)
-        return warped[:, ::-1] if self.natural and rng.random() < 0.5 else warped, amount * change
+        return self._mesh.warped(pixels, amount * warp), amount * change
 
 
 def _horizons(pixels: np.ndarray) -> np.ndarray:
