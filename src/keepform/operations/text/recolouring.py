@@ -14,7 +14,7 @@ from keepform.operations.text.scenery import Scenery, ramp
 from keepform.synthesis.source import side_of
 
 SNOW = np.array([0.86, 0.9, 0.97], np.float32)
-LEAVES = (138, 84, 56), (178, 108, 54), (200, 142, 56), (204, 170, 72), (176, 160, 88)  # from shade to light
+LEAVES = (138, 84, 56), (178, 108, 54), (200, 142, 56), (204, 166, 68), (194, 154, 78)  # from shade to light
 LAMP = np.array([0.8, 0.66, 0.5], np.float32)
 DAYLIGHT = np.array(
     [0.12, 0.45]
@@ -65,17 +65,21 @@ class Recolouring:
         """What is green in plants and on the ground, and plainly green in the water that reflects them."""
         scenery, (red, green, blue) = self.scenery, np.split(blurred(self.colours, 0.8), 3, 2)
         growing = np.maximum(scenery.plants, np.maximum(scenery.ground, scenery.water))
-        # Shaded leaves are dull, whereas what is pale between leaves is sky or a fence.
+        # Shaded leaves are dull, whereas what is pale is sky, sand or a fence.
         lead = (green - blue) / (green + 0.03) + self._full(scenery.plants) * (0.55 - 1.3 * blue).clip(-0.2, 0.4)
-        lead -= self._full(0.12 * scenery.water)
-        greenness = ramp(lead, 0.08, 0.24) * ramp(red / (green + 0.03) - self._full(0.1 * scenery.plants), 1.08, 0.95)
-        return greenness * self._outlined(ramp(blurred(growing, 1.5), 0.05, 0.5) * (1 - scenery.made))
+        lead -= self._full(0.12 * scenery.water) + 0.3 * ramp(blue, 0.35, 0.7)
+        greenness = ramp(lead, 0.08, 0.24) * ramp(red / (green + 0.03) - self._full(0.05 * scenery.plants), 1.14, 1.02)
+        within = self._outlined(ramp(blurred(growing, 1.5), 0.05, 0.5) * (1 - scenery.made))
+        # A thing's rough outline takes in some leaves, which would stay as a green fringe.
+        beside = self._full(ramp(blurred(scenery.plants, side_of(self.small) / 40), 0.05, 0.25))
+        return greenness * np.maximum(within, beside * ramp(green - np.maximum(red, blue), 0.01, 0.05))
 
     def _in_autumn(self, light: np.ndarray) -> np.ndarray:
         """Each crown has its own hue, and is lighter in hue where it is lit. Grass takes the last one."""
         grey, side = _grey(light), side_of(self.shape)
-        crowns = air.fractal(self.small, 9, self.rng) * 0.35 + 0.7 * blurred(self.scenery.ground, 2)
-        level = 0.25 * blurred(_relative(grey), side / 500) + self._full(self.scenery.followed(crowns))
+        crowns = 0.6 + blurred(self.scenery.plants, 2) * (0.3 * air.fractal(self.small, 9, self.rng) - 1.05)
+        level = blurred(0.12 * _relative(grey) + 1.4 * np.sqrt(grey), side / 500)
+        level += self._full(self.scenery.followed(crowns))
         hues = np.stack([_linear(hue) / (_linear(hue) @ LUMA) for hue in LEAVES])
         stops = np.linspace(-0.6, 0.65, len(hues))
         hue = np.dstack([np.interp(level[..., 0], stops, channel).astype(np.float32) for channel in hues.T])
