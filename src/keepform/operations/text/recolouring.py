@@ -67,7 +67,7 @@ class Recolouring:
         growing = np.maximum(scenery.plants, np.maximum(scenery.ground, scenery.water))
         # Shaded leaves are dull, whereas what is pale is sky, sand or a fence.
         lead = (green - blue) / (green + 0.03) + self._full(scenery.plants) * (0.55 - 1.3 * blue).clip(-0.2, 0.4)
-        lead -= self._full(0.12 * scenery.water) + 0.3 * ramp(blue, 0.35, 0.7)
+        lead -= self._full(0.12 * scenery.water) + self._full(0.3 * scenery.ground) * ramp(blue, 0.35, 0.7)
         greenness = ramp(lead, 0.08, 0.24) * ramp(red / (green + 0.03) - self._full(0.05 * scenery.plants), 1.14, 1.02)
         within = self._outlined(ramp(blurred(growing, 1.5), 0.05, 0.5) * (1 - scenery.made))
         # A thing's rough outline takes in some leaves, which would stay as a green fringe.
@@ -77,9 +77,8 @@ class Recolouring:
     def _in_autumn(self, light: np.ndarray) -> np.ndarray:
         """Each crown has its own hue, and is lighter in hue where it is lit. Grass takes the last one."""
         grey, side = _grey(light), side_of(self.shape)
-        crowns = 0.6 + blurred(self.scenery.plants, 2) * (0.3 * air.fractal(self.small, 9, self.rng) - 1.05)
-        level = blurred(0.12 * _relative(grey) + 1.4 * np.sqrt(grey), side / 500)
-        level += self._full(self.scenery.followed(crowns))
+        crowns = 0.6 + blurred(self.scenery.plants, 2) * (0.22 * air.fractal(self.small, 9, self.rng) - 1.05)
+        level = self._full(crowns) + blurred(0.12 * _relative(grey) + 1.4 * np.sqrt(grey), side / 500)
         hues = np.stack([_linear(hue) / (_linear(hue) @ LUMA) for hue in LEAVES])
         stops = np.linspace(-0.6, 0.65, len(hues))
         hue = np.dstack([np.interp(level[..., 0], stops, channel).astype(np.float32) for channel in hues.T])

@@ -35,11 +35,6 @@ class Scenery:
     made: np.ndarray  # buildings and things, which no season changes
     distance: np.ndarray  # 0 at the bottom of the picture, and 1 at the horizon
     horizon: float  # as a share of the height
-    lab: np.ndarray
-
-    def followed(self, values: np.ndarray) -> np.ndarray:
-        """A small map, made even within each of the picture's shapes."""
-        return smoothed(values, self.lab, side_of(shape_of(values)) / 25, 3 * EDGE)
 
 
 def ramp(values: np.ndarray, zero: float, one: float) -> np.ndarray:
@@ -87,7 +82,7 @@ def scenery_of(colours: np.ndarray, patches: dict[str, np.ndarray]) -> Scenery:
     horizon = max(0.25, float(np.quantile(rows, 0.99)) / shape[0]) if sky.any() else 0.25
     water, plants, ground, rock = (ramp(kinds[kind], 0.1, 0.7) for kind in ("water", "plants", "ground", "rock"))
     made = ramp(kinds["built"] + kinds["thing"] + kinds["skin"], 0.5, 0.95)
-    return Scenery(sky, water, plants, ground, rock, made, _distance(kinds, small, horizon), horizon, lab)
+    return Scenery(sky, water, plants, ground, rock, made, _distance(kinds, small, horizon), horizon)
 
 
 def _gap_to(sure: np.ndarray, lab: np.ndarray) -> np.ndarray:
