@@ -64,8 +64,10 @@ def test_a_shadow_that_reaches_a_neighbour_is_parted_half_way():
 
 def test_a_glossy_table_is_known_by_the_pattern_that_it_mirrors():
     stripes = np.where((np.minimum(Y, 259 - Y) // 8 % 2)[..., None], (0.9, 0.8, 0.2), (0.2, 0.3, 0.9))
-    photo = drawn((THING, stripes[THING]), (MIRROR, 0.35 + 0.4 * stripes[MIRROR]))
+    photo = drawn((THING, stripes[THING]), (MIRROR, 0.33 + 0.4 * stripes[MIRROR]))
     assert find_traces(photo, 3, THING, NOTHING, LAND)[MIRROR].all()
+    twin = drawn((THING, stripes[THING]), (MIRROR, stripes[MIRROR]))
+    assert not find_traces(twin, 3, THING, NOTHING, LAND)[190].any()
     mat = drawn((THING, stripes[THING]), (MIRROR, (0.6, 0.7, 0.6)))
     assert not find_traces(mat, 3, THING, NOTHING, LAND)[BEYOND].any()
 
@@ -75,6 +77,7 @@ def test_a_figure_that_stood_behind_the_object_is_reported(shift, doubted):
     other = resized_mask(np.roll(THING, shift, (0, 1)) & ~THING, GRID)
     scene = SimpleNamespace(shape=THING.shape, analyst=SimpleNamespace(detected=[Thing("person", other - 0.5)]))
     assert bool(uncovered_figures(scene, THING)) == doubted
+    assert not uncovered_figures(scene, THING, covered=THING)
 
 
 def test_a_basin_is_as_deep_as_its_lowest_way_out():

@@ -86,6 +86,7 @@ def test_a_long_fit_resumes_with_the_preset_that_it_was_begun_with(toy, empty_ca
         keepform.fit(toy.pixels, preset="compact", fit_steps=4, device="cpu", progress=interrupt)
     model, steps = steps_taken(toy.pixels, preset="compact", fit_steps=4, device="cpu")
     assert steps[0] > 0 and model.preset.architecture == earlier.architecture
+    assert steps_taken(toy.pixels, preset="compact", fit_steps=4, device="cpu")[1] == []
 
 
 def test_a_compact_model_starts_from_the_photos_rows_after_it_is_saved(toy, tmp_path):

@@ -19,7 +19,8 @@ SUREST = 5.0  # the most that one pixel's colour can say, in log likelihood
 FAINT = 0.012  # a step between pixels that is an edge where all else is flat
 ROUNDS = (4.0, 1.5), (1.0, 0.7), (0.3, 0.3)  # times the doubt: how far evidence is pooled, and how far a point moves
 WOBBLE = 0.1, 0.55  # times the doubt: what is smoothed away along a clear edge, and along none
-TEMPERATURE = 0.08
+TEMPERATURE = 0.08  # a point moves to the mean of its places, weighted by exp(-cost / this)
+MOST = 40  # contours. The shorter ones of a mesh or a fence stay as the mask has them
 
 
 def signed_distance(inside: np.ndarray) -> np.ndarray:
@@ -43,7 +44,9 @@ def outline_of(image: np.ndarray, mask: np.ndarray, doubt: float) -> np.ndarray:
         one[:, 0] - np.float32(margin) for one in cv2.findContours(padded, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
     ]
     fields = np.dstack([given, odds, prior])
-    return _depth_from([_snake(one, image, fields, doubt) for one in contours], shape_of(mask))
+    contours.sort(key=len, reverse=True)
+    snakes = [_snake(one, image, fields, doubt) for one in contours[:MOST]]
+    return _depth_from(snakes + [one + 0.5 * _normals(one) for one in contours[MOST:]], shape_of(mask))
 
 
 def _snake(points: np.ndarray, image: np.ndarray, fields: np.ndarray, doubt: float) -> np.ndarray:

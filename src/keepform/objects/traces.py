@@ -33,7 +33,7 @@ ROUGH, EVEN = 0.15, 0.15  # in log brightness: rougher ground has basins of its 
 TINT = 0.3  # the most that shade changes the ratio of two colours, in logs
 BLACK = 0.15  # under which a colour shows no hue
 LARGEST = 1.5  # of the object's area
-GLOSSY = 0.6  # of a reflection's contrast: the most that a dry surface beside it may vary
+GLOSSY = 0.6  # the most contrast of a reflection on a dry surface, over its object's, and of that surface over it
 MIRRORED = 0.55  # the cosine between an object's colours and those under it, about the surface's, for a reflection
 
 
@@ -135,7 +135,8 @@ def _reflection(ground: Ground, water: np.ndarray) -> np.ndarray:
     colour = blurred(ground.colour, 1) - ground.colour[beside].mean(0)
     seen, expected = colour[near], np.take_along_axis(colour, above[..., None], 0)[near]
     if not is_water:
-        if colour[beside].std() > GLOSSY * np.sqrt(np.square(seen).mean()):
+        contrast = np.sqrt(np.square(seen).mean())
+        if colour[beside].std() > GLOSSY * contrast or contrast > GLOSSY * np.sqrt(np.square(expected).mean()):
             return np.zeros_like(subject)
         seen, expected = seen - seen.mean(0), expected - expected.mean(0)
     likeness = (seen * expected).sum() / (np.linalg.norm(seen) * np.linalg.norm(expected) + 1e-9)

@@ -46,9 +46,17 @@ class Move(Recipe):
 def move(scene: Scene, recipe: Move, shadow: np.ndarray | None = None, **masks: np.ndarray) -> Outcome:
     objects, shadows = objects_of(recipe, masks), recipe.shadow if shadow is None else shadow
     around = surroundings_of(scene, union(objects)) if recipe.avoid_things else None
-    leaving = [one for one in objects if not one.stays]
-    doubts = uncovered_figures(scene, union(leaving)) if around and leaving else []
+    doubts = uncovered_figures(scene, union(objects), _covered(objects)) if around else []
     return Outcome(rearranged(scene.photo, objects, recipe.seed, shadows, around), doubts=doubts)
+
+
+def _covered(objects: list[EditedObject]) -> np.ndarray:
+    """Where the objects are afterwards."""
+    masks = [one.mask for one in objects if one.stays]
+    for one in objects:
+        size = one.mask.shape[::-1]
+        masks += [cv2.warpAffine(one.mask.astype(np.uint8), warp.matrix, size) > 0 for warp in one.warps]
+    return np.logical_or.reduce(masks)
 
 
 def move_in_layout(scene: Scene, recipe: Move, shadow: np.ndarray | None = None, **masks: np.ndarray) -> Outcome:

@@ -145,8 +145,8 @@ class Segmenter:
             return self._namer.named(word, *self._namer_things)
         # The detector can give one thing two labels, such as car and truck, and only the first is kept with it.
         boxes = [(label, box) for label, box in self._analyst.boxes if label in labels]
-        if boxes and not any(one.label in labels for one in self._analyst.detected):
-            return named_things(boxes, self._sam)
+        if len(boxes) > sum(one.label in labels for one in self._analyst.detected):
+            return [one for one in named_things(boxes, self._sam) if one.label in labels]
         among = self._analyst.detected + (self._analyst.unnamed if labels & {OBJECT, LANDFORM} else [])
         return [one if one.outlined else outline_of(one, self._sam) for one in among if one.label in labels]
 

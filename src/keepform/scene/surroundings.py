@@ -23,14 +23,15 @@ def surroundings_of(scene: Scene, selected: np.ndarray) -> Surroundings:
     return Surroundings(others, scene.analyst.kinds.get("water", np.zeros((1, 1))))
 
 
-def uncovered_figures(scene: Scene, selected: np.ndarray) -> list[Doubt]:
-    """A doubt for each figure that stood partly behind the object, and so lacks a part without it."""
-    own, doubts = resized_mask(selected, GRID, "any"), []
+def uncovered_figures(scene: Scene, selected: np.ndarray, covered: np.ndarray | bool = False) -> list[Doubt]:
+    """A doubt for each figure that stood partly behind the object, and so lacks a part that is not `covered` anew."""
+    own, vacated = (resized_mask(mask, GRID, "any") for mask in (selected, selected > covered))
+    doubts = []
     for one in _bystanders(scene, selected):
         outline = dilated(one.mask, 2) & ~one.mask
-        if one.label in FIGURES and _is_behind(one, own) and own[outline].mean() > HIDDEN:
+        if one.label in FIGURES and _is_behind(one, own) and vacated[outline].mean() > HIDDEN:
             rows, columns = bounds(resized_mask(one.mask, scene.shape, "any"))
-            text = f"The object hid part of a {one.label}, which cannot be restored. Remove both, or neither."
+            text = f"The object hid part of another figure ({one.label}), which cannot be restored. Check it there."
             doubts.append(Doubt(text, (columns.start, rows.start, columns.stop, rows.stop)))
     return doubts
 

@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -52,18 +52,18 @@ def fitted(
     `plate` makes the photo without the subject, from which a new one learns what lies behind it.
     """
     mask_digest = None if subject is None else mask_picture(subject).digest
-    cache = ModelCache()
-    preset = _as_begun(cache, (photo.digest, mask_digest, preset))
     identity = [RECIPE_VERSION, photo.digest, asdict(preset), base and base.digest, mask_digest]
-    key = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
+    cache, key = ModelCache(), hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
     with cache.holding(key, lambda: progress(Step(f"Waiting for another fit of {photo.name}", 0, 1))) as fault:
         _take_over(cache, key, (photo.digest, mask_digest, preset))
         with contextlib.suppress(InputError):  # absent or damaged
             model = Model.load(cache.path(key), device)
-            if (model.photo_digest, model.mask_digest, model.preset) == (photo.digest, mask_digest, preset):
+            if (model.photo_digest, model.mask_digest, model.preset.name) == (photo.digest, mask_digest, preset.name):
                 with contextlib.suppress(OSError):  # read-only
                     cache.path(key).touch()
                 return replace(model, photo_name=photo.name)
+        if begun := _fit_in(cache.path(key, finished=False)):
+            preset = begun[2]
         shape = preset.draft_shape(source.shape)
         costs.check_network(preset, shape, device, training=True)
         image = as_tensor(source.features(shape) if preset.detail else lanczos(source.pixels, shape), device)
@@ -81,33 +81,28 @@ def fitted(
         return saver.finish()
 
 
-def _stored_fits(cache: ModelCache, finished: bool) -> Iterator[tuple[Path, Fit]]:
-    for entry in cache.entries():
-        if (".unfinished" not in entry.path.name) == finished:
-            with contextlib.suppress(OSError, SafetensorError, KeyError, TypeError, ValueError):  # no fit
-                with safe_open(entry.path, "np") as file:
-                    header = json.loads(file.metadata()[storage.KEY])
-                preset = TypeAdapter(Preset).validate_python(header["preset"])
-                yield entry.path, (header["photo"]["sha256"], header["mask"], preset)
-
-
-def _as_begun(cache: ModelCache, wanted: Fit) -> Preset:
-    """The preset as it was when a long fit of it was interrupted, if another release has changed it since."""
-    for _, (photo, mask, preset) in _stored_fits(cache, finished=False) if wanted[2].slow else ():
-        if (photo, mask, preset.name, preset.steps) == (*wanted[:2], wanted[2].name, wanted[2].steps):
-            return preset
-    return wanted[2]
+def _fit_in(path: Path) -> Fit | None:
+    with contextlib.suppress(OSError, SafetensorError, KeyError, TypeError, ValueError), safe_open(path, "np") as file:
+        header = json.loads(file.metadata()[storage.KEY])
+        return header["photo"]["sha256"], header["mask"], TypeAdapter(Preset).validate_python(header["preset"])
+    return None
 
 
 def _take_over(cache: ModelCache, key: str, wanted: Fit) -> None:
-    """Renames an unfinished or long fit of this photo, mask and preset that another release kept under another key."""
+    """Renames an unfinished or long fit of this photo, mask and preset that another release kept under another key.
+
+    An unfinished one is taken even if its preset has changed since, and goes on as it was begun.
+    """
     if any(os.path.isfile(cache.path(key, finished)) for finished in (True, False)):
         return
-    for finished in (False, True)[: 1 + wanted[2].slow]:
-        for path, fit in _stored_fits(cache, finished):
-            if fit == wanted:
-                with contextlib.suppress(OSError):  # read-only
-                    path.rename(cache.path(key, finished))
+    preset = wanted[2]
+    for entry in cache.entries():
+        finished = ".unfinished" not in entry.path.name
+        if (finished and not preset.slow) or not (fit := _fit_in(entry.path)) or fit[:2] != wanted[:2]:
+            continue
+        if fit[2] == preset or (not finished and (fit[2].name, fit[2].steps) == (preset.name, preset.steps)):
+            with contextlib.suppress(OSError):  # read-only
+                entry.path.rename(cache.path(key, finished))
 
 
 class _Saver:

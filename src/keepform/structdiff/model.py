@@ -24,8 +24,6 @@ from keepform.structdiff.presets import Preset
 from keepform.structdiff.training import new_network, sigmas_of
 from keepform.synthesis.source import texture_of
 
-UNDERSTATED = 0.95  # told of less noise than there is, a network keeps more of it as texture
-
 
 def as_tensor(image: np.ndarray, device: torch.device) -> Tensor:
     """From H x W x C in [0, 1] to the network's C x H x W in [-1, 1]."""
@@ -115,7 +113,7 @@ class Model:
 
     def _in_windows(self, noisy: Tensor, sigma: float, position: Tensor, crop: list[int], mixed: bool) -> Tensor:
         """A network that has seen only small crops leans on their borders, and far from any it draws streaks."""
-        stride, level = self.preset.architecture.stride, noisy.new_full((len(noisy),), UNDERSTATED * sigma)
+        stride, level = self.preset.architecture.stride, noisy.new_full((len(noisy),), sigma)
 
         def denoise(window: tuple[slice, slice]) -> Tensor:
             cells = tuple(slice(span.start // stride, span.stop // stride) for span in window)
