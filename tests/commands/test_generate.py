@@ -47,9 +47,10 @@ def test_another_canvas_does_not_stretch_the_subject(toy, size):
 
 @pytest.mark.parametrize(("tile", "axes"), [(True, (0, 1)), ("x", (1,))])
 def test_tiles_meet_themselves(tile, axes):
-    pixels = keepform.generate(data.gravel()[:150, :150], 1, tile=tile, fit_steps=30)[0].pixels.astype(float)
+    # In one picture, a stone's own edge can lie along the join.
+    pictures = np.float32([x.pixels for x in keepform.generate(data.gravel()[:150, :150], 3, tile=tile, fit_steps=30)])
     for axis in (0, 1):
-        steps = np.abs(pixels - np.roll(pixels, 1, axis)).mean(1 - axis)
+        steps = np.abs(pictures - np.roll(pictures, 1, 1 + axis)).mean((0, 2 - axis))
         assert (steps[0] < 1.5 * steps[1:].mean()) == (axis in axes)
 
 
