@@ -4,7 +4,6 @@
 """
 
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -34,11 +33,6 @@ def kind_shares(features: np.ndarray) -> dict[str, np.ndarray]:
     probe = load_file(WEIGHTS)
     logits = np.dstack([cv2.medianBlur(plane, 3) for plane in np.moveaxis(features @ probe["weights"], 2, 0)])
     return dict(zip(KINDS, np.moveaxis(softmax(logits + probe["biases"], 2), 2, 0), strict=True))
-
-
-def shares_from(analyst: Any) -> dict[str, np.ndarray]:
-    """As `kind_shares`, of the analyst's photo. Empty if the analysis is off or has another encoder."""
-    return analyst.kinds
 
 
 def skin_in(rgb: np.ndarray, shares: dict[str, np.ndarray]) -> np.ndarray:
