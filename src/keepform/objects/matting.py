@@ -45,7 +45,7 @@ def cut_out(pixels: Floats, mask: np.ndarray, choke: float = 0) -> Cutout:
     """Near the outline, each pixel is a mix of the nearby object and the nearby background.
 
     Where their colours are far apart the mix is measured, which finds fur. Elsewhere a smooth edge is drawn.
-    `choke` is the share of that edge's blur by which it is drawn further in, and from both its sides sharper.
+    `choke` is the share of that edge's blur by which it is drawn further in, and sharper, and without faint fur.
     """
     doubt = doubt_of(mask)
     window = bounds(mask, round((REACH + FUR + 2) * doubt))
@@ -64,7 +64,8 @@ def cut_out(pixels: Floats, mask: np.ndarray, choke: float = 0) -> Cutout:
     points, colour, depth = Points(band), image[band], depth[band]
     fur, blur = points.read(softness(mixture, small, outline, doubt * scale)).T / scale
     share, trust = mixture.share(colour, depth, points)
-    depth, edge = depth - choke * (1 + blur), np.clip((1 - 2 * choke) * blur, max(1.6, doubt / 5), 2 * doubt)
+    depth, edge = depth - choke * (1 + blur), np.clip((1 - 4 * choke) * blur, max(1.6, doubt / 5), 2 * doubt)
+    fur = np.maximum(fur - 4 * choke, 0)  # a trace of it is as often JPEG's bleeding of a strong colour
     outwards = np.minimum(edge / 2 + SPREAD * fur, FUR * doubt)
     drawn = np.clip(0.5 + depth / (edge + 2 * fur), 0, 1)
     # Within the outline a shaded rim must not turn see-through, and beyond it specks must not appear.

@@ -50,21 +50,22 @@ def rearranged(
         shadows, traces = list[tuple[EditedObject, Shadow]](), []
         for one in objects:
             found, unlit = _shadows_of(photo, one, objects, shadow)
+            if shadow is True and around and not one.stays:
+                # Lifting leaves a ghost of a hard shadow's edge, so with the models all of it is filled.
+                unlit = find_traces(source, colours, one.mask, around.others | selected & ~one.mask, around.water)
+                unlit |= np.any([np.zeros_like(hole), *(each.covered(shape_of(hole)) for each in found)], 0)
+                found, traces = [], traces + [(one, unlit & ~one.mask)] * bool(one.warps)
             shadows += [(one, each) for each in found]
             if not one.stays:
+                hole |= with_rim(source, one.mask, always=bool(around)) | unlit
                 for each in found:
                     each.lift(picture, colours)
-                if shadow is True and around:
-                    unlit = find_traces(picture, colours, one.mask, around.others | selected & ~one.mask, around.water)
-                    traces += [(one, unlit & ~one.mask)] * bool(one.warps)
-                hole |= with_rim(source, one.mask, always=bool(around)) | unlit
-        before = FloatView(picture.pixels.copy()) if traces else source
         if hole.any():
             barred = selected | around.others if around else selected
             crowded = np.mean(hole | barred) > 1 - 3 * LEAST_BACKGROUND
             fill(picture, colours, hole, selected if crowded else barred, seed, wrap)
     for one, region in traces:
-        shadows += [(one, each) for each in shadows_under(before, picture, colours, region, one.mask)]
+        shadows += [(one, each) for each in shadows_under(source, picture, colours, region, one.mask)]
     for one, thrown in shadows:
         for warp in filter(_is_upright, one.warps):
             thrown.cast(picture, colours, warp)

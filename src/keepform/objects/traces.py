@@ -59,7 +59,9 @@ def _shade(ground: Ground, rivals: np.ndarray, stands: bool) -> np.ndarray:
     away, found = distance_to(ground.subject), np.zeros_like(rivals)
     light = mean_over(ground.colour.mean(2, keepdims=True), ground.visible, 1.2 * ground.smoothing)
     light = log_of(push_pull(light, ground.visible))[..., 0]
-    depth = basin_depths(np.where(away <= 1, light.max(), light)) * ground.visible
+    frame = np.pad(np.zeros(np.subtract(away.shape, 2).clip(0), bool), 1, constant_values=True)
+    cut = frame & dilated(frame & ground.subject, HALO * ground.size)  # there a shadow leaves with its object
+    depth = basin_depths(np.where((away <= 1) | cut, light.max(), light)) * (ground.visible & ~cut)
     beyond = ground.near & (away > 0.1 * ground.size)
     least = FAINT + (np.quantile(depth[beyond], 0.6) if beyond.any() else 0)
     stands &= ground.same_surface[ground.near].mean() > OPEN_GROUND and ground.roughness < ROUGH
@@ -83,7 +85,7 @@ def _with_slopes(ground: Ground, basin: np.ndarray, depth: np.ndarray, least: fl
 
 
 def _lies(ground: Ground, basin: np.ndarray, depth: np.ndarray) -> bool:
-    """Whether the basin starts at the feet, stays low, and has the ground's hue."""
+    """Whether the basin starts at the feet, stays low, and has in part the ground's hue: its far end may not."""
     weights, rise = depth[basin] / depth[basin].sum(), ground.rise[np.nonzero(basin)[0], 0]
     reach = ground.from_feet[basin] / ground.height
     touches = ground.from_feet[basin].min() <= TOUCHING + ground.smoothing
@@ -92,7 +94,7 @@ def _lies(ground: Ground, basin: np.ndarray, depth: np.ndarray) -> bool:
         depth[basin][reach <= ANKLES].max(initial=0) > DARK
         and (touches or is_long)  # or else it is a pebble, or a thing in front
         and weights @ rise < LOW
-        and weights @ (ground.same_surface | (ground.colour.max(2) < BLACK))[basin] > 0.5
+        and weights @ (ground.same_surface | (ground.colour.max(2) < BLACK))[basin] > 1 / 3
         and basin.sum() < LARGEST * ground.subject.sum()
     )
 

@@ -42,7 +42,9 @@ def fuse(front: np.ndarray, rgb: np.ndarray, sam: EmbeddedImage, features: Calla
     solid, foreign = (resized(logits, shape) for logits in _pieces(resized(front, GRID), sam))
     if not (agreed := (front > 0.5) & (solid > 0)).any():
         return Foreground(front, unsure | (front > 0.5))
-    given, front = front, expit(logit(front.clip(0.004, 0.996)) + SWAY * np.tanh(solid / 3))
+    # SAM's silence tells against a pixel only as far as its pieces cover the subject.
+    sway = SWAY * np.tanh(solid / 3) * np.where(solid > 0, 1, (agreed.sum() / (front > 0.5).sum()) ** 2)
+    given, front = front, expit(logit(front.clip(0.004, 0.996)) + sway.astype(np.float32))
     thin, sure = max(1.5, THIN * side_of(shape)), front > 0.5
     missed, count = _disputed_parts((solid > 0) & (given <= 0.5), ndimage.binary_fill_holes(given > 0.5), thin)
     extra, more = _disputed_parts(sure & (solid <= 0), ~ndimage.binary_propagation(agreed, mask=sure), thin)
@@ -56,7 +58,8 @@ def fuse(front: np.ndarray, rgb: np.ndarray, sam: EmbeddedImage, features: Calla
     added, dropped = dilated((verdict > 0) & (missed > 0), thin), (verdict < 0) & (extra > 0)
     chances = np.where(added, np.maximum(front, 1 / (1 + np.exp(-2 * solid.clip(-8, 8)))), front)
     chances[dilated(dropped, 2) & (solid <= 0)] = 0
-    chances[(chances > 0.5) & ~ndimage.binary_propagation(agreed | (verdict > 0), mask=dilated(chances > 0.5, 1))] = 0
+    backed = agreed | (verdict > 0) & (extra > 0)  # what only SAM sees has to touch that
+    chances[(chances > 0.5) & ~ndimage.binary_propagation(backed, mask=dilated(chances > 0.5, 1))] = 0
     return Foreground(_without_strays(chances, given), (parts > 0) | unsure)
 
 
@@ -68,6 +71,9 @@ def _without_strays(chances: np.ndarray, front: np.ndarray) -> np.ndarray:
         parts, _ = ndimage.label(side * (chances - 0.5) > 0, np.ones((3, 3)))
         sizes = np.bincount(parts.ravel())
         stray = (sizes < share * least) & (np.bincount(parts[certain], minlength=len(sizes)) < 0.3 * sizes)
+        if side > 0:  # a lesser thing that the frame cuts is a neighbour
+            cut = np.concatenate([parts[[0, -1]].ravel(), parts[:, [0, -1]].ravel()])
+            stray[cut] |= sizes[cut] < sizes[1:].max(initial=0) / 2
         chances = np.where(stray[parts] & (parts > 0), 1 - chances, chances)
     return chances * dilated(chances > 0.5, 2)  # or enlarging would lift specks over a half
 
