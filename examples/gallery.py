@@ -34,7 +34,7 @@ FIGURES = {
     "reshape": (["coffee.png", "outline.png"], "reshape coffee.png --mask cup-mask.png --to outline.png"),
     "outpaint": (["mountains.jpg"], "outpaint mountains.jpg --aspect 21:9"),
     "reframe": (["rocket.png"], "reframe rocket.png --aspect 1:1 --aspect 21:9 --aspect 9:16 --mask rocket-mask.png"),
-    "paint": (["rocket.png", "sketch.png"], "paint rocket.png sketch.png"),
+    "paint": (["mountains.jpg", "sketch.png"], "paint mountains.jpg sketch.png"),
     "harmonize": (["composite.png"], "harmonize composite.png --mask cup-mask.png"),
     "stylize": (["grass.png", "cat.png"], "stylize grass.png cat.png"),
     "place": (
@@ -65,10 +65,10 @@ def draw_inputs() -> None:
     _, tin, _, garbled = runpy.run_path(str(ROOT / "benchmarks/products.py"))["drawn_case"](17)
     for name, pixels in (("tin", tin), ("garbled", garbled)):
         Image.fromarray(pixels).save(f"{name}.png")
-    sketch = Image.new("RGB", (640, 427), "#344668")
-    for x, top in ((180, 130), (440, 200)):
-        ImageDraw.Draw(sketch).rectangle((x - 9, top, x + 9, 405), "#b9b2a4")
-    ImageDraw.Draw(sketch).rectangle((0, 400, 640, 427), "#5a4630")
+    sketch = Image.new("RGB", (1024, 768), "#5c86bd")
+    peaks = [(0, 330), (220, 120), (450, 300), (700, 200), (1024, 380), (1024, 768), (0, 768)]
+    ImageDraw.Draw(sketch).polygon(peaks, "#85848c")
+    ImageDraw.Draw(sketch).polygon([(0, 520), (1024, 470), (1024, 768), (0, 768)], "#57512e")
     sketch.save("sketch.png")
 
 

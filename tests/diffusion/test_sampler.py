@@ -74,6 +74,14 @@ def test_a_reference_sets_low_frequencies_and_leaves_high_ones():
     assert (result - ramp).std() > 0.3
 
 
+def test_a_firm_reference_outlasts_a_denoiser_that_always_recalls_one_picture():
+    results = [
+        last(lambda noisy, sigma: START, START, SIGMAS[::30], guides=[FollowLowFrequencies(START + 0.5, 4, firm=firm)])
+        for firm in (True, False)
+    ]
+    assert [one.mean().item() for one in results] == pytest.approx([0.5, 0], abs=1e-4)
+
+
 def test_momentum_keeps_a_score_from_being_undone():
     """Against a denoiser that always answers 0, the estimate settles at step / pull, inside the region only."""
     region = (torch.arange(96) < 40).float().expand_as(START)

@@ -23,11 +23,15 @@ class FollowLowFrequencies(Guide):
     reference: Tensor
     factor: float = 4
     until: float = 0  # the levels below this go unguided
+    firm: bool = False  # the estimate follows too, or a network that knows its photo by heart would redraw that
 
     def edit_noisy(self, noisy: Tensor, sigma: float, rng: np.random.Generator) -> Tensor:
         if sigma < self.until:
             return noisy
         return noisy + low_pass(self.reference + sigma * noise_like(noisy, rng) - noisy, self.factor)
+
+    def edit_clean(self, clean: Tensor, sigma: float, rng: np.random.Generator) -> Tensor:
+        return clean + low_pass(self.reference - clean, self.factor) if self.firm else clean
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,7 @@ class ClimbScore(Guide):
     step: float  # root mean square of each step, inside the region
     pull: float
     until: float = 0  # the levels below this go unguided
+    firm: bool = False  # the estimate follows too, or a network that knows its photo by heart would redraw that
     last: Tensor | None = None
 
     def edit_clean(self, clean: Tensor, sigma: float, rng: np.random.Generator) -> Tensor:

@@ -47,7 +47,7 @@ def rearranged(
     picture, hole = FloatView(source.pixels.copy()), np.zeros(shape_of(photo.pixels), bool)
     with ThreadPoolExecutor(1) as aside:
         cutouts = [(one, aside.submit(cut_out, source, one.mask)) for one in objects if one.warps]
-        shadows, traces = list[tuple[EditedObject, Shadow]](), []
+        shadows, traces = list[tuple[EditedObject, Shadow]](), list[tuple[EditedObject, np.ndarray]]()
         for one in objects:
             found, unlit = _shadows_of(photo, one, objects, shadow)
             if shadow is True and around and not one.stays:

@@ -56,7 +56,8 @@ def harmonize(scene: Scene, recipe: Harmonize, mask: np.ndarray, composite: Pict
         painted, report = _judge_medium(scene, source, around)
     weight = np.clip(1 - distance_to(mask) / _edge(shape_of(mask)), 0, 1)
     if not scene.preset.detail:  # the paper's way: the scene's network redraws the object (Eq. 3)
-        drawn = from_sketch(scene, composite.like(scene.photo).floats(), 1 - recipe.strength / 3, rng).picture
+        sketch = composite.like(scene.photo).floats()
+        drawn = from_sketch(scene, sketch, 1 - recipe.strength / 3, rng, firm=True).picture
         matched = resized(drawn.like(opaque).floats(), shape_of(mask), cv2.INTER_CUBIC)
     elif painted:
         canvas = source if around.all() else Source(solid(np.dstack([source.pixels, around])), source.colours)

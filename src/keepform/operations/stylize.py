@@ -59,7 +59,7 @@ def _in_channels(scene: Scene, content: Picture) -> np.ndarray:
 def _drawn(scene: Scene, recipe: Stylize, content: Picture) -> Outcome:
     """The paper's way: the style's network draws under the content's low frequencies (Eq. 3)."""
     sketch, rng = recoloured(_in_channels(scene, content), scene.source.pixels), np.random.default_rng(recipe.seed)
-    picture = from_sketch(scene, sketch, 1 - recipe.strength / 3, rng).picture
+    picture = from_sketch(scene, sketch, 1 - recipe.strength / 3, rng, firm=True).picture
     return Outcome(replace(picture, metadata=picture.metadata.crediting(content.metadata)))
 
 

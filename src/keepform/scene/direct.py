@@ -47,9 +47,14 @@ def continued(scene: Scene, canvas: Shape, corner: Shape, seed: int) -> Outcome:
     return Outcome(scene.photo.with_floats(own_pixels(scene, drafts)))
 
 
-def from_sketch(scene: Scene, sketch: np.ndarray, strength: float, rng: np.random.Generator) -> Outcome:
-    """Eq. 3, on a canvas of the sketch's proportions. More `strength` keeps finer parts of the sketch."""
+def from_sketch(
+    scene: Scene, sketch: np.ndarray, strength: float, rng: np.random.Generator, firm: bool = False
+) -> Outcome:
+    """Eq. 3, on a canvas of the sketch's proportions. More `strength` keeps finer parts of the sketch.
+
+    If `firm`, it is a picture whose content has to last, and no rough painting.
+    """
     shape = scene.draft_shape(scaled(shape_of(sketch), side_of(scene.shape) / side_of(shape_of(sketch))))
     scene.drafter.check(shape)
-    drafts = scene.drafter.following(sketch, shape, rng, factor=32 * 8**-strength)
+    drafts = scene.drafter.following(sketch, shape, rng, (16 if firm else 32) * 8**-strength, firm)
     return Outcome(scene.photo.with_floats(own_pixels(scene, drafts)))

@@ -90,12 +90,17 @@ class Drafter:
         finally:
             torch.set_num_threads(before)
 
-    def following(self, sketch: np.ndarray, shape: Shape, rng: np.random.Generator, factor: float) -> np.ndarray:
+    def following(
+        self, sketch: np.ndarray, shape: Shape, rng: np.random.Generator, factor: float, firm: bool
+    ) -> np.ndarray:
         """One draft of `shape` that shares the sketch's frequencies below 1 / `factor` (Eq. 3)."""
         model, small = self.model(), resized(sketch, shape)
         with self.threads():
             return model.draft(
-                shape, rng, guides=[model.following(small, factor, FREE_SIGMA)], start=model.tensor(small)
+                shape,
+                rng,
+                guides=[model.following(small, factor, 0 if firm else FREE_SIGMA, firm)],
+                start=model.tensor(small),
             )
 
     def continuing(

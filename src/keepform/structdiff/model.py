@@ -58,9 +58,9 @@ class Model:
         """Eq. 4: a draft keeps this `share`, from 0 to 1, of each pixel of the `features`."""
         return KeepRegion(self.tensor(features), (self.tensor(share[..., None]) + 1) / 2)
 
-    def following(self, features: np.ndarray, factor: float, until: float = 0) -> Guide:
+    def following(self, features: np.ndarray, factor: float, until: float = 0, firm: bool = False) -> Guide:
         """Eq. 3: a draft shares the frequencies of the `features` below 1 / `factor`, down to the noise `until`."""
-        return FollowLowFrequencies(self.tensor(features), factor, until)
+        return FollowLowFrequencies(self.tensor(features), factor, until, firm)
 
     def draft(
         self,
@@ -87,7 +87,9 @@ class Model:
         def denoiser(noisy: Tensor, sigma: float) -> Tensor:
             if self.preset.heights and self.crop and position is not None and not any(wrap):
                 return self._in_windows(noisy, sigma, position, self.crop, mixed).clamp(-1, 1)
-            return self.network(noisy, noisy.new_full((count,), sigma), position, wrap, mixed).clamp(-1, 1)
+            return self.network(
+                noisy, noisy.new_full((count,), sigma), position, wrap, mixed, self.preset.heights
+            ).clamp(-1, 1)
 
         clean = (self._prior(shape, rng, count) if start is None else start).expand(count, -1, *shape)
         sigmas = sigmas_of(self.preset)
@@ -117,7 +119,7 @@ class Model:
 
         def denoise(window: tuple[slice, slice]) -> Tensor:
             cells = tuple(slice(span.start // stride, span.stop // stride) for span in window)
-            return self.network(noisy[..., *window], level, position[cells], mixed=mixed)
+            return self.network(noisy[..., *window], level, position[cells], mixed=mixed, calm=True)
 
         return in_windows(denoise, noisy, crop, stride)
 

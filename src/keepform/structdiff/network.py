@@ -81,12 +81,13 @@ class Block(nn.Module):
         return x + self.project(F.silu(self.expand(h, wrap)), wrap)
 
 
-def _gated(estimate: Tensor, noisy: Tensor, sigma: Tensor, gates: Tensor) -> Tensor:
+def _gated(estimate: Tensor, noisy: Tensor, sigma: Tensor, gates: Tensor, calm: bool) -> Tensor:
     """EDM's skip (Karras et al., 2022), as a Wiener filter whose share the network sets for each pixel.
 
     With a fixed share, a small network spends most of its fit learning to cancel the noise in smooth places.
+    If `calm`, no gate opens past its usual share: where a network recalls nothing, it would leave speckles.
     """
-    residual = noisy - estimate
+    residual, gates = noisy - estimate, gates.clamp(max=0) if calm else gates
     brightness = residual.mean(1, keepdim=True)
     for part, gate, usual in zip((brightness, residual - brightness), gates.split(1, 1), SIGMA_RESIDUALS, strict=True):
         deviation = usual * (GATE_RANGE * F.softsign(gate / GATE_RANGE)).exp()  # bounded, or a gate could stick open
@@ -130,7 +131,13 @@ class Network(nn.Module):
         return waves.sum(0) / stride**2
 
     def forward(
-        self, noisy: Tensor, sigma: Tensor, position: Tensor | None = None, wrap: Wrap = NO_WRAP, mixed: bool = False
+        self,
+        noisy: Tensor,
+        sigma: Tensor,
+        position: Tensor | None = None,
+        wrap: Wrap = NO_WRAP,
+        mixed: bool = False,
+        calm: bool = False,
     ) -> Tensor:
         """`sigma` holds one level a sample. Without `position`, the network arranges the picture itself.
 
@@ -149,7 +156,7 @@ class Network(nn.Module):
                 x = block(x, time, position, wrap)
         output = self._write(x, wrap)
         estimate = self.mean + SIGMA_DATA * output[:, : len(self.mean)]
-        return _gated(estimate, noisy, sigma, output[:, len(self.mean) :]) if self.architecture.skip else estimate
+        return _gated(estimate, noisy, sigma, output[:, len(self.mean) :], calm) if self.architecture.skip else estimate
 
     def _read(self, image: Tensor, wrap: Wrap) -> Tensor:
         stride = self.architecture.stride
