@@ -95,7 +95,8 @@ class Renderer:
             return np.broadcast_to(known, (self.drafts, *known.shape))
         guides, wrap = [self.model.keeping(known, keep)] if keep.any() else [], self.pyramid.wrap
         if follow is not None:
-            guides.insert(0, self.model.following(known, FOLLOWED ** (1.4 - follow)))
+            firm = bool(self.pyramid.stages[-1].sketched)  # paint must show, however unlikely the network finds it
+            guides.insert(0, self.model.following(known, FOLLOWED ** (1.4 - follow), firm=firm))
         return self.model.draft(shape_of(keep), rng, self.drafts, guides=guides, wrap=wrap, ancestral=self.ancestral)
 
 

@@ -1,1 +1,1 @@
-"""New pixels from the photo's own: PatchMatch, patch voting and shift-map editing. No torch here."""
+"""New pixels from the photo's own: PatchMatch, patch voting, graph cuts and warps. No torch here."""
