@@ -13,7 +13,7 @@ RIM_EDGE = 1.3  # an outline runs along an edge if the slope across it is this m
 
 
 def with_rim(pixels: Floats, mask: np.ndarray, always: bool = False) -> np.ndarray:
-    """The mask, a little wider: `always`, or where an edge runs just outside it, such as blur, fur or a halo."""
+    """The mask, wider where an edge runs just outside it, such as blur, fur or a halo. If `always`, a little anyway."""
     whole, doubt = mask.copy(), 1.5 * DOUBT * side_of(shape_of(mask))
     for box, part in parts_of(mask):
         widest = round(max(2, min(doubt, thickness_of(part) / 5)))
@@ -31,5 +31,5 @@ def with_rim(pixels: Floats, mask: np.ndarray, always: bool = False) -> np.ndarr
             counts = np.maximum(np.bincount(rings)[1 : widest + 1], 1)
             chance = 2 * slopes[outer].std() / np.sqrt(counts) + 0.5 / 255
             edged = np.bincount(rings, slopes)[1 : widest + 1] / counts > RIM_EDGE * slopes[outer].mean() + chance
-            whole[window] |= (away <= widest) & (always or edged.any())
+            whole[window] |= away <= (widest if edged.any() else always * max(2, widest / 3))
     return whole
