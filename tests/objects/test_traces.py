@@ -62,6 +62,12 @@ def test_a_shadow_that_reaches_a_neighbour_is_parted_half_way():
     assert found[127, 116:145].all() and not found[:, 160:].any()
 
 
+def test_the_shadow_under_a_thing_that_the_frame_cuts_is_found():
+    car, under = (X > 250) & (abs(Y - 100) < 30), (X > 260) & (Y >= 130) & (Y < 140)
+    photo = drawn((THING, 0.55), (car, (0.8, 0.1, 0.1)), (under, 0.1))
+    assert find_traces(photo, 3, car, NOTHING, LAND)[under].all()
+
+
 def test_a_glossy_table_is_known_by_the_pattern_that_it_mirrors():
     stripes = np.where((np.minimum(Y, 259 - Y) // 8 % 2)[..., None], (0.9, 0.8, 0.2), (0.2, 0.3, 0.9))
     photo = drawn((THING, stripes[THING]), (MIRROR, 0.33 + 0.4 * stripes[MIRROR]))

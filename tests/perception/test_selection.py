@@ -24,7 +24,7 @@ from keepform.perception.candidates import iou
 from keepform.perception.foreground import foreground_chances
 from keepform.perception.segmentation import Segmenter
 from keepform.perception.selection.completion import complete
-from keepform.perception.selection.fusion import fuse
+from keepform.perception.selection.fusion import _without_strays, fuse
 from keepform.perception.selection.wires import find_wires
 
 WITHOUT_FOREGROUND = {role: name for role, name in DEFAULTS.items() if role != "foreground"}
@@ -81,6 +81,13 @@ def test_sam_makes_a_thing_solid_and_a_stray_blob_goes(coffee):
     found = fuse(front, np.float32(data.coffee() / 255), coffee.sam, lambda: coffee.features)
     assert (found.chances[gap] > 0.5).all() and not (found.chances[stray] > 0.5).any()
     assert found.disputed[gap].all() and not (found.chances[streak & (x < 70)] > 0.5).any()
+
+
+def test_a_lesser_thing_that_the_frame_cuts_is_no_part_of_the_subject():
+    front = np.zeros((200, 300), np.float32)
+    front[50:150, 120:200] = front[80:120, 240:270] = front[80:120, :30] = 1
+    kept = _without_strays(front, front) > 0.5
+    assert kept[100, 160] and kept[100, 255] and not kept[100, 15]
 
 
 def test_a_click_on_a_print_takes_what_it_is_printed_on(redness):

@@ -21,7 +21,7 @@ from keepform.synthesis.source import side_of
 
 CONFIDENT = 0.7  # SAM's predicted IoU times its stability
 BACKED, FOREIGN = 0.45, 0.3  # the map's mean over a piece: above the first it is subject, below the second background
-BOXED = 0.7
+BOXED = 0.7  # the least chance of what SAM's boxes are drawn round
 MOST_BOXES, MOST_POINTS = 3, 6
 UNSURE = 0.09  # of the subject: a map that wavers over more has more than a soft outline
 SWAY = 2  # SAM's say in each pixel, in log odds. It decides where the map is between 0.12 and 0.88
@@ -51,7 +51,7 @@ def fuse(front: np.ndarray, rgb: np.ndarray, sam: EmbeddedImage, features: Calla
     parts = np.where(extra > 0, extra + count, missed)
     if not parts.any():
         return Foreground(_without_strays(front, given), unsure)
-    # SAM outlines only what it is asked about, so its silence counts for nothing.
+    # SAM outlines only what it is asked about, so its silence counts for nothing against a whole part.
     votes = front - 0.5 + 0.65 * np.tanh(solid.clip(0) / 3) - 0.5 * (foreign > 0) * (solid <= 0)
     votes += likeness(rgb, features(), agreed, ~dilated(sure | (solid > 0), thin))
     verdict = np.append(0, ndimage.mean(votes, parts, np.arange(1, count + more + 1)))[parts]
@@ -64,7 +64,7 @@ def fuse(front: np.ndarray, rgb: np.ndarray, sam: EmbeddedImage, features: Calla
 
 
 def _without_strays(chances: np.ndarray, front: np.ndarray) -> np.ndarray:
-    """Drops the small islands, and fills the small holes, that the map is not certain of."""
+    """Drops the small islands, and fills the small holes, that the map is not certain of. Also drops cut neighbours."""
     least = STRAY * (chances > 0.5).sum()
     for side, share in ((1, 1), (-1, 0.05)):
         certain = side * (front - 0.5) > CERTAIN - 0.5
