@@ -148,9 +148,14 @@ class Tab:
     def refuses_download(self):
         self.drawn()
         expect(self.button("Download")).to_be_disabled()
-        self.page.keyboard.press("Control+s")
         notice = self.page.locator(".notice", has_text="Nothing was downloaded")
-        expect(notice).to_be_visible()
+        for _ in range(5):  # the notice goes with its reason, which changes as a job moves on
+            self.page.keyboard.press("Control+s")
+            self.drawn()
+            if notice.count():
+                break
+        else:
+            raise AssertionError("No notice said that nothing was downloaded.")
         notice.get_by_role("button").evaluate_all("(found) => found.forEach((button) => button.click())")
         self.drawn()
 
