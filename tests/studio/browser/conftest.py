@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from keepform.studio import rendering
+from keepform.studio.child import Child
 from keepform.studio.drawings import stored_mask
 from keepform.studio.editor import Editor
 from tests.studio import drawing
@@ -26,9 +27,16 @@ def looking_ahead(request, monkeypatch):
 
 @pytest.fixture
 def gate(monkeypatch):
-    """Quick edits wait until it is set. Previews do not."""
-    gate, render = threading.Event(), rendering.render_unfitted
+    """Edits wait until it is set, both the quick ones and those that a child renders. Previews do not."""
+    gate, render, call = threading.Event(), rendering.render_unfitted, Child.call
+
+    def call_when_open(child, function, *arguments, progress):
+        if function is rendering.render_in_child:
+            gate.wait(PATIENCE)
+        return call(child, function, *arguments, progress=progress)
+
     monkeypatch.setattr(rendering, "render_unfitted", lambda *arguments: gate.wait(PATIENCE) and render(*arguments))
+    monkeypatch.setattr(Child, "call", call_when_open)
     yield gate
     gate.set()
 

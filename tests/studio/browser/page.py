@@ -148,14 +148,9 @@ class Tab:
     def refuses_download(self):
         self.drawn()
         expect(self.button("Download")).to_be_disabled()
+        self.page.keyboard.press("Control+s")
         notice = self.page.locator(".notice", has_text="Nothing was downloaded")
-        for _ in range(5):  # the notice goes with its reason, which changes as a job moves on
-            self.page.keyboard.press("Control+s")
-            self.drawn()
-            if notice.count():
-                break
-        else:
-            raise AssertionError("No notice said that nothing was downloaded.")
+        expect(notice).to_be_visible()
         notice.get_by_role("button").evaluate_all("(found) => found.forEach((button) => button.click())")
         self.drawn()
 
