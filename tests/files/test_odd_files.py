@@ -2,6 +2,8 @@ import io
 import struct
 import subprocess
 import sys
+import warnings
+from contextlib import ExitStack
 
 import cv2
 import imagecodecs
@@ -153,6 +155,21 @@ def test_decoders_print_nothing(tmp_path):
     script = "import sys; from keepform.files.reading import read_picture as r; print(len([*map(r, sys.argv[1:])]))"
     ran = subprocess.run([sys.executable, "-c", script, *tmp_path.iterdir()], capture_output=True, text=True)
     assert (ran.stdout, ran.stderr) == ("4\n", "")
+
+
+@pytest.mark.filterwarnings("error")
+def test_reads_that_overlap_stay_quiet_and_leave_the_warning_filters_alone(tmp_path):
+    def pillow_warns():
+        warnings.warn_explicit("odd", UserWarning, "Image.py", 1, "PIL.Image")
+
+    Image.fromarray(PIXELS).save(path := tmp_path / "a.png")
+    with ExitStack() as first, ExitStack() as second:  # as two threads can order them
+        first.enter_context(open_image(path))
+        second.enter_context(open_image(path))
+        first.close()
+        pillow_warns()
+    with pytest.raises(UserWarning):
+        pillow_warns()
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".webp", ".tif"])

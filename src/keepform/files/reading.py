@@ -3,6 +3,7 @@
 import ctypes
 import logging
 import os
+import re
 import struct
 import warnings
 from collections.abc import Iterable, Iterator
@@ -10,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, PngImagePlugin, TiffImagePlugin, UnidentifiedImageError
@@ -46,6 +47,7 @@ SUFFIXES |= {".gif", ".tga", ".exr"}
 FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "BMP", "GIF", "TGA"]
 HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 DECODERS = ("PIL", "pillow_heif", "tifffile", "imagecodecs")
+DECODERS_IGNORED = "ignore", None, Warning, re.compile("|".join(DECODERS)), 0  # an entry of `warnings.filters`
 
 # Editors' XMP outgrows Pillow's 1 MB a chunk. Its limit on all of a file's text still holds.
 PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, PngImagePlugin.MAX_TEXT_MEMORY)
@@ -138,10 +140,11 @@ def _head(path: Path) -> bytes:
 @contextmanager
 def _explaining_errors(label: str) -> Iterator[None]:
     """Turns decoders' errors into one message that names the file, and drops their warnings."""
+    # Not `catch_warnings`, which swaps the whole list of filters, so that two threads restore each other's.
+    filters: Any = warnings.filters
+    filters.insert(0, DECODERS_IGNORED)
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="|".join(DECODERS))
-            yield
+        yield
     except InputError:
         raise
     except FileNotFoundError as error:
@@ -157,6 +160,9 @@ def _explaining_errors(label: str) -> Iterator[None]:
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"Cannot read {label}: {error.strerror}.") from error
         raise InputError(f"{label} is truncated or damaged ({error}). Save or copy it again.") from error
+    finally:
+        with suppress(ValueError):  # the filters were reset meanwhile
+            filters.remove(DECODERS_IGNORED)
 
 
 def _check_size(size: tuple[int, int], label: str, min_side: int) -> None:
