@@ -1,4 +1,4 @@
-"""What the studio's benchmarks share: the page's requests, and a photo of a given size."""
+"""The requests of the studio's page, by which `operations.py` times it."""
 
 import json
 import secrets
@@ -8,17 +8,7 @@ from typing import Any
 from urllib.parse import quote
 from urllib.request import ProxyHandler, Request, build_opener
 
-from PIL import Image
-
-from keepform.files.reading import read_picture
-
 POLL_SECONDS = 0.05
-
-
-def photo_or_coffee(path: str | None) -> Image.Image:
-    from skimage import data
-
-    return read_picture(path or data.coffee()).rgb()
 
 
 class Page:
