@@ -1,10 +1,13 @@
 """How long work reports on itself. A listener cancels the work by raising."""
 
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,19 @@ Progress = Callable[[Step], None]
 
 def silent(step: Step) -> None:
     """The default listener."""
+
+
+def counted(items: Collection[T], task: str, progress: Progress) -> Iterator[T]:
+    """Yields the items, and reports each as done when the next is asked for."""
+    for done, item in enumerate(items):
+        progress(Step(task, done, len(items)))
+        yield item
+    progress(Step(task, len(items), len(items)))
+
+
+def remarks_to(progress: Progress) -> Progress:
+    """A listener for one of many like calls. It passes on their remarks, to be shown once, and drops their counts."""
+    return lambda step: None if step.total else progress(replace(step, once=True))
 
 
 def warn(progress: Progress, remark: str) -> None:

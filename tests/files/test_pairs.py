@@ -49,7 +49,7 @@ def test_files_as_people_save_them_read_the_same(folder, text):
 def test_absolute_paths_and_other_keys_are_kept(folder, tmp_path):
     row = {"source": str(folder / "a.png"), "target": str(folder / "a.png"), "prompt": "p", "licence": "CC0"}
     [pair] = read_pairs(saved(tmp_path, "\n" + json.dumps(row)))
-    assert (pair.source, pair.notes, pair.line) == (folder / "a.png", {"licence": "CC0"}, 2)
+    assert (pair.source, pair.notes) == (folder / "a.png", {"licence": "CC0"})
 
 
 @pytest.mark.parametrize(

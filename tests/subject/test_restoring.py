@@ -2,10 +2,10 @@
 
 import numpy as np
 from PIL import Image
+from torchvision.transforms.functional import to_tensor
 
 from keepform.perception.edges import canny
 from keepform.subject import SubjectPipeline, edge_maps, pipeline, replay
-from keepform.subject.framing import to_pixels
 from tests.restoring.test_restore import PHOTO, PICTURE, SIDE, read, remembered  # noqa: F401
 
 
@@ -13,7 +13,7 @@ def test_both_stages_are_restored_unless_that_is_turned_off(tiny, trained, monke
     wrong, shown = canny(Image.fromarray(PICTURE)), []
 
     def sample(backbone, conditions, sampling, task, progress):
-        return edge_maps.as_target(wrong) if task == "Predicting edges" else to_pixels(Image.fromarray(PICTURE))
+        return edge_maps.as_target(wrong) if task == "Predicting edges" else to_tensor(PICTURE)[None]
 
     adapters = trained("klein")  # before anything is replaced
 

@@ -78,7 +78,7 @@ def build_pairs(
     else:
         subjects = from_prompts(lettered_prompt(index, seed, language) for index in range(count or COUNT))
 
-    outputs, shard = Outputs.at(output), Shard.current()
+    outputs, shard = Outputs(output), Shard.current()
     outputs.check(force, [prompts, pairs, distil])
     ocr = not (pairs or distil) if ocr is None else ocr
     check = LetteringCheck(outputs.work, confidence) if ocr else None

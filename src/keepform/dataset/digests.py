@@ -4,11 +4,8 @@ import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
-from keepform.errors import InputError
-
-T = TypeVar("T")
+from keepform.files import paths
 
 
 def digest(*values: object) -> str:
@@ -16,20 +13,12 @@ def digest(*values: object) -> str:
 
 
 def file_digest(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    return paths.file_digest(path)[:32]
 
 
 def number(limit: int, *values: object) -> int:
     """A uniform draw below `limit`, from the values' hash. Python's `random` may change its integer draws."""
     return int(digest(*values), 16) % limit
-
-
-def pick(choices: Sequence[T], *values: object) -> T:
-    return choices[number(len(choices), *values)]
 
 
 def shuffled(choices: Sequence[str], *values: object) -> list[str]:

@@ -30,7 +30,7 @@ def filter_pairs(
     """
     shard = Shard.current()
     total = len(range(shard.rank, check_pairs(pairs), shard.count))
-    outputs = Outputs.at(output or Path(pairs).with_suffix(".filtered.jsonl"))
+    outputs = Outputs(output or Path(pairs).with_suffix(".filtered.jsonl"))
     outputs.check(force, [pairs])
     check = LetteringCheck(outputs.work, confidence)
 

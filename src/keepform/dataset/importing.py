@@ -1,11 +1,9 @@
 """`keepform dataset import`."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from keepform.dataset import subjects200k
 from keepform.dataset.folders import files_by_folder, folder_pairs
@@ -15,9 +13,7 @@ from keepform.files.atomic import check_writable
 from keepform.files.pairs import writing_pairs
 from keepform.files.paths import PathLike
 from keepform.files.reading import SUFFIXES
-from keepform.progress import Progress, Step, silent
-
-T = TypeVar("T")
+from keepform.progress import Progress, counted, silent
 
 HUB_PREFIX = "hf:"
 VIEWS, MIN_QUALITY = 4, 5
@@ -43,7 +39,7 @@ def import_pairs(
     for flag, value in (("-n", count), ("--views", views)):
         if value is not None and value < 1:
             raise InputError(f"{flag} {value} must be at least 1.")
-    outputs, path = Outputs.at(output), Path(source)
+    outputs, path = Outputs(output), Path(source)
     check_writable([outputs.pairs], force)
     skipped: Counter[str] = Counter()
     if (files := _parquet_files(source, progress)) is None:
@@ -75,16 +71,10 @@ def _parquet_files(source: PathLike, progress: Progress) -> Iterator[Path] | Non
     if not path.exists() and not known and not name.startswith(HUB_PREFIX):
         raise InputError(f"{source} does not exist. Give a folder, a parquet file, subjects200k or hf:OWNER/NAME.")
     require_extra("dataset", "pyarrow", needed_by="Reading parquet")
-    if not path.exists():
-        repository = subjects200k.REPOSITORY if known else name.removeprefix(HUB_PREFIX)
-        return _reported(subjects200k.hub_names(repository), partial(subjects200k.hub_file, repository), progress)
-    for file in files:
-        subjects200k.check_parquet(file)
-    return _reported(files, Path, progress)
-
-
-def _reported(names: Sequence[T], fetch: Callable[[T], Path], progress: Progress) -> Iterator[Path]:
-    for done, name in enumerate(names):
-        progress(Step("Importing", done, len(names)))
-        yield fetch(name)
-    progress(Step("Importing", len(names), len(names)))
+    if path.exists():
+        for file in files:
+            subjects200k.check_parquet(file)
+        return counted(files, "Importing", progress)
+    repository = subjects200k.REPOSITORY if known else name.removeprefix(HUB_PREFIX)
+    names = counted(subjects200k.hub_names(repository), "Importing", progress)
+    return (subjects200k.hub_file(repository, name) for name in names)

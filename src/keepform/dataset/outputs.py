@@ -27,36 +27,16 @@ class Summary:
     reused: int = 0  # pictures that it found already there
 
 
-@dataclass(frozen=True)
 class Outputs:
-    pairs: Path
+    """The paths for an `output`, which is a pair file if it has a suffix, and else a folder for pairs.jsonl."""
 
-    @classmethod
-    def at(cls, output: PathLike) -> "Outputs":
-        """A pair file if `output` has a suffix, else a folder for pairs.jsonl."""
-        path = Path(output)
-        if not names_a_file(output):
-            return cls(path / "pairs.jsonl")
-        if path.suffix.lower() != ".jsonl":
+    def __init__(self, output: PathLike) -> None:
+        self.pairs = Path(output) if names_a_file(output) else Path(output, "pairs.jsonl")
+        if self.pairs.suffix.lower() != ".jsonl":
             raise InputError(f"-o {output}: a pair file ends in .jsonl. End a folder's name with a slash.")
-        return cls(path)
-
-    @property
-    def rejections(self) -> Path:
-        return self.pairs.with_suffix(".rejected.jsonl")
-
-    @property
-    def page(self) -> Path:
-        return self.pairs.with_suffix(".html")
-
-    @property
-    def images(self) -> Path:
-        return self.pairs.parent / "images"
-
-    @property
-    def work(self) -> Path:
-        """A hidden folder for OCR readings and shards' results, which cost nothing to make again."""
-        return self.pairs.parent / ".keepform"
+        self.rejections, self.page = self.pairs.with_suffix(".rejected.jsonl"), self.pairs.with_suffix(".html")
+        self.images = self.pairs.parent / "images"
+        self.work = self.pairs.parent / ".keepform"  # OCR readings and shards' results, which can be made again
 
     def check(self, force: bool, inputs: Iterable[PathLike | None] = ()) -> None:
         paths = [self.pairs, self.rejections, self.page]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from keepform.dataset import vocabulary
-from keepform.dataset.digests import number, pick
+from keepform.dataset.digests import number
 from keepform.errors import InputError
 from keepform.files.text import numbered_lines
 
@@ -20,11 +20,11 @@ def lettered_prompt(index: int, seed: int = 0, language: str = "both") -> str:
     """The prompt for subject `index`. It depends on the arguments alone, so a longer build extends a shorter."""
     language = ("en", "zh")[index % 2] if language == "both" else language
 
-    def choose(choices: tuple[str, ...], slot: str) -> str:
-        return pick(choices, seed, index, slot)
-
     def below(limit: int, slot: str) -> int:
         return number(limit, seed, index, slot)
+
+    def choose(choices: tuple[str, ...], slot: str) -> str:
+        return choices[below(len(choices), slot)]
 
     thing, methods = THINGS[below(len(THINGS), "thing")]
     first, second = vocabulary.WORDS[language]

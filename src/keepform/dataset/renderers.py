@@ -12,7 +12,7 @@ from PIL import Image
 from keepform.dataset.makers import Size
 from keepform.devices import pick_device
 from keepform.errors import InputError
-from keepform.progress import Progress, Step
+from keepform.progress import Progress, remarks_to
 from keepform.subject import SubjectPipeline
 from keepform.subject.backbones import Runtime
 from keepform.subject.backbones.catalog import BY_PIPELINE
@@ -35,15 +35,10 @@ class FluxRenderer:
                     f"--backbone does not take the option {name}={value}. "
                     "Use steps or guidance with a number, or precision, offload, quantize or adapters."
                 )
-
-        def remarks(step: Step) -> None:
-            if not step.total:
-                progress(step)
-
         with _current(self.device):
             # Unrestored, since the filter must see whether the model itself kept the lettering.
             result = self.pipeline.generate(
-                photo, prompt, size=size, seed=seed, restore=False, progress=remarks, **options
+                photo, prompt, size=size, seed=seed, restore=False, progress=remarks_to(progress), **options
             )
         assert result.picture is not None
         return result.picture.rgb()

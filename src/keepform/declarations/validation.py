@@ -24,7 +24,8 @@ def plain_message(problem: Mapping[str, Any], model: type[BaseModel], values: Ma
         return f"There is no setting {problem['loc'][-1]} here. Leave it out."
     if value is None:
         return f"{flag} is missing. Give it."
-    given = f"{flag} {_as_typed(name, value)}"
+    typed = repr(value) if isinstance(value, str) and not value.isalnum() else as_typed(name, value)
+    given = f"{flag} {typed[:SHOWN]}{'...' * (len(typed) > SHOWN)}"
     if kind in ("greater_than_equal", "less_than_equal", "less_than"):
         if name == "size":
             return f"{given} is too small. Give at least {limits['ge']} px a side."
@@ -48,9 +49,8 @@ def _range(model: type[BaseModel], name: str) -> str:
     return f"{schema['minimum']} or more" if most is None else f"{schema['minimum']} to {most}"
 
 
-def _as_typed(name: str, value: Any) -> str:
-    if name in PAIRS and isinstance(value, tuple | list):
-        return PAIRS[name][0].join(_as_typed("", part) for part in value)
-    text = repr(value) if isinstance(value, str) and not value.isalnum() else str(value)
-    text = text.removesuffix(".0") if isinstance(value, float) else text
-    return text if len(text) <= SHOWN else f"{text[:SHOWN]}..."
+def as_typed(name: str, value: Any) -> str:
+    """Returns a setting's value as the command line takes it."""
+    if isinstance(value, tuple | list):
+        return (PAIRS[name][0] if name in PAIRS else ",").join(as_typed(name, part) for part in value)
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

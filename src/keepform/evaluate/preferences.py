@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -105,11 +106,9 @@ def _report_rows(path: Path) -> list[tuple[str, Scores]]:
 def _number(text: str, metric: str, where: str) -> float | None:
     if text.lower() in NO_SCORE:
         return None
-    try:
+    with suppress(ValueError):
         if math.isfinite(value := float(text)):
             return value
-    except ValueError:
-        pass
     raise InputError(f"{where}: {metric} is {text!r}. Write a number with a decimal point, like 0.75, or nothing.")
 
 

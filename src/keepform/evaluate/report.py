@@ -3,7 +3,6 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from keepform.errors import InputError
 from keepform.evaluate.measures import MEASURES, written
@@ -34,13 +33,12 @@ class Report:
     def __str__(self) -> str:
         return self.table()
 
-    def as_dict(self) -> dict[str, Any]:
-        rows, references = ([row.as_dict() for row in each] for each in (self.rows, self.references))
-        details = {"settings": self.settings, "notes": self.notes, "references": references, "rows": rows}
-        return {"evaluation": self.evaluation, **self.scores, **details}
-
     def json(self) -> str:
-        return json.dumps(self.as_dict(), allow_nan=False)
+        rows, references = (
+            [{"name": row.name, **row.scores, **row.remarks} for row in each] for each in (self.rows, self.references)
+        )
+        details = {"settings": self.settings, "notes": self.notes, "references": references, "rows": rows}
+        return json.dumps({"evaluation": self.evaluation, **self.scores, **details}, allow_nan=False)
 
     def summary(self) -> list[list[str]]:
         """The cells of the main table, under their headings."""

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any
 
 from PIL import Image
 
@@ -19,9 +18,6 @@ class Row:
     remarks: dict[str, str] = field(default_factory=dict)
     picture: Callable[[], Image.Image] | None = field(default=None, repr=False)  # read only when a page is made
     group: str = ""
-
-    def as_dict(self) -> dict[str, Any]:
-        return {"name": self.name, **self.scores, **self.remarks}
 
 
 def means(rows: list[Row], keys: Iterable[str] = ()) -> Scores:

@@ -86,9 +86,7 @@ def grow_mask(mask: np.ndarray, grow: float) -> np.ndarray:
     return mask
 
 
-def mask_picture(
-    mask: np.ndarray,
-) -> Picture:
+def mask_picture(mask: np.ndarray) -> Picture:
     return Picture(mask[..., None] * np.uint8(255), None, "mask")
 
 

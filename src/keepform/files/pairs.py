@@ -25,7 +25,6 @@ class Pair:
     target: Path
     prompt: str
     notes: Mapping[str, Any] = field(default_factory=dict, compare=False)
-    line: int = field(default=0, compare=False)
 
 
 def read_pairs(path: PathLike) -> list[Pair]:
@@ -35,11 +34,8 @@ def read_pairs(path: PathLike) -> list[Pair]:
 
 
 def iter_pairs(path: PathLike) -> Iterator[Pair]:
-    """Streams the pairs without opening their images. A bad row raises when it is reached."""
-    for number, text in numbered_lines(Path(path)):
-        with _naming_line(path, number):
-            pair = _parse(text, Path(path), number)
-        yield pair
+    """Streams the pairs of a file that `check_pairs` has passed, without opening their images."""
+    return (_parse(text, Path(path)) for _, text in numbered_lines(Path(path)))
 
 
 def check_pairs(path: PathLike) -> int:
@@ -48,11 +44,10 @@ def check_pairs(path: PathLike) -> int:
     for number, text in numbered_lines(Path(path)):
         count += 1
         try:
-            with _naming_line(path, number):
-                pair = _parse(text, Path(path), number)
-                check_headers([pair.source, pair.target])
+            pair = _parse(text, Path(path))
+            check_headers([pair.source, pair.target])
         except InputError as error:
-            faults.append(str(error))
+            faults.append(f"{path}, line {number}: {error}")
             if len(faults) == FAULTS_SHOWN:
                 faults.append("Later lines were not checked.")
                 break
@@ -61,15 +56,6 @@ def check_pairs(path: PathLike) -> int:
     if not count:
         raise InputError(f"{path} holds no pairs. Write one a line, like {EXAMPLE}")
     return count
-
-
-@contextmanager
-def _naming_line(path: PathLike, number: int) -> Iterator[None]:
-    """Puts the file and line in front of any InputError."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}, line {number}: {error}") from error
 
 
 @contextmanager
@@ -91,7 +77,7 @@ def relative_name(image: Path, folder: Path) -> str:
     return Path(os.path.relpath(image, folder) if image.drive == folder.drive else image).as_posix()
 
 
-def _parse(text: str, path: Path, number: int) -> Pair:
+def _parse(text: str, path: Path) -> Pair:
     try:
         row = json.loads(text)
     except json.JSONDecodeError as error:
@@ -106,4 +92,4 @@ def _parse(text: str, path: Path, number: int) -> Pair:
             raise InputError(f'"{key}" is {json.dumps(row[key])[:40]}. Write each pair like {EXAMPLE}')
     # Files written on Windows separate folders with backslashes.
     source, target = (path.parent / row.pop(key).strip().replace("\\", "/") for key in ("source", "target"))
-    return Pair(source, target, row.pop("prompt").strip(), row, number)
+    return Pair(source, target, row.pop("prompt").strip(), row)

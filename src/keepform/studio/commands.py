@@ -5,15 +5,13 @@ import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from keepform.declarations.settings import Recipe
+from keepform.declarations.validation import as_typed
 from keepform.perception.hub import SEGMENTER
 from keepform.runner import operation_named
 from keepform.studio.launch import Launch
 from keepform.studio.orders import Subject, signature_of
-
-SEPARATORS = {"size": "x", "aspect": ":"}
 
 
 def command_for(recipe: Recipe, files: Mapping[str, Path], output: str, launch: Launch) -> str:
@@ -41,14 +39,8 @@ def command_for(recipe: Recipe, files: Mapping[str, Path], output: str, launch: 
     ]:
         if value is not None and value is not False:
             words.append(f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}")
-            words += [] if value is True else [_spelled(value, SEPARATORS.get(name, ","))]
+            words += [] if value is True else [as_typed(name, value)]
     return " ".join(map(_for_powershell if os.name == "nt" else shlex.quote, words + after))
-
-
-def _spelled(value: Any, separator: str) -> str:
-    if isinstance(value, tuple):
-        return separator.join(_spelled(part, separator) for part in value)
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _for_powershell(word: str) -> str:

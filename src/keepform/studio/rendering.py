@@ -1,10 +1,9 @@
 """From a recipe and its files to a result, by the same path as the command line."""
 
 import functools
-import tempfile
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -123,10 +122,7 @@ def _subject(launch: Launch, recipe: Subject, files: Files, progress: Progress) 
         seed=recipe.seed,
         progress=progress,
     )
-    picture = result.picture or result.edges
-    with tempfile.TemporaryDirectory() as folder:
-        png = result.save(Path(folder, "result.png"))[0].read_bytes()
-    return Rendered(picture, png, encoded(picture), (" ".join([result.way, *result.report]),))
+    return _rendered(replace(result.result(), report=(" ".join([result.way, *result.report]),)))
 
 
 @functools.lru_cache(1)

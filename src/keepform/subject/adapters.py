@@ -3,7 +3,6 @@
 A folder of adapters holds one subfolder a stage: edges (stage 1), render (stage 2), direct (the one-stage baseline).
 """
 
-import hashlib
 import json
 import warnings
 from dataclasses import asdict, dataclass, fields
@@ -18,7 +17,7 @@ from safetensors.torch import load_file, save
 
 from keepform.errors import InputError
 from keepform.files.atomic import write_file
-from keepform.files.paths import PathLike
+from keepform.files.paths import PathLike, file_digest
 from keepform.subject.backbones import Backbone
 
 STAGES = ("edges", "render", "direct")
@@ -46,8 +45,7 @@ class Adapter:
 
     @cached_property
     def digest(self) -> str:
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_digest(self.path)
 
     def check_fits(self, backbone: Backbone) -> None:
         """Refuses a backbone of another family or with other layer shapes. It reads none of the backbone's weights."""

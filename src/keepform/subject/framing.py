@@ -2,11 +2,10 @@
 
 import math
 
-import numpy as np
-import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 from torch.nn.functional import pad
+from torchvision.transforms.functional import to_tensor
 
 
 def shrunk(size: tuple[int, int], resolution: int) -> tuple[int, int]:
@@ -17,7 +16,7 @@ def shrunk(size: tuple[int, int], resolution: int) -> tuple[int, int]:
 
 def frame_photo(photo: Image.Image, resolution: int, token_side: int) -> Tensor:
     """Shrinks the whole photo in proportion, and repeats its last row and column to fill whole tokens."""
-    pixels = to_pixels(photo.resize(shrunk(photo.size, resolution), Image.Resampling.LANCZOS))
+    pixels = to_tensor(photo.resize(shrunk(photo.size, resolution), Image.Resampling.LANCZOS))[None]
     return pad_to_tokens(pixels, token_side, "replicate")
 
 
@@ -29,10 +28,6 @@ def frame_target(target: Image.Image, resolution: int, token_side: int) -> Image
 
 def pad_to_tokens(pixels: Tensor, token_side: int, mode: str = "constant") -> Tensor:
     return pad(pixels, (0, -pixels.shape[-1] % token_side, 0, -pixels.shape[-2] % token_side), mode)
-
-
-def to_pixels(image: Image.Image) -> Tensor:
-    return torch.from_numpy(np.array(image)).permute(2, 0, 1)[None] / 255
 
 
 def to_image(pixels: Tensor) -> Image.Image:

@@ -21,7 +21,7 @@ from keepform.subject.backbones import DEFAULT, BackboneSource, Conditions, Runt
 from keepform.subject.flow import Sampling, sample
 from keepform.subject.framing import frame_photo, shrunk, to_image
 from keepform.subject.ranking import Likeness
-from keepform.subject.request import Request, choose_size
+from keepform.subject.request import check_prompt, check_sampling, choose_size
 from keepform.subject.results import SubjectResult
 from keepform.subject.routes import Route, choose_route
 
@@ -77,48 +77,44 @@ class SubjectPipeline:
         many seeds from `seed` up, and keeps the one most like the photo to `encoder` and to OCR. `restore` carries
         the photo's own lettering into the predicted map and into each picture.
         """
+        check_prompt(prompt)
         inputs = {role: read_picture(it) for role, it in (("photo", photo), ("edges", edges)) if it is not None}
-        route = choose_route(
-            self.backbone,
-            self.adapters,
-            photo=photo is not None,
-            edges=edges is not None,
-            edges_only=edges_only,
-            direct=direct,
-        )
+        photo, lines = inputs.get("photo"), None if edges is None else edge_maps.from_picture(inputs["edges"])
+        route = choose_route(self.backbone, self.adapters, inputs, edges_only=edges_only, direct=direct)
         resolution, text_tokens = self._trained_at(route)
-        request = Request(
-            photo=inputs.get("photo"),
-            prompt=prompt,
-            edges=None if edges is None else edge_maps.from_picture(inputs["edges"]),
-            size=choose_size(size, inputs.get("photo"), inputs.get("edges"), resolution, progress),
-            seed=seed,
+        sampling = Sampling(
+            size=choose_size(size, photo, inputs.get("edges"), resolution, progress),
             steps=self.backbone.default_steps if steps is None else steps,
             guidance=self.backbone.default_guidance if guidance is None else guidance,
+            seed=seed,
         )
-        if best_of < 1 or (best_of > 1 and (request.photo is None or edges_only)):
+        check_sampling(sampling)
+        if best_of < 1 or (best_of > 1 and (photo is None or edges_only)):
             raise InputError(f"--best-of {best_of}: give 1 or more, with a photo and without --edges-only.")
-        if request.edges is not None and request.edges.mean() > 0.5:
+        if lines is not None and lines.mean() > 0.5:
             progress(Step("The edge map is mostly white. Lines are read as white on black, so it may need inverting."))
-        likeness = Likeness(request.photo.rgb(), encoder) if request.photo and best_of > 1 else None
-        legible = max(request.size) >= THUMBNAIL
+        likeness = Likeness(photo.rgb(), encoder) if photo and best_of > 1 else None
         try:
-            restorer = self._restorer_for(request.photo) if restore and legible and request.photo else None
+            restorer = self._restorer_for(photo) if restore and photo and max(sampling.size) >= THUMBNAIL else None
         except Unavailable as error:
             progress(Step(f"Lettering is not restored. {error}"))
             restorer, restore = None, False
 
         with memory.explaining_exhaustion(f"Try --offload model or layers. {memory.LESS_TO_GENERATE}"), torch.no_grad():
-            self._load(request, resolution, progress)
+            self._load(photo, sampling.size, resolution, progress)
             try:
-                conditions, sampling = self._encode(request, resolution, text_tokens, progress)
-                instructed = self._with_edge_instruction(request, route, conditions, text_tokens)
-                samples = {}
+                plain, samples = self._encode(photo, prompt, resolution, text_tokens, progress), {}
+                if self.backbone.needs_negative(sampling.guidance):
+                    sampling = replace(sampling, negative=self.backbone.encode_text("", text_tokens))
+                instructed = plain
+                if route.renders and route.renderer is None and (route.predicts_edges or lines is not None):
+                    text = self.backbone.encode_text(prompt.rstrip(". ") + "." + FOLLOW_EDGES, text_tokens)
+                    instructed = replace(plain, text=text)
                 for index in range(best_of):
                     label = f" ({index + 1} of {best_of})" if best_of > 1 else ""
                     attempt = replace(sampling, seed=seed + index)
                     samples[attempt.seed] = self._run(
-                        route, conditions, instructed, request.edges, attempt, restorer, label, progress
+                        route, plain, instructed, lines, attempt, restorer, label, progress
                     )
             finally:
                 self.backbone.pipeline.maybe_free_model_hooks()  # or a cancelled run leaves its model on the GPU
@@ -127,7 +123,7 @@ class SubjectPipeline:
         best = max(scores, key=scores.__getitem__, default=seed)
         picture, edge_map, restored = samples[best]
         report = (*(line for one in inputs.values() for line in one.metadata.remarks), *restored)
-        settings = self._settings(replace(request, seed=best), route, direct, restore)
+        settings = self._settings(prompt, replace(sampling, seed=best), route, direct, restore)
         return SubjectResult(
             None if edges_only else picture, edge_maps.as_picture(edge_map), route.way, settings, inputs, scores, report
         )
@@ -169,23 +165,15 @@ class SubjectPipeline:
         return picture, canny(picture.rgb()) if edges is None else edges, tuple(report)
 
     def _encode(
-        self, request: Request, resolution: int, text_tokens: int, progress: Progress
-    ) -> tuple[Conditions, Sampling]:
+        self, photo: Picture | None, prompt: str, resolution: int, tokens: int, progress: Progress
+    ) -> Conditions:
         """Encodes the prompt and the photo once, for both stages and every seed."""
-        backbone, photo = self.backbone, None
-        if (count := backbone.count_tokens(request.prompt)) > text_tokens:
-            progress(Step(f"The prompt has {count} tokens, and only the first {text_tokens} are read."))
-        text = backbone.encode_text(request.prompt, text_tokens)
-        negative = backbone.encode_text("", text_tokens) if backbone.needs_negative(request.guidance) else None
-        if request.photo is not None:
-            photo = backbone.encode_image(frame_photo(request.photo.rgb(), resolution, backbone.token_side))
-        return Conditions(text, photo), Sampling(request.size, request.steps, request.guidance, request.seed, negative)
-
-    def _with_edge_instruction(self, request: Request, route: Route, plain: Conditions, text_tokens: int) -> Conditions:
-        if route.renders and route.renderer is None and (route.predicts_edges or request.edges is not None):
-            prompt = request.prompt.rstrip(". ") + "." + FOLLOW_EDGES
-            return replace(plain, text=self.backbone.encode_text(prompt, text_tokens))
-        return plain
+        backbone = self.backbone
+        if (count := backbone.count_tokens(prompt)) > tokens:
+            progress(Step(f"The prompt has {count} tokens, and only the first {tokens} are read."))
+        text = backbone.encode_text(prompt, tokens)
+        latents = backbone.encode_image(frame_photo(photo.rgb(), resolution, backbone.token_side)) if photo else None
+        return Conditions(text, latents)
 
     def _trained_at(self, route: Route) -> tuple[int, int]:
         """The resolution and prompt length that the route's adapters know."""
@@ -197,11 +185,11 @@ class SubjectPipeline:
             )
         return known.pop() if known else (NATIVE_RESOLUTION, NATIVE_TEXT_TOKENS)
 
-    def _load(self, request: Request, resolution: int, progress: Progress) -> None:
+    def _load(self, photo: Picture | None, size: tuple[int, int], resolution: int, progress: Progress) -> None:
         if self._loaded:
             return
-        pixels = request.size[0] * request.size[1]
-        photo_width, photo_height = shrunk(request.photo.size, resolution) if request.photo else (0, 0)
+        pixels = size[0] * size[1]
+        photo_width, photo_height = shrunk(photo.size, resolution) if photo else (0, 0)
         footprint = self.backbone.footprint(self.runtime, Workload(pixels, pixels + photo_width * photo_height))
         offload = memory.choose_offload(footprint, self.runtime, self.offload, self.backbone.name)
         # Said before loading: a listener that cancels afterwards would strand the weights in memory.
@@ -222,14 +210,14 @@ class SubjectPipeline:
         elif self.adapters:
             self.backbone.transformer.disable_adapters()
 
-    def _settings(self, request: Request, route: Route, direct: bool, restore: bool) -> dict[str, Any]:
+    def _settings(self, prompt: str, sampling: Sampling, route: Route, direct: bool, restore: bool) -> dict[str, Any]:
         return {
             "restore": restore,
-            "prompt": request.prompt,
-            "size": list(request.size),
-            "seed": request.seed,
-            "steps": request.steps,
-            "guidance": request.guidance,
+            "prompt": prompt,
+            "size": list(sampling.size),
+            "seed": sampling.seed,
+            "steps": sampling.steps,
+            "guidance": sampling.guidance,
             "direct": direct,
             "backbone": self.backbone.name,
             "backbone_on_hub": self.backbone.files.on_hub,

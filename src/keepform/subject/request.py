@@ -1,42 +1,29 @@
-"""A request for one picture, checked and completed before any weights are loaded."""
+"""Checking and completing a request for one picture, before any weights are loaded."""
 
 import math
-from dataclasses import dataclass
-
-import numpy as np
 
 from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.progress import Progress, Step
+from keepform.subject.flow import Sampling
 from keepform.subject.framing import shrunk
 
 MIN_SIDE, MAX_PIXELS = 16, 2048 * 2048
 
 
-@dataclass(frozen=True)
-class Request:
-    photo: Picture | None
-    prompt: str
-    edges: np.ndarray | None
-    size: tuple[int, int]
-    seed: int
-    steps: int
-    guidance: float
-
-    def __post_init__(self) -> None:
-        check_prompt(self.prompt)
-        width, height = self.size
-        if not all(isinstance(side, int) and side >= MIN_SIDE for side in self.size) or width * height > MAX_PIXELS:
-            raise InputError(
-                f"Cannot render {width}x{height}. Give a --size, or --edges, of at least {MIN_SIDE} px a side "
-                "and at most 4 megapixels (2048x2048)."
-            )
-        if not isinstance(self.steps, int) or not 1 <= self.steps <= 1000:
-            raise InputError(f"--steps {self.steps}: give a whole number from 1 to 1000.")
-        if not isinstance(self.seed, int) or not 0 <= self.seed < 2**63 + 2**62:  # room for --best-of
-            raise InputError(f"--seed {self.seed}: give a whole number from 0 to 2^63 - 1.")
-        if not (math.isfinite(self.guidance) and self.guidance >= 0):
-            raise InputError(f"--guidance {self.guidance}: give a number from 0 up.")
+def check_sampling(sampling: Sampling) -> None:
+    width, height = sampling.size
+    if not all(isinstance(side, int) and side >= MIN_SIDE for side in sampling.size) or width * height > MAX_PIXELS:
+        raise InputError(
+            f"Cannot render {width}x{height}. Give a --size, or --edges, of at least {MIN_SIDE} px a side "
+            "and at most 4 megapixels (2048x2048)."
+        )
+    if not isinstance(sampling.steps, int) or not 1 <= sampling.steps <= 1000:
+        raise InputError(f"--steps {sampling.steps}: give a whole number from 1 to 1000.")
+    if not isinstance(sampling.seed, int) or not 0 <= sampling.seed < 2**63 + 2**62:  # room for --best-of
+        raise InputError(f"--seed {sampling.seed}: give a whole number from 0 to 2^63 - 1.")
+    if not (math.isfinite(sampling.guidance) and sampling.guidance >= 0):
+        raise InputError(f"--guidance {sampling.guidance}: give a number from 0 up.")
 
 
 def check_prompt(prompt: str) -> None:

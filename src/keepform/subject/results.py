@@ -24,7 +24,8 @@ class SubjectResult:
     report: tuple[str, ...] = ()  # a sentence on each of the photo's marks: restored, or skipped and why
 
     def result(self, shows: str = "picture") -> Result:
-        """The "picture" or the "edges", with what `replay` needs to make it again."""
+        """The "picture", if there is one, or the "edges", with what `replay` needs to make it again."""
+        shows = shows if self.picture else "edges"
         return recorded(getattr(self, shows), {**self.settings, "shows": shows}, self.inputs)
 
     def save(self, path: PathLike, force: bool = False) -> list[Path]:

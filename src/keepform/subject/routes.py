@@ -21,8 +21,9 @@ class Route:
 
 
 def choose_route(
-    backbone: Backbone, stages: Collection[str], *, photo: bool, edges: bool, edges_only: bool, direct: bool
+    backbone: Backbone, stages: Collection[str], inputs: Collection[str], *, edges_only: bool, direct: bool
 ) -> Route:
+    photo, edges = "photo" in inputs, "edges" in inputs
     if edges and (edges_only or direct):
         raise InputError(f"--edges cannot go with {'--direct' if direct else '--edges-only'}. Leave one out.")
     if not photo and not edges:

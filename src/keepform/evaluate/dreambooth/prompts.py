@@ -1,7 +1,6 @@
 """The benchmark's `prompts_and_classes.txt`, or a plain list of prompts in its place."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -30,7 +29,7 @@ class Prompts:
 def read_prompts(path: Path) -> Prompts:
     """Reads the benchmark's file, or a plain list of one prompt a line, with {} for the subject's class."""
     prompts, section = Prompts(), "objects"
-    for number, text in _without_comments(numbered_lines(path)):
+    for number, text in (line for line in numbered_lines(path) if not line[1].startswith("#")):
         text = " ".join(text.split())
         if text.lower() in HEADINGS:
             section = HEADINGS[text.lower()]
@@ -50,7 +49,3 @@ def read_prompts(path: Path) -> Prompts:
     if not prompts.objects and not prompts.live:
         raise InputError(f"{path} holds no prompts. Write one a line, like: a {{}} in the snow")
     return prompts
-
-
-def _without_comments(lines: Iterable[tuple[int, str]]) -> Iterable[tuple[int, str]]:
-    return ((number, text) for number, text in lines if not text.startswith("#"))

@@ -1,7 +1,6 @@
 """Filling the grid with keepform's own pictures. A run that stops is taken up where it stopped."""
 
 import json
-from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,33 +9,27 @@ from keepform.evaluate.dreambooth.benchmark import Subject
 from keepform.evaluate.dreambooth.grid import EDGES, cell_path
 from keepform.files.atomic import check_writable, write_file
 from keepform.files.reading import read_picture
-from keepform.progress import Progress, Step
+from keepform.progress import Progress, Step, remarks_to
 from keepform.subject import SubjectPipeline
 
 NEUTRAL_PROMPT = "this item, without any change"  # the paper's, for its Table 3
 RECORD = "grid.json"
 
 
-@dataclass(frozen=True)
-class Sampling:
-    size: tuple[int, int] | None
-    steps: int | None
-    direct: bool
-    restore: bool
-    seed: int  # of each prompt's first picture; the others count up from it
-
-
 class GridRenderer:
     """Renders the pictures that a grid lacks. Building it refuses a folder of other pictures, before any load."""
 
-    def __init__(self, folder: Path, subjects: list[Subject], pipeline: SubjectPipeline, sampling: Sampling) -> None:
+    def __init__(
+        self, folder: Path, subjects: list[Subject], pipeline: SubjectPipeline, sampling: dict[str, Any]
+    ) -> None:
+        """`sampling` holds keywords of `generate`. Its seed is each prompt's first, and the others count up from it."""
         self._folder, self._subjects, self._pipeline, self._sampling = folder, subjects, pipeline, sampling
         wanted = {
             "--backbone": pipeline.backbone.name,
             "--adapters": {stage: adapter.digest for stage, adapter in pipeline.adapters.items()},
             "--precision": pipeline.runtime.precision,
             "--quantize": pipeline.runtime.quantize,
-            **{f"--{flag}": value for flag, value in asdict(sampling).items()},
+            **{f"--{flag}": value for flag, value in sampling.items()},
             **{f"photo of {each.name}": read_picture(each.photos[0]).digest for each in subjects},
             **{f"prompts of {each.name}": each.prompts for each in subjects},
         }
@@ -47,25 +40,18 @@ class GridRenderer:
         for subject in self._subjects:
             for number, prompt in enumerate(subject.prompts):
                 jobs += [(subject, cell_path(self._folder, subject, number, n), prompt, n) for n in range(per_prompt)]
-            if with_edges and "edges" in self._pipeline.adapters and not self._sampling.direct:
+            if with_edges and "edges" in self._pipeline.adapters and not self._sampling["direct"]:
                 jobs.append((subject, self._folder / subject.name / f"{EDGES}.png", NEUTRAL_PROMPT, None))
         left = [job for job in jobs if not job[1].exists()]
         check_writable([job[1] for job in left], force=False)
-        remarks: set[str] = set()
-
-        def remark_once(step: Step) -> None:
-            if not step.total and step.task not in remarks:
-                remarks.add(step.task)
-                progress(step)
-
         for index, (subject, path, prompt, sample) in enumerate(left):
-            options: dict[str, Any] = asdict(self._sampling) | {"seed": self._sampling.seed + (sample or 0)}
+            options = self._sampling | {"seed": self._sampling["seed"] + (sample or 0)}
             if sample is None:  # in the photo's own shape, so that the two maps line up
                 options |= {"size": None, "edges_only": True, "restore": False}
-            result = self._pipeline.generate(subject.photos[0], prompt, progress=remark_once, **options)
+            result = self._pipeline.generate(subject.photos[0], prompt, progress=remarks_to(progress), **options)
             if index == 0:  # only now, or a first try with a bad flag would bind the folder to that flag
                 write_file(self._folder / RECORD, json.dumps(self._record, indent=1).encode(), force=True)
-            result.result("picture" if result.picture else "edges").save(path)
+            result.result().save(path)
             progress(Step("Generating the grid", len(jobs) - len(left) + index + 1, len(jobs)))
 
 

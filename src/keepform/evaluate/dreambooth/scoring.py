@@ -9,7 +9,7 @@ import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 from torchvision.transforms import InterpolationMode
-from torchvision.transforms.functional import center_crop, resize
+from torchvision.transforms.functional import center_crop, resize, to_tensor
 
 from keepform.errors import InputError, require_extra
 from keepform.evaluate.dreambooth.benchmark import Subject
@@ -18,7 +18,6 @@ from keepform.evaluate.metrics.edges import edge_reconstruction
 from keepform.evaluate.metrics.fid import Inception
 from keepform.evaluate.metrics.frechet import fit_gaussian, frechet_distance
 from keepform.evaluate.metrics.lettering import legible_lines, ocr_accuracy
-from keepform.evaluate.metrics.pixels import as_tensor
 from keepform.evaluate.report import Report
 from keepform.evaluate.rows import Row, Scores, means
 from keepform.files.picture import Picture
@@ -95,7 +94,7 @@ class Scorer:
         embedded = {}
         if self._dino:  # DINO's own evaluation crop, whichever encoder stands in for it
             crops = [center_crop(resize(image, [256], InterpolationMode.BICUBIC), [224, 224]) for image in images]
-            embedded["dino"] = self._dino.embed_whole(torch.cat([as_tensor(crop) for crop in crops]))
+            embedded["dino"] = self._dino.embed_whole(torch.stack([to_tensor(crop) for crop in crops]))
         if self._clip:
             embedded["clip_i"] = self._clip.embed(images)
         if self._inception:

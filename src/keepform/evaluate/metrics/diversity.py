@@ -6,7 +6,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from keepform.errors import require_extra
 from keepform.perception.hub import VGG
 from keepform.perception.vgg import VggFeatures
 from keepform.progress import Progress, Step, silent
@@ -18,10 +17,6 @@ def pixel_diversity(photo: Tensor, pictures: Tensor) -> float | None:
     if len(pictures) < 2 or contrast < 1e-6:
         return None
     return float(pictures.mean(1).std(0).mean()) / contrast
-
-
-def require_lpips() -> None:
-    require_extra("evaluate", "lpips", needed_by="LPIPS")
 
 
 @torch.no_grad()
@@ -49,7 +44,6 @@ def lpips_diversity(
 
 def _channel_weights(device: torch.device | str) -> list[Tensor]:
     """The linear heads, which ship inside the lpips package. Its own class would download VGG a second time."""
-    require_lpips()
     path = distribution("lpips").locate_file("lpips/weights/v0.1/vgg.pth")
     heads = torch.load(str(path), map_location=device, weights_only=True)
     return [heads[f"lin{layer}.model.1.weight"] for layer in range(5)]

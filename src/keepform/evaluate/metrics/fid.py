@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
+from torchvision.transforms.functional import to_tensor
 
 from keepform.errors import InputError, require_extra
-from keepform.evaluate.metrics.pixels import as_tensor
 from keepform.perception.hub import model_folder
 
 PUBLISHED = "pytorch-fid"  # TensorFlow's Inception of 2015-12-05, which published figures use
@@ -38,6 +38,6 @@ class Inception:
     @torch.no_grad()
     def features(self, images: Sequence[Image.Image]) -> Tensor:
         """Returns N x 2048. Resizes without antialiasing, as pytorch-fid does: the filter changes the figure."""
-        squares = torch.cat([F.interpolate(as_tensor(image), (299, 299), mode="bilinear") for image in images])
+        squares = torch.cat([F.interpolate(to_tensor(image)[None], (299, 299), mode="bilinear") for image in images])
         features = self._network(squares.to(self._device) * 2 - 1)
         return (features[0] if self._published else features).flatten(1).cpu()

@@ -1,25 +1,19 @@
 """Pictures in the form that the networks take."""
 
-import numpy as np
-import torch
 from PIL import Image
 from torch import Tensor
+from torchvision.transforms.functional import to_tensor
 
 from keepform.errors import InputError
 from keepform.evaluate.samples import SIDE, in_colours_of, shrunk
 from keepform.files.reading import MIN_SIDE, PictureSource, read_picture
 
 
-def as_tensor(image: Image.Image) -> Tensor:
-    """1 x 3 x H x W in [0, 1]."""
-    return torch.from_numpy(np.array(image)).permute(2, 0, 1)[None] / 255
-
-
 def small_tensors(photo: PictureSource, picture: PictureSource) -> tuple[Tensor, Tensor]:
-    """Returns both pictures at the size of scoring, in the photo's colours."""
+    """Returns both pictures as 1 x 3 x H x W in [0, 1], at the size of scoring, in the photo's colours."""
     first, second = read_picture(photo), read_picture(picture)
     images = [check_small(shrunk(in_colours_of(first, each)), each.name) for each in (first, second)]
-    return as_tensor(images[0]), as_tensor(images[1])
+    return to_tensor(images[0])[None], to_tensor(images[1])[None]
 
 
 def check_small(image: Image.Image, name: str) -> Image.Image:

@@ -1,11 +1,11 @@
 """SinGAN's single-image FID: do a picture's patches have the photo's statistics?"""
 
 from functools import cache
+from typing import Any
 
+import timm
 import torch
-from safetensors import safe_open
 from torch import Tensor, nn
-from torchvision.ops import Conv2dNormActivation
 
 from keepform.devices import pick_device
 from keepform.errors import InputError
@@ -15,8 +15,6 @@ from keepform.files.reading import PictureSource
 from keepform.perception.hub import model_folder
 
 INCEPTION = "timm/inception_v3.tv_in1k"  # torchvision's weights, as in SinGAN
-# Name, channels in and out, stride, padding: Inception-v3 up to its first pooling.
-STEM = [("Conv2d_1a_3x3", 3, 32, 2, 0), ("Conv2d_2a_3x3", 32, 32, 1, 0), ("Conv2d_2b_3x3", 32, 64, 1, 1)]
 
 
 def sifid(photo: PictureSource, picture: PictureSource, *, model: str = INCEPTION, device: str | None = None) -> float:
@@ -33,18 +31,10 @@ def patch_statistics(pixels: Tensor, model: str, device: torch.device) -> Gaussi
 
 @cache
 def inception_stem(model: str, device: torch.device) -> nn.Module:
-    """Loads the network's first three layers, without reading its other 24 million weights."""
-    stem = nn.Sequential()
+    """Inception-v3 up to its first pooling."""
+    folder = model_folder(model)
     try:
-        with safe_open(model_folder(model) / "model.safetensors", "pt") as weights:
-            for name, before, after, stride, padding in STEM:
-                layer = Conv2dNormActivation(before, after, 3, stride, padding)
-                layer[1].eps = 1e-3
-                for part, module in (("conv", layer[0]), ("bn", layer[1])):
-                    module.load_state_dict({k: weights.get_tensor(f"{name}.{part}.{k}") for k in module.state_dict()})
-                stem.append(layer)
-    except InputError:
-        raise
+        network: Any = timm.create_model(f"local-dir:{folder}", pretrained=True)
+        return nn.Sequential(network.Conv2d_1a_3x3, network.Conv2d_2a_3x3, network.Conv2d_2b_3x3).eval().to(device)
     except Exception as error:  # safetensors' own error derives from nothing narrower
         raise InputError(f"{model} is not one of timm's Inception-v3 models. Name one like {INCEPTION}.") from error
-    return stem.eval().to(device)

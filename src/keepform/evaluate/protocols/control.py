@@ -16,7 +16,7 @@ from keepform.files.masks import grow_mask, read_mask
 from keepform.files.picture import Picture
 from keepform.files.reading import PictureSource, read_picture
 from keepform.placement import Placement
-from keepform.progress import Progress, Step, silent
+from keepform.progress import Progress, counted, silent
 
 KEYS = ("psnr_fg", "ssim_fg", "psnr_bg", "ssim_bg", "identical_bg")
 
@@ -60,7 +60,7 @@ def control(
 
     expectations: dict[tuple[int, int], Expectation] = {}
     rows, others = [], []
-    for done, (name, source) in enumerate(samples.items(), 1):
+    for name, source in counted(samples.items(), "Scoring", progress):
         result = in_colours_of(original, read_picture(source))
         if same_shape(result.size, image.size):
             if result.size not in expectations:
@@ -69,7 +69,6 @@ def control(
             rows.append(Row(name, figures, picture=partial(_thumbnail, original, source)))
         else:
             others.append(name)
-        progress(Step("Scoring", done, len(samples)))
     if not rows:
         raise InputError(
             f"No result has the shape of {original.name}, {image.width}x{image.height}: {some_of(others)}. "

@@ -59,11 +59,12 @@ def subject(
         found = read_grid(folder, subjects)
         return Scorer(dino_model, clip_model, fid_model, skip, place).score(found, progress, bool(restore))
 
-    from keepform.evaluate.dreambooth.rendering import GridRenderer, Sampling
+    from keepform.evaluate.dreambooth.rendering import GridRenderer
     from keepform.subject import SubjectPipeline
 
     pipeline = SubjectPipeline(backbone, adapters, device=device, precision=precision, quantize=quantize)
-    renderer = GridRenderer(folder, subjects, pipeline, Sampling(size, steps, direct, restore is not False, seed))
+    sampling = {"size": size, "steps": steps, "direct": direct, "restore": restore is not False, "seed": seed}
+    renderer = GridRenderer(folder, subjects, pipeline, sampling)
     scorer = Scorer(dino_model, clip_model, fid_model, skip, place)
     scorer.settings |= {"Backbone": pipeline.backbone.name, "Adapters": ", ".join(pipeline.adapters) or "none"}
     scorer.settings["Lettering"] = "as generated" if restore is False else "restored"

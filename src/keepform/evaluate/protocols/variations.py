@@ -4,14 +4,16 @@ from collections import Counter
 
 import torch
 from PIL import Image
+from torchvision.transforms.functional import to_tensor
 
 from keepform.devices import pick_device
+from keepform.errors import require_extra
 from keepform.evaluate.metrics import quality
 from keepform.evaluate.metrics.copies import is_copy
-from keepform.evaluate.metrics.diversity import lpips_diversity, pixel_diversity, require_lpips
+from keepform.evaluate.metrics.diversity import lpips_diversity, pixel_diversity
 from keepform.evaluate.metrics.frechet import frechet_distance
 from keepform.evaluate.metrics.novelty import novelty
-from keepform.evaluate.metrics.pixels import as_tensor, check_small
+from keepform.evaluate.metrics.pixels import check_small
 from keepform.evaluate.metrics.sifid import INCEPTION, patch_statistics
 from keepform.evaluate.metrics.structure import WHOLE, loaded_encoder
 from keepform.evaluate.report import Report
@@ -43,12 +45,12 @@ def variations(
     """
     place, original = pick_device(device), read_picture(photo)
     if lpips:
-        require_lpips()
+        require_extra("evaluate", "lpips", needed_by="LPIPS")
     reference, images, notes = _at_one_scale(original, list_samples(samples, photo))
     rate = quality.Quality(place) if iqa else None
     encoder = loaded_encoder(structure_model, place)
 
-    source, pixels = as_tensor(reference), torch.cat([as_tensor(image) for image in images.values()])
+    source, pixels = to_tensor(reference)[None], torch.stack([to_tensor(image) for image in images.values()])
     statistics, embedding = patch_statistics(source, sifid_model, place), encoder.embed_whole(source)[0]
     aligned = source.shape[2:] == pixels.shape[2:]
     rows = []

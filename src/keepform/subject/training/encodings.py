@@ -12,15 +12,17 @@ from PIL import Image
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
+from torchvision.transforms.functional import to_tensor
 
 from keepform.errors import InputError
 from keepform.files.atomic import write_file
 from keepform.files.pairs import Pair
+from keepform.files.paths import file_digest
 from keepform.files.reading import read_picture
 from keepform.perception.edges import canny
 from keepform.subject import edge_maps
 from keepform.subject.backbones import Backbone, Conditions, Runtime, Text
-from keepform.subject.framing import frame_photo, frame_target, to_pixels
+from keepform.subject.framing import frame_photo, frame_target
 from keepform.subject.training.settings import TrainingSettings
 
 FORMAT = 1  # part of every key, so that a later format simply misses
@@ -31,7 +33,7 @@ class Encodings:
 
     def __init__(self, backbone: Backbone, settings: TrainingSettings, folder: Path | None) -> None:
         self.backbone, self.settings, self.folder = backbone, settings, folder
-        self._file_digest = cache(_file_digest)
+        self._file_digest = cache(file_digest)
 
     def example(self, pair: Pair, stage: str) -> tuple[Tensor, Conditions]:
         """Returns the latents that the stage should draw, and its conditions. Stage 2 is given the true edges."""
@@ -56,7 +58,7 @@ class Encodings:
         if role == "photo":
             return frame_photo(read_picture(path).rgb(), self.settings.resolution, self.backbone.token_side)
         if role == "target":
-            return to_pixels(self.target(path))
+            return to_tensor(self.target(path))[None]
         edges = canny(self.target(path))  # after resizing, so that lines are one pixel wide at any resolution
         if role == "edge target":
             return edge_maps.as_target(edges)
@@ -100,10 +102,3 @@ class Encodings:
                 f"The cache in {self.folder} needs about {needed / 2**30:.1f} GiB, and {free / 2**30:.1f} GiB is free. "
                 "Pass --no-cache or fewer --text-tokens, or give a larger disk with -o."
             )
-
-
-def _file_digest(path: Path) -> str:
-    try:
-        return hashlib.sha256(path.read_bytes()).hexdigest()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Put it back, then pass --resume.") from error

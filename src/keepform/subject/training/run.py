@@ -12,7 +12,7 @@ from accelerate import PartialState
 from keepform.errors import InputError, require_extra
 from keepform.files.pairs import Pair, read_pairs
 from keepform.files.paths import PathLike
-from keepform.progress import Progress, Step, silent
+from keepform.progress import Progress, Step, counted, silent
 from keepform.subject.adapters import STAGES, lora_shapes
 from keepform.subject.backbones import DEFAULT_FOR_TRAINING, Backbone, BackboneSource, Runtime, Workload, open_backbone
 from keepform.subject.backbones.memory import LESS_TO_TRAIN, explaining_exhaustion, require_on
@@ -120,11 +120,9 @@ def _check_memory(backbone: Backbone, runtime: Runtime, settings: TrainingSettin
 def _fill_cache(encodings: Encodings, pairs: list[Pair], stages: list[str], progress: Progress) -> None:
     """Encodes what the run will draw, so that the text encoders can leave the GPU before the transformer comes."""
     encodings.text("")
-    distinct = list(dict.fromkeys(pairs))
-    for done, pair in enumerate(distinct, 1):
+    for pair in counted(dict.fromkeys(pairs), "Encoding pairs", progress):
         for stage in stages:
             encodings.example(pair, stage)
-        progress(Step("Encoding pairs", done, len(distinct)))
     for encoder in encodings.backbone.text_encoders:
         encoder.to("cpu")
     torch.cuda.empty_cache()

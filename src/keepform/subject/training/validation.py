@@ -13,7 +13,7 @@ from keepform.files.sheets import contact_sheet
 from keepform.files.source_type import SourceType
 from keepform.files.writing import write_picture
 from keepform.perception.edges import canny
-from keepform.progress import Progress, Step
+from keepform.progress import Progress, counted
 from keepform.subject import edge_maps
 from keepform.subject.flow import Sampling, flow_loss, sample
 from keepform.subject.framing import to_image
@@ -40,12 +40,10 @@ def write_sheet(encodings: Encodings, pairs: Sequence[Pair], stage: str, path: P
     backbone, cells = encodings.backbone, []
     guidance, steps = backbone.default_guidance, min(backbone.default_steps, MOST_STEPS)
     negative = encodings.text("") if backbone.needs_negative(guidance) else None
-    for index, pair in enumerate(pairs):
-        progress(Step("Validating", index, len(pairs)))
+    for pair in counted(pairs, "Validating", progress):
         target = encodings.target(pair.target)
         made = sample(backbone, encodings.example(pair, stage)[1], Sampling(target.size, steps, guidance, 0, negative))
         shown = edge_maps.as_picture(edge_maps.from_prediction(made)).rgb() if stage == "edges" else to_image(made)
         cells += [read_picture(pair.source).rgb(), edge_maps.as_picture(canny(target)).rgb(), shown, target]
-    progress(Step("Validating", len(pairs), len(pairs)))
     sheet = contact_sheet(cells, ["photo", "edges", "result", "target"] * len(pairs), columns=4)
     write_picture(Picture(np.array(sheet)).made_by(SourceType.SYNTHETIC_COMPOSITE), path, force=True)
