@@ -103,7 +103,7 @@ def test_paint_on_a_clear_layer_changes_a_deep_photo_only_there(toy, alpha):
     photo[0, 0] = 0
     layer = np.zeros((120, 160, 4), np.uint8)
     layer[30:50, 100:140] = 190, 170, 120, 255
-    pixels = keepform.paint(photo, layer, fit_steps=20).pixels
+    pixels = keepform.paint(photo, layer).pixels
     assert np.array_equal(pixels[:, :90], photo[:, :90])
     assert not blue(pixels[40:48, 110:130]).any()
 

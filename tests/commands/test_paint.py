@@ -1,92 +1,126 @@
-import cv2
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from scipy import ndimage
 
 import keepform
+from keepform.errors import InputError
 from keepform.imaging.guided import guided
-from keepform.synthesis.sketching.reading import Labelled
-from keepform.synthesis.sketching.skyline import with_skyline
-from keepform.synthesis.source import Source
+from keepform.operations import paint as painting
+from keepform.perception.analysis.analyst import Analyst
+from keepform.perception.hub import ENCODER
+from keepform.perception.probe import KINDS
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
-STEPS = 100
-Y, X = np.mgrid[:120, :160]
-SKY, SEA, LAND = (150, 185, 235), (30, 120, 130), (110, 80, 50)
-ISLAND = cv2.fillPoly(np.zeros((120, 160), np.uint8), [np.array([[90, 105], [135, 105], [112, 72]])], 1) > 0
+Y, X = np.mgrid[:120, :200]
+SKY, LAND, GRASS = (150, 185, 235), (130, 90, 60), (70, 140, 40)
+GRADIENT = np.dstack([110 + Y, 160 + 0.7 * Y, 235 + 0 * Y])
+HILL = (30 + 0.55 * np.abs(X - 50) < Y) & (Y < 58)
+MARK = np.hypot(X - 50, Y - 62) < 2.5
 
 
-@pytest.fixture(scope="module")
-def coast():
-    """A sky that pales downwards, a rippled sea, and a rough headland with a ragged outline."""
-    rng = np.random.default_rng(0)
-    sky = np.dstack([110 + 1.6 * Y, 160 + Y, 235 + 0 * Y])
-    ripples, bumps = (ndimage.gaussian_filter(rng.normal(size=Y.shape), sigma) for sigma in ((0.5, 3), 2))
-    land = np.hypot(X - 35, Y - 75) + 14 * bumps < 36
-    photo = np.where((Y < 55)[..., None], sky, SEA + 40 * ripples[..., None])
-    return np.uint8(np.where(land[..., None], LAND + rng.normal(0, 14, (120, 160, 1)), photo).clip(0, 255))
+@pytest.fixture
+def kinds(monkeypatch):
+    """The true kinds of surface, in place of the probe's."""
+    shares = dict.fromkeys(KINDS, np.zeros(Y.shape, np.float32)) | {
+        "sky": np.float32(Y < 50),
+        "rock": np.float32(Y >= 50),
+    }
+    monkeypatch.setattr(painting, "fine_shares", lambda *_: shares)
+    monkeypatch.setattr(Analyst, "model", lambda *_: ENCODER)
+    monkeypatch.setattr("keepform.scene.judging.Critic", lambda *_: None)
+    return shares
+
+
+@pytest.fixture
+def plain(kinds):
+    """Rough land with one white stone and a lawn in front, under a sky that pales downwards."""
+    grain = np.random.default_rng(0).normal(0, 8, (*Y.shape, 1))
+    land = np.where(MARK[..., None], 255, np.where((Y > 85)[..., None], GRASS, LAND) + grain)
+    return np.uint8(np.where((Y < 50)[..., None], GRADIENT, land).clip(0, 255))
+
+
+def painted(photo, where, colour=LAND):
+    return np.where(where[..., None], np.uint8(colour), photo)
 
 
 def land_in(pixels):
-    return pixels[..., 0] > pixels[..., 2]
+    return pixels[..., 2] < 160
 
 
 def iou(first, second):
     return (first & second).sum() / (first | second).sum()
 
 
-def test_a_sketchs_shapes_get_their_surfaces_and_the_sky_its_gradient(coast):
-    slope = Y > 30 + 1.5 * X
-    sketch = np.uint8(np.where((slope | ISLAND)[..., None], LAND, np.where((Y < 45)[..., None], SKY, SEA)))
-    pixels = keepform.paint(coast, sketch[::2, ::2], fit_steps=STEPS).pixels
-    assert pixels.shape == coast.shape
-    assert iou(land_in(pixels) & (X > 75), ISLAND) > 0.75
-    assert iou(land_in(pixels) & (X <= 75), slope) > 0.9
-    assert pixels[ndimage.binary_erosion(slope, iterations=5), 0].std() > 8
-    assert pixels[36:40, 60:, 0].mean() - pixels[:4, 60:, 0].mean() > 45
-    assert np.ptp((pixels[:, 60:, 2] > 190).sum(0)) <= 2  # a level horizon
+def test_a_painted_hill_is_the_photos_own_land_under_the_same_sky_and_replays(plain, tmp_path):
+    result = keepform.paint(plain, edit := painted(plain, HILL), output=tmp_path / "a.png")
+    pixels = result.pixels
+    assert iou(land_in(pixels) & (Y < 50), HILL & (Y < 50)) > 0.7
+    assert pixels[42:50, 42:58, 0].std() > 5
+    assert ndimage.label(pixels.min(2) > 225)[1] == 1  # the stone has risen, and is not repeated
+    assert np.abs(pixels - GRADIENT)[~ndimage.binary_dilation(HILL | (Y >= 50), iterations=6)].max() < 5
+    assert np.array_equal(pixels[:, 160:], plain[:, 160:])
+    assert np.array_equal(keepform.replay(tmp_path / "a.png", photo=plain, inputs=[edit]), result)
 
 
-def test_paint_on_the_photo_becomes_land_there_alone_and_replays(coast, tmp_path):
-    edit = np.where(ISLAND[..., None], np.uint8(LAND), coast)
-    result = keepform.paint(coast, edit, fit_steps=STEPS, output=tmp_path / "a.png")
-    assert iou(land_in(result.pixels) & (X > 80), ISLAND) > 0.75
-    assert result.pixels[ndimage.binary_erosion(ISLAND, iterations=4), 0].std() > 8
-    away = ~ndimage.binary_dilation(ISLAND, iterations=8)
-    assert np.array_equal(result.pixels[away], coast[away])
-    assert np.array_equal(keepform.replay(tmp_path / "a.png", photo=coast, inputs=[edit]), result)
+def test_the_skys_colour_cuts_a_valley(plain):
+    valley = (64 - 0.4 * np.abs(X - 140) > Y) & (Y > 44)
+    pixels = keepform.paint(plain, painted(plain, valley, SKY)).pixels
+    assert iou(~land_in(pixels) & (Y >= 50) & (X > 80), valley & (Y >= 50)) > 0.6
 
 
-def test_a_picture_larger_than_the_search_gets_the_photos_finest_grain(coast, monkeypatch):
-    monkeypatch.setattr("keepform.synthesis.scenes.pyramid.LAST_SIDE", 70)
-    pixels = keepform.paint(coast, np.full((30, 40, 3), LAND, np.uint8), fit_steps=STEPS).pixels
-    assert np.diff(pixels[..., 0].astype(int)).std() > 0.5 * np.diff(coast[60:90, 20:50, 0].astype(int)).std()
+def test_a_whole_sketch_moves_the_skyline_and_the_borders_within_the_land(plain):
+    land, lawn = Y > 38 + 0.1 * X, Y > 76
+    sketch = painted(painted(painted(plain, Y >= 0, SKY), land), lawn, GRASS)
+    pixels = keepform.paint(plain, sketch[::2, ::2]).pixels
+    assert pixels.shape == plain.shape
+    assert (land_in(pixels) != land).sum() < 0.35 * (land_in(plain) != land).sum()
+    assert iou((pixels[..., 1] > pixels[..., 0]) & land_in(pixels), lawn) > 0.92 > iou(Y > 85, lawn)
 
 
-def test_a_level_horizon_is_raised_into_a_hill_and_the_sky_keeps_its_gradient():
-    hill = np.minimum(70, 35 + 0.8 * np.abs(X - 80)) < Y
-    sky = np.dstack([0.4 + Y / 200, 0.6 + Y / 300, 0.95 + 0 * Y])
-    photo = np.where((Y > 70)[..., None], np.divide(LAND, 255), sky).astype(np.float32)
-    labels = Labelled((Y > 70).astype(int), hill.astype(int), hill & (Y <= 72))
-    raised = with_skyline(Source(photo, 3), labels, {"sky": Y <= 70, "water": Y < 0}, np.random.default_rng(0))[
-        0
-    ].pixels
-    assert iou(land_in(raised) & (Y <= 70), hill & (Y <= 70)) > 0.75
-    assert np.abs(raised - sky)[~ndimage.binary_dilation(land_in(raised), iterations=5)].max() < 0.04
+def test_things_in_front_of_a_hill_stay_put(plain, kinds):
+    kinds["thing"] = np.float32((np.abs(X - 50) < 10) & (np.abs(Y - 92) < 12))
+    pixels = keepform.paint(plain, painted(plain, HILL)).pixels
+    assert np.abs(pixels.astype(int) - plain)[84:100, 44:56].max() <= 1
 
 
-@settings(max_examples=8)
-@given(st.integers(0, 99), st.sampled_from([1, 2, 3, 4]), st.integers(32, 70), st.integers(32, 70))
-def test_any_sketch_gives_a_picture_of_the_photos_kind(seed, channels, height, width):
-    rng = np.random.default_rng(seed)
-    photo = rng.integers(100, 100 + 1 + seed % 3 * 50, (40, 48, channels), np.uint8)
-    sketch = cv2.resize(rng.integers(0, 256, (3, 3, 3), np.uint8), (width, height), interpolation=seed % 2)
-    pixels = keepform.paint(photo, sketch, fit_steps=2).picture.pixels
-    assert pixels.shape[2] == channels
-    assert 90 < pixels.mean() < 210
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [
+        (np.hypot(X - 100, Y - 20) < 10, "does not cross the skyline"),
+        (np.hypot(X - 100, Y - 90) < 10, "does not cross the skyline"),
+        ((np.abs(X - 100) < 10) & (Y > 5) & (Y < 58), "stretched too far"),
+    ],
+)
+def test_paint_that_is_no_hill_is_refused(plain, where, message):
+    with pytest.raises(InputError, match=message):
+        keepform.paint(plain, painted(plain, where))
+
+
+def test_no_hill_is_made_of_water(plain, kinds):
+    kinds["water"], kinds["rock"] = kinds["rock"], kinds["water"]
+    with pytest.raises(InputError, match="is water"):
+        keepform.paint(plain, painted(plain, HILL))
+
+
+def test_a_photo_without_sky_is_refused(plain, kinds):
+    kinds["sky"], kinds["rock"] = 0 * kinds["sky"], kinds["rock"] + kinds["sky"]
+    with pytest.raises(InputError, match="No daylit sky"):
+        keepform.paint(plain, painted(plain, HILL))
+
+
+@pytest.mark.parametrize("channels", [[0], [0, 3], [0, 1, 2, 3]])
+def test_grey_and_transparent_photos_keep_their_kind(plain, channels):
+    photo = np.dstack([plain[..., ::-1], np.uint8(255 * (Y < 118))])[..., channels]
+    layer = np.dstack([painted(plain, HILL)[..., [2, 2, 2]], np.uint8(255 * HILL)])
+    pixels = keepform.paint(photo, layer).picture.pixels
+    assert pixels.shape == photo.shape
+    assert pixels[40:46, 44:56, 0].max() < 160
+
+
+def test_a_sketch_is_refused_without_the_analysis(toy):
+    with pytest.raises(InputError, match="--no-analysis"):
+        keepform.paint(toy.pixels, np.full((30, 40, 3), LAND, np.uint8))
 
 
 def test_the_guided_filter_puts_a_blurred_mask_back_on_the_edge():

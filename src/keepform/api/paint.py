@@ -13,7 +13,7 @@ from keepform.results import Result
 def paint(
     photo: PictureSource, sketch: PictureSource, *, strength: float = 0.6, seed: int = 0, **options: Unpack[Options]
 ) -> Result:
-    """Turns a colour sketch, or a cut-and-paste edit of the photo, into a natural picture.
+    """Turns painted hills, a sketch of a landscape, or a cut-and-paste edit of the photo into a natural picture.
 
     More `strength` follows it more closely.
     """

@@ -1,41 +1,47 @@
 """A rough sketch, or a cut-and-paste edit of the photo, made natural.
 
-Flat paint names one of the photo's surfaces. The network drafts those in its shapes (Eq. 3), and the renderer builds
-them. A pasted part is repainted from the patches that are most like it.
+Flat paint draws a new skyline, to which the photo's land is moved. A pasted part is repainted from the patches that are
+most like it. At the network's own presets, it draws either under the sketch's low frequencies (Eq. 3).
 """
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import cv2
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from keepform import limits
 from keepform.declarations.flags import Flag
 from keepform.declarations.operation import Input, Needs, Operation, Outcome
 from keepform.declarations.settings import Recipe, Strength
+from keepform.errors import InputError
 from keepform.files.picture import Picture
-from keepform.files.reading import MIN_SIDE
 from keepform.files.source_type import SourceType
-from keepform.imaging.resampling import Shape, blurred, dilated, resized, resized_mask, scaled, shape_of
+from keepform.imaging.colour import as_rgb, lab_of
+from keepform.imaging.resampling import Shape, blurred, dilated, push_pull, resized, resized_mask, shape_of
 from keepform.imaging.windows import parts_of
-from keepform.progress import Step
-from keepform.scene.contents import loose_contents
+from keepform.operations.text.scenery import fine_shares, scenery_of
+from keepform.perception.hub import ENCODER
 from keepform.scene.direct import from_sketch
 from keepform.scene.judging import Judge
-from keepform.scene.renderer import Renderer
 from keepform.scene.scene import Scene
 from keepform.synthesis.pasting import retoned
 from keepform.synthesis.repainting import Repainter, repaint
-from keepform.synthesis.sketching.briefing import briefed
-from keepform.synthesis.sketching.reading import labelled
-from keepform.synthesis.sketching.skyline import with_skyline
-from keepform.synthesis.source import Source, shrunk_to, side_of
+from keepform.synthesis.source import shrunk_to, side_of
+from keepform.synthesis.terrain import Terrain, skyline_of
 
 SAME = 0.04  # what saving as JPEG can do to a pixel, once smoothed
 LEAST_KEPT = 0.2  # of a sketch must be the photo for it to count as an edit
 FLAT = 0.3 / 255  # the spread of neighbouring pixels
 BORDER = 0.03  # of the photo's side: how far around a change the picture may change too
+SIDE = 320  # at which a skyline is read
+FIXED = "water", "built", "thing", "skin"  # kinds of surface that no paint moves
+REACH = 0.35  # of the photo's side: how far from a stroke the land gives way
+MOST_PINNED, MOST_RAGGED, MOST_STRAIN = 0.25, 0.04, 1.4
+ONLY_SKYLINES = "Flat paint can only raise or lower hills. For another change, paste a part of the photo over it."
+NO_SKY_MODEL = "Without the analysis no sky is found, so flat paint was only repainted in patches of its colour."
 
 
 class Paint(Recipe):
@@ -44,49 +50,89 @@ class Paint(Recipe):
 
 def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Outcome:
     pixels, rng = _flattened(scene, sketch), np.random.default_rng(recipe.seed)
-    if (found := _changes(scene, pixels)) is None:  # a sketch stands for the whole photo, whatever its resolution
-        shape = scaled(shape_of(pixels), side_of(scene.shape) / side_of(shape_of(pixels)))
-        alike = np.allclose(shape, scene.shape, rtol=1.5 / min(shape_of(pixels)))
-        shape = scene.shape if alike else (max(shape[0], MIN_SIDE), max(shape[1], MIN_SIDE))
-        return _painted(
-            scene, resized(pixels, shape, cv2.INTER_NEAREST_EXACT), np.ones(shape, bool), (0, 0), recipe.strength, rng
-        )
+    analysed = scene.analyst.model("encoder") == ENCODER
+    if (found := _changes(scene, pixels)) is None:
+        if not analysed:
+            raise InputError(f"A sketch needs {ENCODER} to find the sky. Leave out --no-analysis and --encoder.")
+        pixels = _reshaped(scene, scene.source.pixels, pixels, None, recipe.strength, rng)
+        return _judged(scene, pixels)
 
     # Unchanged pixels come from the photo, without the edit's compression artefacts.
     changed, corner = found
-    ours, theirs = _overlap(scene.shape, shape := shape_of(pixels), corner)
+    ours, theirs = _overlap(scene.shape, shape_of(pixels), corner)
     np.copyto(pixels[ours], scene.source.pixels[theirs], where=~changed[ours][..., None])
-    strokes = _flat_parts(pixels, changed)
+    flat, painted = _flat_parts(pixels, changed), pixels
+    if (strokes := flat & analysed).any():
+        if shape_of(pixels) != scene.shape:
+            raise InputError("Flat paint needs a canvas of the photo's size. `outpaint` makes a larger one first.")
+        pixels = np.where(strokes[..., None], scene.source.pixels, pixels)
     if (pasted := changed & ~strokes).any():
         pixels = _with_pasted(scene, pixels, pasted, corner, recipe.strength, rng)
     if strokes.any():
-        return _painted(scene, pixels, strokes, corner, recipe.strength, rng)
-    return Outcome(scene.photo.with_floats(pixels), doubts=Judge(scene, shape).verdict(pixels, changed).doubts(shape))
+        pixels = _reshaped(scene, pixels, painted, strokes, recipe.strength, rng)
+    return _judged(scene, pixels, changed, [NO_SKY_MODEL] * bool(flat.any() and not analysed))
 
 
 def paint_with_network(scene: Scene, recipe: Paint, sketch: Picture) -> Outcome:
     return from_sketch(scene, _flattened(scene, sketch), recipe.strength, np.random.default_rng(recipe.seed))
 
 
-def _painted(
-    scene: Scene, canvas: np.ndarray, strokes: np.ndarray, corner: Shape, strength: float, rng: np.random.Generator
-) -> Outcome:
-    """Draws what the `strokes` of paint stand for. The rest of the `canvas` is the photo, from this `corner` on."""
-    with scene.analyst.alongside("surfaces", "unnamed", "lettering"):
-        model, shape = scene.drafter.model(), shape_of(canvas)
-    scene.progress(Step("Painting", 0, 1))
-    contents, weight = loose_contents(scene), _reach(scene, strokes)
-    source, labels = scene.source, labelled(scene.source, contents, canvas, strokes, corner)
-    if kinds := scene.analyst.kinds:
-        source, labels = with_skyline(source, labels, kinds, rng)
-    pyramid, brief = briefed(source, labels, Source(canvas, source.colours), weight, strength)
-    judge, nothing = Judge(scene, shape), np.zeros((1, 1), bool)
-    renderer = Renderer(pyramid, model, scene.draft_shape(shape), judge, nothing, scene.preset.drafts)
-    with scene.drafter.threads():
-        drawing, verdict = renderer.render(lambda _: brief, judge.attempts, rng)
-    picture = scene.photo.with_floats(canvas + weight[..., None] * (drawing.pixels(nothing) - canvas))
-    scene.progress(Step("Painting", 1, 1))
-    return Outcome(picture, doubts=verdict.doubts(shape), source_type=SourceType.AI_EDITED)
+def _judged(scene: Scene, pixels: np.ndarray, changed: np.ndarray | None = None, report: Sequence[str] = ()) -> Outcome:
+    doubts = Judge(scene, shape_of(pixels)).verdict(pixels, changed).doubts(shape_of(pixels))
+    return Outcome(scene.photo.with_floats(pixels), report, doubts)
+
+
+def _reshaped(
+    scene: Scene,
+    pixels: np.ndarray,
+    sketch: np.ndarray,
+    strokes: np.ndarray | None,
+    strength: float,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """`pixels` under the skyline of the sketch's `strokes`, or without any, of the whole sketch."""
+    colours, shape = as_rgb(pixels[..., : scene.photo.colours]), shrunk_to(scene.shape, SIDE)
+    kinds = fine_shares(colours, scene.device)
+    sky = resized_mask((matte := scenery_of(colours, kinds).sky)[..., 0], shape)
+    if not 0.02 < skyline_of(sky).mean() < 0.98:
+        raise InputError(f"No daylit sky over land was found in {scene.photo.name}. {ONLY_SKYLINES}")
+    photo, paints = (lab_of(resized(x[..., : scene.photo.colours], shape)) for x in (pixels, sketch))
+    fixed = resized_mask(sum(kinds[kind] for kind in FIXED) > 0.6, shape) & ~sky
+    if strokes is None:
+        drawn = _sky_paint(paints, photo, sky) | (np.linalg.norm(paints - np.median(paints[0], 0), axis=2) < SAME)
+        lands = push_pull(photo, ~sky), push_pull(paints, ~dilated(drawn, 1))
+        terrain = Terrain(sky, skyline_of(drawn), fixed, lands)
+    else:
+        strokes = resized_mask(strokes, shape, "any")
+        far = ~sky & ~dilated(strokes, REACH * side_of(shape))
+        terrain = Terrain(sky, _painted_skyline(paints, strokes, photo, sky), fixed | far)
+    if terrain.pinned > MOST_PINNED:
+        raise InputError(f"The skyline there is water, a building or a thing, which stays put. {ONLY_SKYLINES}")
+    if terrain.raggedness > MOST_RAGGED:
+        raise InputError(f"The skyline there is a cliff or tall plants, which would be bent. {ONLY_SKYLINES}")
+    if terrain.strain > MOST_STRAIN:
+        raise InputError("The land would be stretched too far. Paint gentler slopes, nearer to the photo's skyline.")
+    return terrain.moved(pixels, matte, min(1, (0.4 + 1.2 * strength) / (terrain.strain + 1e-6)), rng)
+
+
+def _sky_paint(paints: np.ndarray, photo: np.ndarray, sky: np.ndarray) -> np.ndarray:
+    """Where the `paints` are nearer to the colours of the photo's sky than to those of its land."""
+    parts = (photo[~dilated(~part, 2)] for part in (sky, ~sky))
+    samples = (np.vstack([part[:: 1 + len(part) // 500], np.full((8, 3), 9)]) for part in parts)
+    to_sky, to_land = (KDTree(sample).query(paints, [8])[0][..., 0] for sample in samples)
+    return to_sky < to_land
+
+
+def _painted_skyline(paints: np.ndarray, strokes: np.ndarray, photo: np.ndarray, sky: np.ndarray) -> np.ndarray:
+    """The skyline under strokes of sky or of land. Refuses a stroke that does not change it."""
+    drawn, (parts, count) = sky.copy(), ndimage.label(strokes)
+    for part in (parts == index + 1 for index in range(count)):
+        is_sky = _sky_paint(np.median(paints[part], 0)[None], photo, sky).item()
+        moved = part & (sky != is_sky)
+        if not (part & dilated(sky == is_sky, 2)).any() or moved.sum() < 0.05 * part.sum():
+            raise InputError(f"Some of the paint does not cross the skyline. {ONLY_SKYLINES}")
+        drawn[part] = is_sky
+    return skyline_of(drawn)
 
 
 def _with_pasted(
@@ -185,5 +231,5 @@ OPERATION = Operation(
     paint,
     source_type=SourceType.EDITED,
     direct=paint_with_network,
-    needs=Needs(fit=True, analysis=True),
+    needs=Needs(analysis=True),
 )
