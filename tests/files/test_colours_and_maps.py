@@ -2,6 +2,7 @@
 
 import io
 import struct
+import zlib
 
 import numpy as np
 import OpenEXR
@@ -12,7 +13,7 @@ from PIL.ExifTags import IFD, Base
 
 from keepform.errors import InputError
 from keepform.files.picture import Picture
-from keepform.files.reading import read_picture
+from keepform.files.reading import check_headers, read_picture
 from keepform.files.writing import map_suffix, write_picture
 
 COLOUR = (200, 100, 50)
@@ -167,8 +168,27 @@ def test_an_exr_is_read_as_it_is_displayed(tmp_path):
 
 def test_a_deep_grey_png_keeps_its_transparent_level(tmp_path):
     levels = np.tile(np.uint16([500, 60000]), (16, 8))
-    Image.fromarray(levels).save(tmp_path / "a.png", transparency=500)
-    assert np.array_equal(read_picture(tmp_path / "a.png").pixels[..., 1] > 0, levels != 500)
+    Image.fromarray(levels).save(path := tmp_path / "a.png", transparency=500)
+    for source in (path, Image.open(path)):
+        assert read_picture(source).pixels[0, :2].tolist() == [[0, 0], [60000, 65535]]
+
+
+@pytest.mark.parametrize(("bits", "row", "shown"), [(2, b"\x66" * 4, 170), (4, b"\x12" * 8, 34)])
+def test_a_grey_png_of_few_bits_keeps_its_transparent_level(tmp_path, bits, row, shown):
+    header, data = struct.pack(">IIB4x", 16, 16, bits), zlib.compress((b"\0" + row) * 16)  # levels 1 and 2 in turn
+    with (path := tmp_path / "a.png").open("wb") as file:
+        file.write(b"\x89PNG\r\n\x1a\n")
+        for kind, content in {b"IHDR": header, b"tRNS": b"\0\1", b"IDAT": data, b"IEND": b""}.items():
+            PngImagePlugin.putchunk(file, kind, content)
+    assert read_picture(path).pixels[0, :2].tolist() == [[0, 0], [shown, 255]]
+
+
+def test_pictures_that_pillow_cannot_open_pass_the_check_of_a_set(tmp_path):
+    grey = np.full((16, 16, 3), 0.5, np.float32)
+    check_headers(write_floats(tmp_path / name, grey) for name in ("a.exr", "a.tif"))
+    (tmp_path / "a.exr").write_bytes((tmp_path / "a.exr").read_bytes()[:40])
+    with pytest.raises(InputError, match=r"a\.exr is truncated"):
+        check_headers([tmp_path / "a.exr"])
 
 
 def test_premultiplied_hdr_is_refused_and_not_clipped(tmp_path):

@@ -1,4 +1,4 @@
-"""Pictures of more than 8 bits a channel, which Pillow would reduce. Each reader returns None for any other."""
+"""Pictures of a depth that Pillow would reduce or misread. Each reader returns None for any other."""
 
 import contextlib
 from collections.abc import Callable
@@ -21,7 +21,8 @@ TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 def deep_png(image: ImageFile.ImageFile, path: Path) -> np.ndarray | None:
     """The pixels as they are stored, not yet upright."""
     raw_mode = str(image.tile[0].args) if image.format == "PNG" and image.tile else ""
-    if not raw_mode.startswith(("RGB;16", "RGBA;16", "LA;16", *["I;16"] * ("transparency" in image.info))):
+    misread = raw_mode in ("L;2", "L;4") and "transparency" in image.info  # Pillow scales all but the clear level
+    if not (misread or raw_mode.startswith(("RGB;16", "RGBA;16", "LA;16"))):
         return None
     return imagecodecs.png_decode(path.read_bytes())  # OpenCV would let libpng print its warnings
 

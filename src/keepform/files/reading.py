@@ -123,8 +123,11 @@ def open_image(path: Path) -> Iterator[ImageFile.ImageFile]:
 def check_headers(paths: Iterable[Path]) -> None:
     """Refuses a file that is no picture, without the long work of decoding each."""
     for path in paths:
-        with open_image(path):
-            pass
+        try:
+            with open_image(path):
+                pass
+        except InputError:
+            read_picture(path, min_side=1)  # Pillow opens no EXR, and not every TIFF
 
 
 def _head(path: Path) -> bytes:
@@ -197,7 +200,7 @@ def _from_file(path: Path, packed: bool) -> Picture:
 
 
 def _from_pil(image: Image.Image, path: Path | None, packed: bool, pixels: np.ndarray | None = None) -> Picture:
-    """Converts an open image. `pixels` replace its own, where Pillow would reduce those to 8 bits."""
+    """Converts an open image. `pixels` replace its own, where Pillow would get those wrong."""
     name, file = path.name if path else "image", path if path and os.path.isfile(path) else None
     _check_size(image.size, name, 1)
     note_code_points(image, file)
@@ -214,6 +217,8 @@ def _from_pil(image: Image.Image, path: Path | None, packed: bool, pixels: np.nd
         image, icc = convert_profile(image, icc if profile_space(icc) == "CMYK" else None, None), None
     elif pixels is None and not image.mode.startswith(("I", "F")):
         image = image.convert(("L" if grey else "RGB") + ("A" if image.has_transparency_data else ""))
+    elif image.mode == "I;16" and "transparency" in image.info:  # Pillow has no such mode with alpha
+        pixels = np.dstack([image, np.uint16(65535) * (np.asarray(image) != image.info["transparency"])])
     # Not ImageOps.exif_transpose, which writes the EXIF out again and fails on a tag of the wrong type.
     pixels = upright(np.asarray(image) if pixels is None else pixels, orientation)
     return picture_from(pixels, icc, metadata, name, packed)
