@@ -28,7 +28,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+from PIL import Image, ImageChops, ImageDraw, ImageFont, ImageOps
 from reporting import mask_of, show
 from studio_client import Page
 
@@ -120,9 +120,11 @@ def make_pictures(data: Path, megapixels: float, folder: Path) -> tuple[int, int
 
     clearance = cv2.distanceTransform(np.pad(np.asarray(mask) < 128, 1).astype(np.uint8), cv2.DIST_L2, 3)
     clear_spot = cv2.minMaxLoc(clearance)[3]
-    blemish, painted = Image.new("L", size), photo.copy()
+    blemish, disc = Image.new("L", size), Image.new("L", size)
     ImageDraw.Draw(blemish).circle(clear_spot, BLEMISH_RADIUS, 255)
-    ImageDraw.Draw(painted).circle(clear_spot, height / 12, photo.getpixel((width // 2, height // 2)))
+    ImageDraw.Draw(disc).circle(clear_spot, height / 12, 255)
+    middle_there = ImageChops.offset(photo, clear_spot[0] - width // 2, clear_spot[1] - height // 2)
+    painted = Image.composite(middle_there, photo, disc)
 
     narrower, pasted, composite = Image.new("L", size), Image.new("L", size), photo.copy()
     narrower.paste(mask.resize((width * 4 // 5, height)), (width // 10, 0))

@@ -4,7 +4,7 @@ from keepform.cli.generated import OperationCommand
 
 HELP = {
     "cutout": "Cut the main subject, or a selection, out of PHOTO: on transparency, or as a catalogue shot.",
-    "paint": "Make SKETCH, a colour sketch or a cut-and-paste edit of PHOTO, look natural.",
+    "paint": "Give PHOTO the hills painted in SKETCH, or blend the parts pasted there.",
     "place": "Cut the object out of SUBJECT and stand it in PHOTO.",
     "remove": "Remove an object and its shadow from PHOTO.",
     "reshape": "Give an object in PHOTO a new outline.",

@@ -34,7 +34,7 @@ export const paint = {
   label: "Paint",
   shortcut: "p",
   title: "Paint",
-  about: "Rough in shapes with the photo's colours, and they take on its textures.",
+  about: "Paint across the skyline: the land's colour raises a hill, and the sky's cuts a valley.",
   action: "Make it real",
   defaults: defaultsOf("paint", "strength"),
   preferences: { colour: null },
@@ -76,7 +76,7 @@ export const paint = {
   hint: () =>
     options.mode === "pick"
       ? "Click the photo to take its colour."
-      : "Paint on the photo. Alt-click takes a colour from it.",
+      : "Paint across the skyline. Alt-click takes a colour from the photo.",
   cursor: () => (options.mode === "pick" ? "crosshair" : settings().brush),
   shows: () => (wet || sketch().length > 0) && { unsaved: "Make the sketch real first, or clear it." },
   preview: (view, edit) => drawStrokes(view, edit.draft.strokes),
