@@ -160,6 +160,7 @@ def test_at_the_papers_presets_the_network_draws_the_style_and_the_pasted_object
 
 def test_a_larger_picture_gets_the_styles_strokes_at_their_own_width(monkeypatch):
     monkeypatch.setattr("keepform.perception.neighbours.LEVELS", ((32, 4, 6), (56, 3, 6)))
+    monkeypatch.setattr("keepform.operations.stylize.LEAST_SIDE", 0)
     strokes = np.sin(2 * np.pi * (Y + X)[:64, :64] / 7)
     style = np.uint8(np.dstack([60 + X[:64, :64] * 2 + 35 * strokes] * 3) * (1, 0.8, 0.4))
     disc = np.hypot(Y - 60, X - 80) < 35

@@ -50,7 +50,7 @@ def under(looks, sky=SKY):
         ("At Sunset, golden hour", ["sunset"], ["golden", "hour"]),
         ("a snowy, misty night", ["snow", "fog", "night"], []),
         ("autumn by the sea", ["autumn"], ["sea"]),
-        ("a sunny day with no fog", ["sunshine"], ["no fog"]),
+        ("a sunny dawn with no fog", ["dawn"], ["sunny", "no fog"]),
         ("a waterfall and a knight", [], ["waterfall", "knight"]),
         ("a watercolor painting of a sunset", ["sunset", "a watercolour painting"], []),
         ("a black and white sketch", ["black and white", "a pencil drawing"], []),
@@ -95,7 +95,7 @@ def test_autumn_spares_what_is_not_foliage():
     assert change[:, 60:].max() < 0.01
 
 
-@pytest.mark.parametrize("words", ["dawn", "sunset", "golden hour", "sunny"])
+@pytest.mark.parametrize("words", ["dawn", "sunset", "golden hour"])
 def test_a_sun_shines_in_even_without_a_sky(words):
     wall = np.full((60, 80, 3), 0.3, np.float32) + np.float32(0.05) * (X > 40)[..., None]
     scenery = scenery_in(wall, built=1 + 0 * SKY)
@@ -119,15 +119,7 @@ def test_a_medium_moves_nothing_and_is_calmer_on_skin(draw):
     ]
     assert min(fits) > 0.8
     assert np.abs(loose - photo).mean() > 0.02
-    assert draw is media.pixel_art or fits[1] > fits[0] - 0.03
-
-
-@pytest.mark.parametrize("draw", [media.cartoon, media.ink])
-def test_a_small_face_keeps_its_features(draw):
-    photo = np.float32(np.asarray(Image.fromarray(data.astronaut()).reduce(3)) / 255)  # the face is 30 px wide
-    loose, calm = (draw(photo, np.full_like(photo[..., :1], x), np.random.default_rng(0)) for x in (0, 1))
-    fits = np.corrcoef([ndimage.laplace(x.mean(2))[28:56, 62:88].ravel() for x in (photo, loose, calm)])[0]
-    assert fits[2] > max(0.5, fits[1] + 0.15)
+    assert fits[1] > fits[0] - 0.03
 
 
 def test_a_sunset_finds_the_real_sky_without_torch_and_says_what_it_ignored(tmp_path):
@@ -169,6 +161,19 @@ def test_the_text_model_reads_other_words_for_an_effect_and_refuses_objects(toy)
     assert keepform.stylize(toy.pixels, text="coucher de soleil").report[0] == "Applied: sunset."
     with pytest.raises(keepform.InputError, match="words add no objects"):
         keepform.stylize(toy.pixels, text="a dragon")
+
+
+@pytest.mark.parametrize("words", ["an ink drawing", "a cartoon", "pixel art", "blue hour", "a sunny day"])
+def test_what_no_filter_does_well_is_refused_and_not_taken_for_a_neighbour(toy, words):
+    with pytest.raises(keepform.InputError, match="cannot do"):
+        keepform.stylize(toy.pixels, text=words)
+
+
+def test_a_look_that_needs_what_the_photo_lacks_is_refused_alone_and_ignored_among_others():
+    cat = data.chelsea()[::3, ::3]
+    with pytest.raises(keepform.InputError, match="lacks the plants that autumn needs"):
+        keepform.stylize(cat, text="autumn")
+    assert list(keepform.stylize(cat, text="sepia autumn").report) == ["Applied: sepia.", "Ignored words: autumn."]
 
 
 def test_a_tile_stays_seamless_under_words():

@@ -39,9 +39,9 @@ GLINT = 0.35  # the share of a loss of light that pure white escapes
 OWN_COLOUR = 0.25  # with this much doubt, highlights show a surface's own colour as much as the light's
 SKY, LEAVES = -0.73, 0.48  # what a scene's white must allow for: haze under the sky, and the darkness of leaves
 NATURAL = np.array([0.2, 0.055, 0.033, 0.045])  # the gaps that a neutral object shows in its own photo
-EVIDENCE = np.array([2.6, 2.4, 2.6, 0.7])  # each gap's weight in the log odds of another light
+EVIDENCE = np.array([5.2, 4.8, 5.2, 1.4])  # each gap's weight in the log odds of another light
 # A small object lies in the light around it. A camera exposes for a large one, whose surroundings are a mere backdrop.
-SIZES, PRIOR_ODDS = (0.26, 0.4), (-2.5, -5)
+SIZES, PRIOR_ODDS = (0.26, 0.4), (-6.5, -10)
 VARIETY = 0.3, 0.7  # the deviation of broad log brightness. A single surface is a backdrop too
 AMBIENT, BACKDROP = np.array([0.7, 1.3, 0.6, 1]), np.array([0.8, 1, 0.8, 1])
 DAYLIGHT = np.array([-0.55, 0.06, 0.01])  # on ordinary ground
@@ -142,8 +142,8 @@ def relighting(own: Light, scene: Light | None, strength: float, may_fit: bool =
     gaps = USUAL_GAP + SCENE_BELIEF * scene.measures - OBJECT_BELIEF * own.measures
     if own.skin is not None and scene.skin is not None:
         gaps[1:3] = (gaps[1:3] + scene.skin - own.skin) / 2
-    # A small, dark object may be dark by nature, and a colourful one may have no grey.
-    darkness = 0.1 - 5 * scene.size - 0.7 * own.middle if gaps[0] > 0 else 0
+    # A small, dark object may be dark by nature, and a colourful one may have no white or grey.
+    darkness = 0.1 - 5 * scene.size - 0.7 * own.middle + 5 * own.doubt if gaps[0] > 0 else 0
     squares = np.square(gaps / NATURAL / np.exp([darkness, 5 * own.doubt, 5 * own.doubt, 0]))
     odds = np.interp(scene.size, SIZES, PRIOR_ODDS) + EVIDENCE @ np.log1p(squares)
     chance = max(expit(odds), extra) if may_fit else 1

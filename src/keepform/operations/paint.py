@@ -97,7 +97,7 @@ def _reshaped(
     if not 0.02 < skyline_of(sky).mean() < 0.98:
         raise InputError(f"No daylit sky over land was found in {scene.photo.name}. {ONLY_SKYLINES}")
     photo, paints = (lab_of(resized(x[..., : scene.photo.colours], shape)) for x in (pixels, sketch))
-    fixed = resized_mask(sum(kinds[kind] for kind in FIXED) > 0.6, shape) & ~sky
+    fixed = resized_mask(np.sum([kinds[kind] for kind in FIXED], 0) > 0.6, shape) & ~sky
     if strokes is None:
         drawn = _sky_paint(paints, photo, sky) | (np.linalg.norm(paints - np.median(paints[0], 0), axis=2) < SAME)
         lands = push_pull(photo, ~sky), push_pull(paints, ~dilated(drawn, 1))

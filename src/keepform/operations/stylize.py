@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Annotated
 
+import cv2
 import numpy as np
 
 from keepform import limits
@@ -13,7 +14,7 @@ from keepform.errors import UsageError
 from keepform.files.picture import Picture
 from keepform.files.source_type import SourceType
 from keepform.imaging.colour import as_rgb
-from keepform.imaging.resampling import push_pull, resized, scaled, shape_of
+from keepform.imaging.resampling import lanczos, push_pull, resized, scaled, shape_of
 from keepform.operations.text.edit import TextEdit, models_for_text
 from keepform.operations.text.scenery import calm_in, fine_shares
 from keepform.operations.variations.recipe import Words
@@ -24,7 +25,7 @@ from keepform.synthesis.source import side_of
 from keepform.synthesis.styling import brushed, calmed, recoloured, solid
 
 MAX_RATIO = 2.5  # the content may be this many times the style's side before the strokes are enlarged with it
-CALM = (0, 0.1, 0.45, 1), (0.08, 0.24, 0.55, 0.78)  # what scenery, buildings, things and skin keep of their look
+LEAST_SIDE = 460  # a smaller content is painted enlarged, since its features would be finer than any stroke
 FORMS = 0.67  # the least side of the style, as a share of the content's, when its larger forms are matched
 
 
@@ -69,12 +70,13 @@ def _brushed(scene: Scene, recipe: Stylize, content: Picture) -> Outcome:
 
     shape, rng, colours = shape_of(content.pixels), np.random.default_rng(recipe.seed), scene.photo.colours
     limits.check_canvas(content, shape, content.name, copies=6)
-    ratio = side_of(shape) / side_of(scene.shape)
+    canvas = scaled(shape, np.clip(LEAST_SIDE / side_of(shape), 1, 2))
+    ratio = side_of(canvas) / side_of(scene.shape)
     zoom = max(ratio / MAX_RATIO, min(ratio, 1.0))
     style = Picture(solid(scene.photo.pixels)).floats() if scene.photo.has_alpha else scene.source.pixels
     style, zoom = resized(style, scaled(scene.shape, min(zoom, 1))), max(zoom, 1)
-    unstyled = _in_channels(scene, content)[..., :colours]
-    pixels, forms = recoloured(unstyled, style), FORMS * side_of(shape) / side_of(shape_of(style))
+    unstyled = resized(_in_channels(scene, content)[..., :colours], canvas, cv2.INTER_CUBIC).clip(0, 1)
+    pixels, forms = recoloured(unstyled, style), FORMS * side_of(canvas) / side_of(shape_of(style))
 
     with scene.drafter.threads(all_cores=True):
         device = scene.drafter.device
@@ -83,7 +85,8 @@ def _brushed(scene: Scene, recipe: Stylize, content: Picture) -> Outcome:
     painted = brushed(small, pixels, style, zoom, recipe.strength, rng, scene.progress)
     if scene.analyst.model("encoder") == ENCODER:
         calm = calm_in(as_rgb(unstyled), fine_shares(as_rgb(unstyled), scene.device))
-        painted = calmed(painted, unstyled, np.interp(calm, *CALM).astype(np.float32) * min(1, 1.6 - recipe.strength))
+        painted = calmed(painted, unstyled, calm, min(1, 1.6 - recipe.strength))
+    painted = painted if canvas == shape else lanczos(painted, shape)
     if (style == style[..., :1]).all():  # grey saved as RGB
         painted[:] = painted.mean(2, keepdims=True)
     # The metadata is the content's. Every pixel is new, so neither file's JPEG tables suit it.

@@ -9,15 +9,12 @@ from functools import partial
 
 import cv2
 import numpy as np
-from scipy.cluster.vq import kmeans, vq
 
 from keepform.files.picture import LUMA
 from keepform.imaging.colour import lab_of
 from keepform.imaging.resampling import Shape, blurred, resized, scaled, shape_of
 from keepform.imaging.smoothing import smoothed
-from keepform.synthesis.source import side_of
 
-CELLS, CELLS_WITH_SKIN = 125, 165  # a side, in pixel art
 PAPER = np.array([0.985, 0.97, 0.94], np.float32)
 BRUSHES = (22, 0), (13, 0.06), (7, 0.11), (3, 0.26)  # each one's width, and the least error that it paints over
 SWIRLING_BRUSHES = (11, 0), (7, 0), (6, 0.05), (3, 0.3)
@@ -79,49 +76,6 @@ def pencil(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -> n
     return PAPER * (0.12 + 0.88 * (1 - shade.clip(0, 1)) * (1 - lines.clip(0, 1)))
 
 
-def ink(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Pen lines along the edges' flow (Winnemöller et al., 2012), over hatching. Skin gets a wash in its place."""
-    shape, grey = shape_of(colours), _levelled(colours)
-    tone, (x, y) = _washes(grey, calm, 5, 0.02), np.split(_grid(shape) + 1.1 * _noise(shape, 24, rng), 2, 2)
-    hatching, loose = np.ones_like(grey), (1.25 - 1.4 * calm).clip(0, 1)
-    for across, darkest in ((x + y, 0.6), (x - y, 0.36)):
-        hatching *= 1 - (np.sin(0.72 * across) + (6 * (darkest - tone)).clip(-1, 1.05) - 0.6).clip(0, 0.8)
-    wash = (_stepped(tone, 5, 5) * (1 - calm) + calm * tone + 0.12) * 1.15
-    shade = loose * hatching * (0.55 + tone).clip(0, 1) + (1 - loose) * wash.clip(0, 1)
-    return PAPER * (0.07 + 0.93 * shade * np.tanh(8 * grey) * (1 - _lines(grey, calm, 0.007, rng)))
-
-
-def cartoon(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Flat colours in soft steps, with drawn outlines (Winnemöller et al., 2006)."""
-    bright = colours ** np.float32(0.78)
-    flat = _washes(bright, calm, 11, 0.012)
-    # Outlines follow the washes in part, which lack the texture of grass and leaves.
-    grey, lines = _grey(flat), _lines(_grey(0.7 * bright + 0.5 * flat), calm, 0.009, rng)
-    flat += (1 - 0.7 * calm) * (_stepped(grey, 7, 10) - grey) + (0.45 - 0.3 * calm) * (flat - grey)
-    return flat * (1 - 0.85 * lines)
-
-
-def pixel_art(colours: np.ndarray, calm: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Square cells with dark outlines, lightly dithered in a palette that k-means finds. People get smaller cells."""
-    shape = shape_of(colours)
-    cell = max(2, round(side_of(shape) / (CELLS_WITH_SKIN if (calm > 0.8).any() else CELLS)))
-    cells = -(-shape[0] // cell), -(-shape[1] // cell)
-    small, calm = resized(colours, cells) ** np.float32(0.88), resized(calm, cells)
-    flat = smoothed(small, lab_of(small), 2.5, 0.02)
-    flat += calm * (small - flat)
-    edges = _grey(flat - blurred(flat, 1))
-    flat = (flat + 0.5 * (1 - 0.7 * calm) * (flat - _grey(flat)) + 0.4 * edges + np.minimum(edges + 0.015, 0)).clip(
-        0, 1
-    )
-    points = flat.reshape(-1, 3)
-    distinct = points[np.unique(np.rint(24 * points), return_index=True, axis=0)[1]]  # so that rare colours count
-    sample = np.vstack([distinct, rng.choice(points, len(distinct), p=(calm + 0.1).ravel() / (calm + 0.1).sum())])
-    palette = kmeans(sample, min(44, len(distinct)), 1, seed=rng)[0]
-    dither = 0.03 * (1 - calm) * (np.indices(cells).sum(0)[..., None] % 2 - 0.5)
-    pixels = palette[vq((flat + dither).reshape(-1, 3), palette)[0]].reshape(flat.shape)
-    return pixels.repeat(cell, 0).repeat(cell, 1)[: shape[0], : shape[1]]
-
-
 @dataclass(frozen=True)
 class Medium:
     name: str
@@ -133,9 +87,6 @@ class Medium:
 # The most particular words come first.
 MEDIA = (
     Medium("a watercolour painting", r"water ?colou?rs?|aquarelle|gouache", watercolour),
-    Medium("pixel art", r"pixel(s|l?ated)?|(8|16).?bit", pixel_art, (1, np.inf)),
-    Medium("a cartoon", r"cartoon\w*|comics?|anime|cel.shad\w+|illustration", cartoon),
-    Medium("an ink drawing", r"ink|pen|line (art|drawing)|woodcut|linocut|manga", ink),
     Medium("a swirling oil painting", r"van gogh|swirl\w*|expressionis\w+", partial(oil_paint, swirl=1), (750, 900)),
     Medium("an oil painting", r"oils?|acrylics?|impasto|impressionis\w+|monet|brush ?strokes", oil_paint),
     Medium("a pencil drawing", r"pencil|graphite|charcoal|sketch\w*|drawing|drawn", pencil),

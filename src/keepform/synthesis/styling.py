@@ -3,13 +3,16 @@
 import cv2
 import numpy as np
 
-from keepform.imaging.resampling import blurred, mean_over, resized, scaled, shape_of
+from keepform.imaging.colour import lab_of
+from keepform.imaging.resampling import blurred, resized, scaled, shape_of
+from keepform.imaging.smoothing import smoothed
 from keepform.progress import Progress, Step
 from keepform.synthesis.repainting import Repainter
-from keepform.synthesis.source import Source, side_of
+from keepform.synthesis.source import Source, shrunk_to, side_of
 
 LARGEST_ZOOM = 1.6  # beyond this the style has no more detail to give
-DETAILED = 0.035  # the local contrast of a face's features or a small figure
+STROKE, TONE_SIDE = 0.06, 800  # the most contrast of a stroke over a feature; the size at which tones are smoothed
+DETAILED = 0.04  # the local contrast of a face's features or a small figure
 OUTLINES = 1 / 1000, 1 / 170  # of the side: the band of the content's shapes that is too fine for the small picture
 
 
@@ -61,15 +64,22 @@ def brushed(
     return resized(picture + fidelity * blurred(level - picture, 2), shape, cv2.INTER_CUBIC) + 0.6 * outlines
 
 
-def calmed(painted: np.ndarray, content: np.ndarray, calm: np.ndarray) -> np.ndarray:
-    """Where `calm` nears 1, the content's own features under the style's broad tone and its finest strokes."""
-    side, change = side_of(shape_of(painted)), painted - content
-    broad, grey = mean_over(change, calm[..., 0] ** 2 + 1e-4, side / 25), change.mean(2, keepdims=True)
-    # A plain area has no features to lose, so it takes more of the strokes.
-    detail = blurred(np.abs(content - blurred(content, side / 120)).mean(2, keepdims=True), side / 120)
-    calm = calm ** (1 + 1.2 * (1 - detail / DETAILED).clip(0))
-    plain = content + 0.55 * broad + 0.2 * broad.mean(2, keepdims=True)
-    return painted + calm * (plain + (1.3 - calm) * (grey - blurred(grey, side / 400)) - painted)
+def calmed(painted: np.ndarray, content: np.ndarray, calm: np.ndarray, amount: float) -> np.ndarray:
+    """Gives back the content's small features, in the painting's colours and under its finest strokes.
+
+    `calm` is 0 on scenery, about a half on things, and 1 on skin, whose plain areas must stay smooth too.
+    """
+    shape, small = shape_of(painted), shrunk_to(shape_of(painted), TONE_SIDE)
+    side = side_of(shape)
+    tones = resized(
+        smoothed(resized(painted - content, small), lab_of(resized(content, small)), side_of(small) / 60, 0.03), shape
+    )
+    strokes = (painted - content - tones).mean(2, keepdims=True)
+    strokes = STROKE * np.tanh((strokes - blurred(strokes, max(0.8, side / 350))) / STROKE)
+    plain = content + (0.88 - 0.35 * calm) * tones + (0.9 - 0.3 * calm) * strokes
+    detail = blurred(np.abs(content - blurred(content, max(2, side / 120))).mean(2, keepdims=True), side / 150)
+    weight = np.maximum((detail / DETAILED).clip(0, 1) * (0.6 + 0.3 * calm), 1.4 * calm - 0.65)
+    return painted + amount * weight * (plain - painted)
 
 
 def _turned(style: np.ndarray) -> np.ndarray:

@@ -57,8 +57,6 @@ def _with_effects(
     if looks := [effect for effect in prompt.effects if isinstance(effect, Look)]:
         scenery = scenery_of(colours, patches)
         colours = Recolouring(colours, scenery, rng).applied(looks)
-        if any(look in SEASONS for look in looks) and (scenery.plants + scenery.ground + scenery.rock).mean() < 0.02:
-            remarks.append("No plants or open ground were found, so the season hardly shows.")
         if any(look not in SEASONS for look in looks) and not scenery.sky.any():
             remarks.append("No daylit sky was found, so only the light changed.")
     for effect in prompt.effects:

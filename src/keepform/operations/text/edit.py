@@ -6,14 +6,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from keepform.declarations.operation import Outcome
+from keepform.errors import InputError
 from keepform.imaging.resampling import NO_WRAP, Shape, Wrap, resized
 from keepform.operations.text.applying import apply_prompt
-from keepform.operations.text.words import parse_prompt, read_prompt
+from keepform.operations.text.looks import Look
+from keepform.operations.text.scenery import fine_shares
+from keepform.operations.text.words import Prompt, parse_prompt, read_prompt
 from keepform.perception.hub import ENCODER
 from keepform.scene.scene import Scene
 
 if TYPE_CHECKING:
     from keepform.diffusion.sampler import Guide
+
+LEAST_SHARE = 0.08  # of the photo, for the surfaces that a look needs
 
 
 class TextEdit:
@@ -35,7 +40,7 @@ class TextEdit:
             if isinstance(region, str) and region == "auto":
                 self._mask = salient_region(scene, self._score)
         else:
-            self._prompt = read_prompt(words, model, scene.device)
+            self._prompt = _suited(read_prompt(words, model, scene.device), scene)
 
     def guides(self, drafted: Shape) -> "list[Guide]":
         """Returns fresh guides for one picture of the network's."""
@@ -52,6 +57,18 @@ class TextEdit:
         device = self._scene.device
         picture, report = apply_prompt(outcome.picture, self._prompt, self._strength, rng, device, self._mask, wrap)
         return replace(outcome, picture=picture, report=[*outcome.report, *report])
+
+
+def _suited(prompt: Prompt, scene: Scene) -> Prompt:
+    """Ignores the looks that need a surface which the photo lacks, and refuses a prompt that has nothing else."""
+    if not (looks := [effect for effect in prompt.effects if isinstance(effect, Look) and effect.needs]):
+        return prompt
+    shares = fine_shares(np.asarray(scene.analyst.image) / 255, scene.device)
+    unsuited = [look for look in looks if sum(shares[kind].mean() for kind in look.needs) < LEAST_SHARE]
+    if not (effects := tuple(effect for effect in prompt.effects if effect not in unsuited)):
+        name, needs = unsuited[0].name, " or ".join(unsuited[0].needs)
+        raise InputError(f"{scene.photo.name} lacks the {needs} that {name} needs. Ask for a light or a palette.")
+    return Prompt(effects, (*prompt.ignored, *(look.name for look in unsuited)))
 
 
 def models_for_text(words: str | None, model: str) -> tuple[str, ...]:

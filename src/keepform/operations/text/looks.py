@@ -23,7 +23,6 @@ class Sky:
 class Sun:
     glow: Colour  # added to the sky around it
     glare: float  # and the share of that which spills over the land
-    low: bool = True  # at the horizon. Otherwise it is just outside the frame
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,10 @@ class Look:
     haze: float = 0  # the optical depth of the air up to the horizon
     falling: str = ""  # "snow" or "rain"
     turning: bool = False  # whether leaves take autumn's colours
+    needs: tuple[str, ...] = ()  # kinds of surface, without any of which it would not show or make no sense
 
 
+OUTDOORS = "sky", "water", "plants", "ground", "rock"
 SEASONS = (
     Look(
         "snow",
@@ -54,8 +55,9 @@ SEASONS = (
         saturation=0.6,
         haze=0.4,
         falling="snow",
+        needs=OUTDOORS,
     ),
-    Look("autumn", r"autumn\w*|fall|october|november", highlights=(1.08, 1, 0.88), turning=True),
+    Look("autumn", r"autumn\w*|fall|october|november", highlights=(1.08, 1, 0.88), turning=True, needs=("plants",)),
 )
 WEATHER = (
     Look(
@@ -66,6 +68,7 @@ WEATHER = (
         highlights=(0.55, 0.6, 0.66),
         saturation=0.75,
         haze=3,
+        needs=OUTDOORS,
     ),
     Look(
         "storm",
@@ -78,6 +81,7 @@ WEATHER = (
         backlight=0.5,
         haze=0.3,
         falling="rain",
+        needs=OUTDOORS,
     ),
     Look(
         "overcast",
@@ -87,12 +91,13 @@ WEATHER = (
         highlights=(0.62, 0.66, 0.72),
         saturation=0.7,
         haze=0.3,
+        needs=("sky",),
     ),
 )
 LIGHT = (
     Look(
         "night",
-        r"(mid)?night(time)?|moon(lit|light)?|starry|after dark",
+        r"(mid)?night(time)?|moon(lit|light)?|starry|nightfall|after dark",
         Sky((8, 15, 40), (44, 70, 118), (0.9, 0.9, 0.7), stars=True),
         shadows=(0.07, 0.15, 0.34),
         highlights=(0.13, 0.24, 0.46),
@@ -103,7 +108,7 @@ LIGHT = (
     ),
     Look(
         "sunset",
-        r"sun ?sets?|sundown|setting sun",
+        r"sun ?sets?|sundown|setting sun|twilight|dusk",
         Sky((70, 76, 128), (250, 128, 52), (1.1, 0.65, 0.15), (250, 128, 92)),
         Sun((255, 176, 84), 0.7),
         shadows=(0.45, 0.3, 0.38),
@@ -111,19 +116,6 @@ LIGHT = (
         saturation=0.8,
         backlight=0.6,
         haze=0.05,
-    ),
-    Look(
-        "blue hour",
-        r"twilight|dusk|blue hour|nightfall",
-        Sky((10, 44, 130), (66, 128, 214), (0.7, 0.6, 0.4), (84, 108, 186)),
-        Sun((128, 110, 50), 0),
-        shadows=(0.07, 0.2, 0.68),
-        highlights=(0.24, 0.46, 0.95),
-        saturation=0.6,
-        contrast=0.25,
-        lamps=0.7,
-        backlight=0.55,
-        haze=0.12,
     ),
     Look(
         "dawn",
@@ -148,17 +140,6 @@ LIGHT = (
         reflection=0.5,
         backlight=0.3,
         haze=0.06,
-    ),
-    Look(
-        "sunshine",
-        r"sunny|sunshine|sunlit|summer\w*|spring(time)?|drought|heat ?wave|noon|midday|(clear|blue) (day|sky|skies)",
-        Sky((44, 118, 220), (165, 208, 245), (1, 0.5, 0.1), (250, 250, 252)),
-        Sun((255, 238, 196), 0.7, low=False),
-        shadows=(1.1, 1.15, 1.2),
-        highlights=(1.7, 1.55, 1.15),
-        saturation=1.2,
-        contrast=0.15,
-        reflection=0.3,
     ),
 )
 

@@ -15,6 +15,7 @@ from keepform.synthesis.source import side_of
 
 SNOW = np.array([0.86, 0.9, 0.97], np.float32)
 LEAVES = (138, 84, 56), (178, 108, 54), (200, 142, 56), (204, 166, 68), (194, 154, 78)  # from shade to light
+LAWN = 0.55  # the share of its green that grass keeps in autumn
 LAMP = np.array([0.8, 0.66, 0.5], np.float32)
 DAYLIGHT = np.array(
     [0.12, 0.45]
@@ -75,14 +76,15 @@ class Recolouring:
         return greenness * np.maximum(within, beside * ramp(green - np.maximum(red, blue), 0.01, 0.05))
 
     def _in_autumn(self, light: np.ndarray) -> np.ndarray:
-        """Each crown has its own hue, and is lighter in hue where it is lit. Grass takes the last one."""
+        """Each crown has its own hue, and is lighter in hue where it is lit. Grass only yellows."""
         grey, side = _grey(light), side_of(self.shape)
         crowns = 0.6 + blurred(self.scenery.plants, 2) * (0.22 * air.fractal(self.small, 9, self.rng) - 1.05)
         level = self._full(crowns) + blurred(0.12 * _relative(grey) + 1.4 * np.sqrt(grey), side / 500)
         hues = np.stack([_linear(hue) / (_linear(hue) @ LUMA) for hue in LEAVES])
         stops = np.linspace(-0.6, 0.65, len(hues))
         hue = np.dstack([np.interp(level[..., 0], stops, channel).astype(np.float32) for channel in hues.T])
-        return light + self._foliage() * (_brightened(grey, 1.3) * hue - light)
+        turned = self._foliage() * self._outlined(1 - LAWN * self.scenery.ground)
+        return light + turned * (_brightened(grey, 1.4) * hue - light)
 
     def _with_snow(self, light: np.ndarray) -> np.ndarray:
         """Snow lies on the lit side of plants and rocks, and all over open ground."""
@@ -99,7 +101,7 @@ class Recolouring:
         grey, scenery = _grey(light), self.scenery
         shadows, highlights = np.array([look.shadows, look.highlights], np.float32)
         share, relative = np.sqrt(grey.clip(0, 1)), _relative(grey)
-        if look.sun and look.sun.low:  # it lights what is near it and what faces it, and the sky lights the rest
+        if look.sun:  # it lights what is near it and what faces it, and the sky lights the rest
             share = (share * self._full(0.55 + np.sqrt(_grey(glow))) + 0.15 * relative).clip(0, 1)
         gains = (shadows + share * (highlights - shadows)) * np.exp(look.contrast * relative.clip(-1.5, 1))
         lit = _brightened((grey + look.saturation * (light - grey)).clip(0), gains)
@@ -125,9 +127,9 @@ class Recolouring:
         return lit
 
     def _glow(self, sun: Sun) -> np.ndarray:
-        """A low sun stands where the sky is open and bright. Any other shines in over the brighter top corner."""
+        """The sun stands where the sky is open and bright. Without a sky, it shines in over the brighter top corner."""
         horizon, bright = self.scenery.horizon, _clouds(self.shrunk)
-        if low := sun.low and self.open.mean() > 0.03:
+        if low := self.open.mean() > 0.03:
             weight = blurred(self.open * np.minimum(self.y / horizon, 1) ** 3 * bright, side_of(self.small) / 16)
             row, column = np.unravel_index((weight * np.sin(np.pi * self.x) ** 0.3).argmax(), weight.shape)[:2]
             y, x = self.y[(self.open[:, column] > 0.5).sum().clip(row, len(weight) - 1), 0, 0], self.x[0, column, 0]
@@ -137,7 +139,7 @@ class Recolouring:
         way = (self.x - x) * self.small[1] / side_of(self.small) + 1j * (self.y - y) * self.small[0] / side_of(
             self.small
         )
-        return _linear(sun.glow) * air.sunlight(way, low, sun.glare > 0, self.rng)
+        return _linear(sun.glow) * air.sunlight(way, low, self.rng)
 
     def _sky(self, light: np.ndarray, sky: Sky, glow: np.ndarray) -> np.ndarray:
         """The new gradient, times the old sky's contrast with its own. A wire across it stays dark."""
