@@ -39,9 +39,9 @@ GLINT = 0.35  # the share of a loss of light that pure white escapes
 OWN_COLOUR = 0.25  # with this much doubt, highlights show a surface's own colour as much as the light's
 SKY, LEAVES = -0.73, 0.48  # what a scene's white must allow for: haze under the sky, and the darkness of leaves
 NATURAL = np.array([0.2, 0.055, 0.033, 0.045])  # the gaps that a neutral object shows in its own photo
-EVIDENCE = np.array([5.2, 4.8, 5.2, 1.4])  # each gap's weight in the log odds of another light
+EVIDENCE = np.array([5.2, 5.4, 5.2, 1.4])  # each gap's weight in the log odds of another light
 # A small object lies in the light around it. A camera exposes for a large one, whose surroundings are a mere backdrop.
-SIZES, PRIOR_ODDS = (0.26, 0.4), (-6.5, -10)
+SIZES, PRIOR_ODDS = (0.26, 0.4), (-7, -10)
 VARIETY = 0.3, 0.7  # the deviation of broad log brightness. A single surface is a backdrop too
 AMBIENT, BACKDROP = np.array([0.7, 1.3, 0.6, 1]), np.array([0.8, 1, 0.8, 1])
 DAYLIGHT = np.array([-0.55, 0.06, 0.01])  # on ordinary ground
