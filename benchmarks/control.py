@@ -60,9 +60,7 @@ def measure(
         results[name] = keepform.move(photo, mask, **move)
         rows.setdefault(name, []).append(table_three(photo, results[name].pixels, mask, **move))
 
-    old = np.any(
-        [mask, *(shadow.covered(scene.shape) for shadow in find_shadows(scene.source.pixels, 3, mask, mask))], 0
-    )
+    old = mask | find_shadows(scene.source.pixels, 3, mask)
     new = cv2.warpAffine(old.astype(np.uint8), np.float32([[1, 0, dx], [0, 1, 0]]), photo.size) > 0
     away = distance_to(old | new) > MARGIN * width
     results["remove"], distance = keepform.remove(photo, mask), distance_to(mask)

@@ -32,23 +32,13 @@ def changed_beyond(photo, mask, pixels=5, **options):
 
 @pytest.mark.parametrize("shadow", [True, CAST], ids=["found", "given"])
 @pytest.mark.parametrize("shade", [0.3, 0.55, (0.55, 0.5, 0.35)])
-def test_a_shadow_is_lifted_off_the_very_ground_that_it_lay_on(shade, shadow):
+def test_a_shadow_gives_way_to_ground_of_the_same_colour_and_grain(shade, shadow):
     photo = drawn(ground(), (POST, RED), shade=CAST[..., None] * np.array(shade))
     result, truth = keepform.remove(photo, POST, shadow=shadow).pixels, ground()
     assert result[CORE].mean(0) == pytest.approx(truth[CORE].mean(0), rel=0.04)
     assert result[CORE, 1].std() == pytest.approx(truth[CORE, 1].std(), rel=0.2)
-    assert np.corrcoef(result[CORE, 1], truth[CORE, 1])[0, 1] > 0.8
-    away = ndimage.distance_transform_edt(~(POST | CAST)) > 14
+    away = ndimage.distance_transform_edt(~(POST | CAST)) > 21  # a penumbra reaches an eighth of the post's height
     assert np.array_equal(result[away], photo[away])
-
-
-@pytest.mark.parametrize("colour", [(200, 60, 170), (45, 56, 34)], ids=["a petal", "a stone of the ground's hue"])
-def test_what_lies_in_a_shadow_stays_and_gets_the_light_back(colour):
-    thing = np.hypot(X - 220, Y - 214) < 6
-    photo = drawn(drawn(ground(), (thing, colour)), (POST, RED), shade=0.5 * CAST)
-    result = keepform.remove(photo, POST).pixels
-    assert result[ndimage.binary_erosion(thing)].mean(0) == pytest.approx(colour, abs=22)
-    assert result[CORE & (X > 235)].mean(0) == pytest.approx(GRASS, rel=0.06)
 
 
 def test_a_soft_shadow_on_plain_paper_goes_with_its_faint_rim():
@@ -100,6 +90,19 @@ def test_a_move_takes_the_shadow_along_and_leaves_a_neighbours():
     assert result[np.roll(CORE, 60, 0)].mean(0) == pytest.approx(GRASS / 2, rel=0.08)
     photo = NOT_ITS_SHADOW["a neighbour's"]()
     assert np.array_equal(keepform.move(photo, POST, by=(-90, 0)).pixels[:, 176:], photo[:, 176:])
+
+
+def test_a_shadow_that_the_frame_cuts_fades_out_when_that_end_comes_into_view():
+    photo = drawn(ground(contrast=0.02), (POST, RED), shade=0.5 * CAST)[:, :250]
+    green = keepform.move(photo, POST[:, :250], by=(-110, 0)).pixels[210:218, 100:, 1].mean(0)
+    assert green[30] < 90 and green[-1] > 140 and np.abs(np.diff(green)).max() < 10
+
+
+def test_a_copy_gets_a_shadow_and_the_first_keeps_its_own():
+    photo = drawn(ground(), (POST, RED), shade=0.5 * CAST)
+    result = keepform.move(photo, POST, by=(-90, 60), copy=True).pixels
+    assert np.array_equal(result[CORE], photo[CORE])
+    assert result[np.roll(CORE, (60, -90), (0, 1))].mean(0) == pytest.approx(GRASS / 2, rel=0.08)
 
 
 def test_a_given_shadow_across_two_surfaces_is_filled_and_never_glows():

@@ -16,7 +16,7 @@ from keepform.scene.surroundings import uncovered_figures
 
 Y, X = np.mgrid[:240, :400]
 THING, NOTHING = (abs(X - 100) < 14) & (Y > 50) & (Y < 130), np.zeros((240, 400), bool)
-SHADOW, MIRROR = (abs(Y - 127) < 4) & (X > 120) & (X < 190), (abs(X - 100) < 14) & (Y >= 130) & (Y < 200)
+SHADOW, MIRROR = (abs(Y - 127) < 4) & (X > 113) & (X < 190), (abs(X - 100) < 14) & (Y >= 130) & (Y < 200)
 LAND, WATER = np.zeros((8, 8)), np.ones((8, 8))
 BEYOND = ndimage.distance_transform_edt(~THING) > 3
 
@@ -68,12 +68,18 @@ def test_the_shadow_under_a_thing_that_the_frame_cuts_is_found():
     assert find_traces(photo, 3, car, NOTHING, LAND)[under].all()
 
 
+@pytest.mark.parametrize("roughness", [0, 0.2])
+def test_a_deep_shadow_that_runs_off_the_frame_is_found_even_on_rough_ground(roughness):
+    grain = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=X.shape), 5)
+    shadow = (abs(Y - 124) < 10) & (X < 90) & ~THING
+    photo = drawn((shadow, 0.08)) * np.exp(roughness * grain / grain.std(), dtype=np.float32)[..., None]
+    assert find_traces(photo, 3, THING, NOTHING, LAND)[shadow].mean() > 0.97
+
+
 def test_a_glossy_table_is_known_by_the_pattern_that_it_mirrors():
     stripes = np.where((np.minimum(Y, 259 - Y) // 8 % 2)[..., None], (0.9, 0.8, 0.2), (0.2, 0.3, 0.9))
     photo = drawn((THING, stripes[THING]), (MIRROR, 0.33 + 0.4 * stripes[MIRROR]))
     assert find_traces(photo, 3, THING, NOTHING, LAND)[MIRROR].all()
-    twin = drawn((THING, stripes[THING]), (MIRROR, stripes[MIRROR]))
-    assert not find_traces(twin, 3, THING, NOTHING, LAND)[190].any()
     mat = drawn((THING, stripes[THING]), (MIRROR, (0.6, 0.7, 0.6)))
     assert not find_traces(mat, 3, THING, NOTHING, LAND)[BEYOND].any()
 

@@ -14,7 +14,7 @@ from keepform.imaging.resampling import (
     scaled,
     shape_of,
 )
-from keepform.imaging.windows import Window, bounds
+from keepform.imaging.windows import bounds
 
 SIZE = 160  # the object's longer side is shrunk to this. Other lengths in pixels are at that scale
 FLARE = 0.04  # added before taking logs: no shadow is black, and the noise in one must not count as texture
@@ -28,23 +28,10 @@ def log_of(pixels: np.ndarray) -> np.ndarray:
     return np.log(pixels + np.float32(FLARE))
 
 
-def surroundings(box: Window, shape: tuple[int, int]) -> Window:
-    """As far from an object's box as its shadow is followed."""
-    rows, columns = box
-    size = max(rows.stop - rows.start, columns.stop - columns.start)
-    return (
-        slice(max(rows.stop - size, 0), min(rows.stop + size, shape[0])),
-        slice(max(columns.start - 3 * size // 2, 0), min(columns.stop + 3 * size // 2, shape[1])),
-    )
-
-
 class Ground:
-    """`colour`, `subject` and `hidden`, which is every selected object, cover the subject's `surroundings`.
+    """`colour`, `subject` and `hidden`, which is every selected object, cover the subject's surroundings."""
 
-    The ground is what lies at the subject's feet or, if the subject is itself a shadow, all `around` it.
-    """
-
-    def __init__(self, colour: np.ndarray, subject: np.ndarray, hidden: np.ndarray, around: bool = False) -> None:
+    def __init__(self, colour: np.ndarray, subject: np.ndarray, hidden: np.ndarray) -> None:
         longest = max(span.stop - span.start for span in bounds(subject))
         shape = scaled(shape_of(subject), min(1, SIZE / longest))
         self.colour, self.subject = resized(colour, shape), resized_mask(subject, shape, "any")
@@ -55,8 +42,6 @@ class Ground:
         self.rise = (rows.stop - np.arange(shape[0]))[:, None] / self.height  # above the base, in the object's heights
         self.from_feet = distance_to(self.subject & (self.rise <= 0.25) & ~np.roll(self.subject, -1, 0))
         self.near = self.visible & (self.from_feet < 0.45 * self.size) & (self.rise < 0.12)
-        if around:
-            self.near = self.visible & dilated(self.subject, 12) & ~dilated(self.subject, 4)
         self.lit = self.ratio = np.zeros_like(self.colour)  # the ground's log colour, and the photo's less that
         self.smoothing, self.roughness = 1.0, 0.0
         for smoothing in SMOOTHINGS if self.near.any() else ():

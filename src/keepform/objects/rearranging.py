@@ -1,13 +1,14 @@
 """StructDiff's spatial control at full resolution, which `move`, `remove` and `reshape` share.
 
-Objects come straight from the photo, since the layout says exactly which pixel belongs where. Their shadows are lifted
-and cast again, and what they leave is filled from the patches around it.
+Objects come straight from the photo, since the layout says exactly which pixel belongs where. What they and their
+shadows leave is filled from the patches around it, and the shadows are cast again.
 """
 
 import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from keepform.files.picture import Floats, FloatView, Picture
 from keepform.imaging.resampling import NO_WRAP, Wrap, distance_to, resized_mask, shape_of
 from keepform.objects.matting import cut_out
 from keepform.objects.rims import with_rim
-from keepform.objects.shadows import MeasuredShadow, Shadow, find_shadows, shadows_in, shadows_under
+from keepform.objects.shadows import Shadow, find_shadows, shadows_under
 from keepform.objects.traces import find_traces
 from keepform.objects.warps import EditedObject, Warp
 from keepform.synthesis.inpainting.holes import inpaint
@@ -47,28 +48,23 @@ def rearranged(
     picture, hole = FloatView(source.pixels.copy()), np.zeros(shape_of(photo.pixels), bool)
     with ThreadPoolExecutor(1) as aside:
         cutouts = [(one, aside.submit(cut_out, source, one.mask)) for one in objects if one.warps]
-        shadows, traces = list[tuple[EditedObject, Shadow]](), list[tuple[EditedObject, np.ndarray]]()
-        for one in objects:
-            found, unlit = _shadows_of(photo, one, objects, shadow)
-            if shadow is True and around and not one.stays:
-                # Lifting leaves a ghost of a hard shadow's edge, so with the models all of it is filled.
-                unlit = find_traces(source, colours, one.mask, around.others | selected & ~one.mask, around.water)
-                unlit |= np.any([np.zeros_like(hole), *(each.covered(shape_of(hole)) for each in found)], 0)
-                found, traces = [], traces + [(one, unlit & ~one.mask)] * bool(one.warps)
-            shadows += [(one, each) for each in found]
+        shaded = [_shade_of(photo, one, objects, shadow, around) for one in objects]
+        for one, region in zip(objects, shaded, strict=True):
             if not one.stays:
-                hole |= with_rim(source, one.mask, always=bool(around)) | unlit
-                for each in found:
-                    each.lift(picture, colours)
+                hole |= with_rim(source, one.mask, always=bool(around)) | region
         if hole.any():
             barred = selected | around.others if around else selected
             crowded = np.mean(hole | barred) > 1 - 3 * LEAST_BACKGROUND
             fill(picture, colours, hole, selected if crowded else barred, seed, wrap)
-    for one, region in traces:
-        shadows += [(one, each) for each in shadows_under(source, picture, colours, region, one.mask)]
-    for one, thrown in shadows:
-        for warp in filter(_is_upright, one.warps):
-            thrown.cast(picture, colours, warp)
+    shadows: list[tuple[Shadow, Warp]] = []
+    for one, region in zip(objects, shaded, strict=True):
+        if (warps := list(filter(_is_upright, one.warps))) and region.any():
+            bare = picture
+            if one.stays:  # its shadow is filled only to be measured
+                inpaint(bare := FloatView(picture.pixels.copy()), colours, region, selected, seed)
+            shadows += product(shadows_under(source, bare, colours, region & ~selected, one.mask), warps)
+    for thrown, warp in shadows:
+        thrown.cast(picture, colours, warp)
     for one in objects:
         if one.stays:  # a copy's shadow falls behind it
             np.copyto(picture.pixels, photo.pixels, where=one.mask[..., None])
@@ -96,17 +92,22 @@ def _is_upright(warp: Warp) -> bool:
     return bool(warp.matrix[1, 1] > UPRIGHT * warp.scale)
 
 
-def _shadows_of(
-    photo: Picture, one: EditedObject, objects: Sequence[EditedObject], shadow: np.ndarray | bool
-) -> tuple[list[MeasuredShadow], np.ndarray | bool]:
-    """An object's shadows, and what was given as one but is no darker ground, such as a reflection."""
-    source, colours = FloatView(photo.pixels), photo.colours
-    if isinstance(shadow, bool):
-        return find_shadows(source, colours, one.mask, union(objects)) if shadow else [], False
-    if len(objects) > 1:  # each part of a given shadow belongs to the nearest object
-        gaps = [
-            distance_to(resized_mask(each.mask, shrunk_to(shape_of(photo.pixels), 640), "any"))
-            for each in (one, *objects)
-        ]
-        shadow = shadow & resized_mask(gaps[0] <= np.min(gaps, 0), shape_of(photo.pixels))
-    return shadows_in(source, colours, shadow, union(objects))
+def _shade_of(
+    photo: Picture,
+    one: EditedObject,
+    objects: Sequence[EditedObject],
+    shadow: np.ndarray | bool,
+    around: Surroundings | None,
+) -> np.ndarray:
+    """Where an object's shadow lies, and its reflection."""
+    source, shape = FloatView(photo.pixels), shape_of(photo.pixels)
+    if shadow is False:
+        return np.zeros(shape, bool)
+    if shadow is True:
+        others = union(objects) & ~one.mask
+        if around:
+            return find_traces(source, photo.colours, one.mask, around.others | others, around.water)
+        return find_shadows(source, photo.colours, one.mask, others)
+    # Each part of a given shadow belongs to the nearest object.
+    gaps = [distance_to(resized_mask(each.mask, shrunk_to(shape, 640), "any")) for each in (one, *objects)]
+    return shadow & resized_mask(gaps[0] <= np.min(gaps, 0), shape)

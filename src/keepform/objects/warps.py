@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from keepform.imaging.resampling import Shape, blurred, distance_to, push_pull, resized, shape_of
+from keepform.imaging.resampling import Shape, blurred, push_pull, resized, shape_of
 from keepform.imaging.windows import Window, bounds, clipped
+from keepform.objects.outlines import signed_distance
 from keepform.synthesis.source import shrunk_to
 
 OUTLINE_SIDE = 224
@@ -87,7 +88,8 @@ def onto_outline(subject: np.ndarray, outline: np.ndarray) -> Warp:
     window = bounds(subject | outline, max(4, max(subject.shape) // 40))
     size = shape_of(subject[window])
     shape = shrunk_to(size, OUTLINE_SIDE)
-    old, new = (_signed_distance(resized(mask[window], shape)) for mask in (subject, outline))
+    coverages = (resized(mask[window], shape) for mask in (subject, outline))
+    old, new = (-signed_distance(each >= each.max() / 2) for each in coverages)
     grid = np.dstack([*np.indices(shape, np.float32)[::-1]])
 
     def seen(image: np.ndarray, bend: np.ndarray) -> np.ndarray:
@@ -110,9 +112,3 @@ def onto_outline(subject: np.ndarray, outline: np.ndarray) -> Warp:
     # Fading the smallest shifts to none keeps what did not move identical, rather than resampled.
     bend = start + push * np.clip(np.linalg.norm(push, axis=2, keepdims=True) / 0.4 - 1, 0, 1)
     return Warp(np.eye(2, 3), (bend * cell).astype(np.float32), window)
-
-
-def _signed_distance(coverage: np.ndarray) -> np.ndarray:
-    inside = coverage >= coverage.max() / 2
-    outside_by, inside_by = (np.minimum(distance_to(side), max(inside.shape)) for side in (inside, ~inside))
-    return np.where(inside, 0.5 - inside_by, outside_by - 0.5).astype(np.float32)

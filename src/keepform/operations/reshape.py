@@ -31,7 +31,7 @@ def reshape(scene: Scene, recipe: Reshape, mask: np.ndarray, outline: np.ndarray
     x, y = warp.origins(np.arange(mask.shape[0]), np.arange(mask.shape[1]))
     moved = (x != np.arange(mask.shape[1])) | (y != np.arange(mask.shape[0])[:, None])
     changed = moved | dilated(mask != outline, 3 * doubt_of(mask) + 4)
-    has_shadow = find_shadows(FloatView(scene.photo.pixels), scene.photo.colours, mask, mask)
+    has_shadow = find_shadows(FloatView(scene.photo.pixels), scene.photo.colours, mask).any()
     doubts = [Doubt("The object's shadow keeps its old shape.")] if has_shadow else []
     pixels = np.where(changed[..., None], picture.pixels, scene.photo.pixels)
     return Outcome(replace(picture, pixels=pixels), doubts=doubts)

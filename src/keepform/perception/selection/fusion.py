@@ -64,16 +64,13 @@ def fuse(front: np.ndarray, rgb: np.ndarray, sam: EmbeddedImage, features: Calla
 
 
 def _without_strays(chances: np.ndarray, front: np.ndarray) -> np.ndarray:
-    """Drops the small islands, and fills the small holes, that the map is not certain of. Also drops cut neighbours."""
+    """Drops the small islands, and fills the small holes, that the map is not certain of."""
     least = STRAY * (chances > 0.5).sum()
     for side, share in ((1, 1), (-1, 0.05)):
         certain = side * (front - 0.5) > CERTAIN - 0.5
         parts, _ = ndimage.label(side * (chances - 0.5) > 0, np.ones((3, 3)))
         sizes = np.bincount(parts.ravel())
         stray = (sizes < share * least) & (np.bincount(parts[certain], minlength=len(sizes)) < 0.3 * sizes)
-        if side > 0:  # a lesser thing that the frame cuts is a neighbour
-            cut = np.concatenate([parts[[0, -1]].ravel(), parts[:, [0, -1]].ravel()])
-            stray[cut] |= sizes[cut] < sizes[1:].max(initial=0) / 2
         chances = np.where(stray[parts] & (parts > 0), 1 - chances, chances)
     return chances * dilated(chances > 0.5, 2)  # or enlarging would lift specks over a half
 
