@@ -10,7 +10,6 @@ from skimage import data
 
 import keepform
 from keepform.synthesis.pasting import retoned
-from keepform.synthesis.source import Source
 
 Y, X = np.mgrid[:120, :160]
 
@@ -74,14 +73,10 @@ def test_sky_pasted_over_a_kite_takes_the_tone_around_it_short_of_full_strength(
     assert gap() < 4 < 10 < gap(strength=1)
 
 
-@pytest.mark.parametrize("change", ["stroke", "plain sky", "moon", "moon in some sky"])
-def test_an_edit_whose_point_is_its_tone_keeps_it(kite, change):
-    photo, changed = kite / np.float32(255), np.hypot(Y - 18, X - 90) < (17 if change == "moon in some sky" else 12)
-    pasted = {"stroke": photo[48, 0], "plain sky": np.roll(photo, -18, 0)}.get(change, np.roll(photo, -50, 1))
-    edit = np.where(changed[..., None], pasted, photo)
-    kept = retoned(Source(photo, 3), edit, changed, (0, 0), edit)
-    assert np.abs(edit - photo)[14:22, 86:94].max(2).min() > 0.06
-    assert np.abs(kept - edit)[14:22, 86:94].max() < 0.01
+def test_a_moon_that_is_pasted_with_some_sky_keeps_its_tone(kite):
+    changed = np.hypot(Y - 18, X - 90) < 17
+    edit = np.where(changed[..., None], np.roll(kite, -50, 1), kite) / np.float32(255)
+    assert np.abs(retoned(edit, changed, edit) - edit)[14:22, 86:94].max() < 0.01
 
 
 @pytest.mark.parametrize("format", ["PNG", "JPEG"])

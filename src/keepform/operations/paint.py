@@ -20,7 +20,7 @@ from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.files.source_type import SourceType
 from keepform.imaging.colour import as_rgb, lab_of
-from keepform.imaging.resampling import Shape, blurred, dilated, push_pull, resized, resized_mask, shape_of
+from keepform.imaging.resampling import Shape, blurred, dilated, distance_to, push_pull, resized, resized_mask, shape_of
 from keepform.imaging.windows import parts_of
 from keepform.operations.text.scenery import fine_shares, scenery_of
 from keepform.perception.hub import ENCODER
@@ -67,7 +67,7 @@ def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Outcome:
             raise InputError("Flat paint needs a canvas of the photo's size. `outpaint` makes a larger one first.")
         pixels = np.where(strokes[..., None], scene.source.pixels, pixels)
     if (pasted := changed & ~strokes).any():
-        pixels = _with_pasted(scene, pixels, pasted, corner, recipe.strength, rng)
+        pixels = _with_pasted(scene, pixels, pasted, recipe.strength, rng)
     if strokes.any():
         pixels = _reshaped(scene, pixels, painted, strokes, recipe.strength, rng)
     return _judged(scene, pixels, changed, [NO_SKY_MODEL] * bool(flat.any() and not analysed))
@@ -136,14 +136,14 @@ def _painted_skyline(paints: np.ndarray, strokes: np.ndarray, photo: np.ndarray,
 
 
 def _with_pasted(
-    scene: Scene, pixels: np.ndarray, pasted: np.ndarray, corner: Shape, strength: float, rng: np.random.Generator
+    scene: Scene, pixels: np.ndarray, pasted: np.ndarray, strength: float, rng: np.random.Generator
 ) -> np.ndarray:
     shape, weight = shape_of(pixels), _reach(scene, pasted)
     first, start = (30 + 50 * strength) / side_of(scene.shape), resized(pixels, scene.draft_shape(shape))
     fidelity, region = np.maximum(1 - 2 * weight, 0.08 * strength), dilated(pasted, BORDER * side_of(scene.shape))
     painted = repaint(Repainter(scene.source, shape, rng), pixels, start, first, fidelity, region, scene.progress)
-    retoning = min(1.0, (1 - strength) / 0.4)  # at full strength, a pasted region keeps its tone
-    painted += retoning * (retoned(scene.source, pixels, pasted, corner, painted) - painted)
+    retoning = min(1.0, (1 - strength) / 0.4)  # at full strength, a pasted part keeps its tone
+    painted += retoning * (retoned(pixels, pasted, painted) - painted)
     return pixels + weight[..., None] * (painted - pixels)
 
 
@@ -154,17 +154,18 @@ def _reach(scene: Scene, changed: np.ndarray) -> np.ndarray:
     return np.maximum(np.clip(2 * blurred(region, border / 4) - 1, 0, 1) * region, changed)
 
 
-def _spread(pixels: np.ndarray) -> np.ndarray:
-    return cv2.morphologyEx(pixels.mean(2), cv2.MORPH_GRADIENT, np.ones((3, 3)))
+def _spread(pixels: np.ndarray, reach: int = 1) -> np.ndarray:
+    return cv2.morphologyEx(pixels.mean(2), cv2.MORPH_GRADIENT, np.ones((2 * reach + 1,) * 2))
 
 
 def _flat_parts(pixels: np.ndarray, changed: np.ndarray) -> np.ndarray:
-    """The changes that are paint, which has no grain."""
-    spread = _spread(pixels)
-    strokes, inner = np.zeros_like(changed), ~dilated(~changed, 3)
+    """The changes that are paint. It has neither grain nor, as a clear sky has, a gradient."""
+    strokes, depth = np.zeros_like(changed), distance_to(~changed)
     for box, part in parts_of(changed):
-        core = part & inner[box]
-        strokes[box] |= part & (np.quantile(spread[box][core if core.any() else part], 0.3) < FLAT)
+        deepest = depth[box][part].max()
+        reach = max(1, int(min(deepest / 4, side_of(shape_of(changed)) / 100)))
+        core = part & (depth[box] >= min(deepest, reach + 3))
+        strokes[box] |= part & (np.quantile(_spread(pixels[box], reach)[core], 0.3) < FLAT)
     return strokes
 
 
