@@ -128,10 +128,10 @@ def _painted_skyline(paints: np.ndarray, strokes: np.ndarray, photo: np.ndarray,
     drawn, (parts, count) = sky.copy(), ndimage.label(strokes)
     for part in (parts == index + 1 for index in range(count)):
         is_sky = _sky_paint(np.median(paints[part], 0)[None], photo, sky).item()
-        moved = part & (sky != is_sky)
-        if not (part & dilated(sky == is_sky, 2)).any() or moved.sum() < 0.05 * part.sum():
+        if (part & dilated(sky == is_sky, 2)).any() and (sky != is_sky)[part].mean() > 0.05:
+            drawn[part] = is_sky
+        elif part.sum() > 0.1 * strokes.sum():  # paint of the photo's own colour breaks up into specks
             raise InputError(f"Some of the paint does not cross the skyline. {ONLY_SKYLINES}")
-        drawn[part] = is_sky
     return skyline_of(drawn)
 
 
