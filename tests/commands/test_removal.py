@@ -148,3 +148,12 @@ def test_a_tiles_fill_meets_itself_across_the_edge():
     tile = np.where(stain, 0, 128 + 500 * noise[128:256, 128:256]).clip(0, 255).astype(np.uint8)
     flat, wrapped = (keepform.remove(tile, stain, tile=each).pixels[45:75].astype(int) for each in (False, True))
     assert np.abs(wrapped[:, 0] - wrapped[:, -1]).mean() < 8 < np.abs(flat[:, 0] - flat[:, -1]).mean()
+
+
+def test_a_fill_that_is_unlike_the_rest_of_its_photo_is_reported():
+    y, x = np.mgrid[:400, :600]
+    table, cup = (np.hypot(x - across, y - down) < radius for across, down, radius in ((540, 250, 25), (290, 150, 130)))
+    assert not keepform.remove(data.coffee(), table, avoid_things=True, analysis=True).doubts
+    (doubt,) = keepform.remove(data.coffee(), cup, avoid_things=True, analysis=True).doubts
+    left, top, right, bottom = doubt.box
+    assert "Check the fill" in doubt.text and cup[top:bottom, left:right].any()

@@ -1,7 +1,5 @@
 """Hard shadows and reflections, on drawn scenes whose surfaces are given."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -12,7 +10,8 @@ from keepform.objects.rearranging import Surroundings, rearranged
 from keepform.objects.traces import basin_depths, find_traces
 from keepform.objects.warps import EditedObject, Warp
 from keepform.perception.analysis.findings import GRID, Thing
-from keepform.scene.surroundings import uncovered_figures
+from keepform.scene.scene import Scene
+from keepform.scene.surroundings import rearranged_in
 
 Y, X = np.mgrid[:240, :400]
 THING, NOTHING = (abs(X - 100) < 14) & (Y > 50) & (Y < 130), np.zeros((240, 400), bool)
@@ -87,9 +86,11 @@ def test_a_glossy_table_is_known_by_the_pattern_that_it_mirrors():
 @pytest.mark.parametrize(("shift", "doubted"), [((-10, 20), True), ((10, 20), False), ((-10, 60), False)])
 def test_a_figure_that_stood_behind_the_object_is_reported(shift, doubted):
     other = resized_mask(np.roll(THING, shift, (0, 1)) & ~THING, GRID)
-    scene = SimpleNamespace(shape=THING.shape, analyst=SimpleNamespace(detected=[Thing("person", other - 0.5)]))
-    assert bool(uncovered_figures(scene, THING)) == doubted
-    assert not uncovered_figures(scene, THING, covered=THING)
+    scene = Scene(Picture(np.uint8(255 * drawn())), analysis={})
+    scene.analyst.detected = [Thing("person", other - 0.5)]
+    assert bool(rearranged_in(scene, [EditedObject(THING)], 0, False, True)[1]) == doubted
+    enlarged = Warp(np.array([[1.2, 0, -20], [0, 1.2, -18]]))
+    assert not rearranged_in(scene, [EditedObject(THING, [enlarged])], 0, False, True)[1]
 
 
 def test_a_basin_is_as_deep_as_its_lowest_way_out():

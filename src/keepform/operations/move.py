@@ -11,13 +11,12 @@ from keepform.declarations.operation import Needs, Operation, Outcome, Selected,
 from keepform.declarations.settings import Recipe, Settings
 from keepform.errors import InputError
 from keepform.files.source_type import SourceType
-from keepform.objects.rearranging import rearranged, union
 from keepform.objects.warps import EditedObject, Warp
 from keepform.operations.remove import SHADOW, AvoidsThings, CompletesMask, TakesShadow
 from keepform.placement import Placement
 from keepform.scene.direct import from_layout
 from keepform.scene.scene import Scene
-from keepform.scene.surroundings import surroundings_of, uncovered_figures
+from keepform.scene.surroundings import rearranged_in
 
 
 class Moved(Settings):
@@ -45,18 +44,8 @@ class Move(Recipe):
 
 def move(scene: Scene, recipe: Move, shadow: np.ndarray | None = None, **masks: np.ndarray) -> Outcome:
     objects, shadows = objects_of(recipe, masks), recipe.shadow if shadow is None else shadow
-    around = surroundings_of(scene, union(objects)) if recipe.avoid_things else None
-    doubts = uncovered_figures(scene, union(objects), _covered(objects)) if around else []
-    return Outcome(rearranged(scene.photo, objects, recipe.seed, shadows, around), doubts=doubts)
-
-
-def _covered(objects: list[EditedObject]) -> np.ndarray:
-    """Where the objects are afterwards."""
-    masks = [one.mask for one in objects if one.stays]
-    for one in objects:
-        size = one.mask.shape[::-1]
-        masks += [cv2.warpAffine(one.mask.astype(np.uint8), warp.matrix, size) > 0 for warp in one.warps]
-    return np.logical_or.reduce(masks)
+    picture, doubts = rearranged_in(scene, objects, recipe.seed, shadows, recipe.avoid_things)
+    return Outcome(picture, doubts=doubts)
 
 
 def move_in_layout(scene: Scene, recipe: Move, shadow: np.ndarray | None = None, **masks: np.ndarray) -> Outcome:

@@ -13,11 +13,11 @@ from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.files.source_type import SourceType
 from keepform.imaging.resampling import dilated
-from keepform.objects.rearranging import fill, rearranged
+from keepform.objects.rearranging import fill
 from keepform.objects.warps import EditedObject
 from keepform.scene.direct import from_layout
 from keepform.scene.scene import Scene
-from keepform.scene.surroundings import surroundings_of, uncovered_figures
+from keepform.scene.surroundings import rearranged_in
 
 OPAQUE = 0.98
 SHADOW = Mask("shadow", "A mask of the shadow, where it is not found by itself.", required=False, flag="shadow")
@@ -45,9 +45,9 @@ def remove(scene: Scene, recipe: Remove, mask: np.ndarray | None = None, shadow:
     if mask is None:
         raise InputError("Say which object: give --mask, --point or --box.")
     shadows = recipe.shadow if shadow is None else shadow
-    around, wrap = surroundings_of(scene, mask) if recipe.avoid_things else None, (recipe.tile, recipe.tile)
-    picture = rearranged(scene.photo, [EditedObject(mask)], recipe.seed, shadows, around, wrap)
-    return Outcome(picture, doubts=uncovered_figures(scene, mask) if around else ())
+    wrap = recipe.tile, recipe.tile
+    picture, doubts = rearranged_in(scene, [EditedObject(mask)], recipe.seed, shadows, recipe.avoid_things, wrap)
+    return Outcome(picture, doubts=doubts)
 
 
 def remove_from_layout(scene: Scene, recipe: Remove, mask: np.ndarray | None = None, **_: np.ndarray) -> Outcome:

@@ -77,7 +77,7 @@ class Segmenter:
         corners = None if box is None else self._as_shares(box).clip(0, 1)
         if not len(on) and corners is None:
             return self.subject().mask
-        self.prepare()
+        self._detect()
         if not len(on) and not len(off) and corners is not None:
             thing = self._in_box(corners)
         elif corners is None and len(on) == 1 and not len(off):
@@ -123,6 +123,11 @@ class Segmenter:
         """Whether `find` would ask for that model, which may have to be downloaded."""
         return not all(map(self._labels_for, split_labels(words)))
 
+    def _detect(self) -> None:
+        """SAM is not run for things that the cache holds."""
+        if not ((path := self._analyst.path_of("detected")) and path.exists()):
+            self.prepare()
+
     def _labels_for(self, word: str) -> set[str]:
         """The labels that a word stands for. With none, it is a noun for the namer."""
         meant, analyst = labels_meant_by(word), self._analyst
@@ -140,7 +145,7 @@ class Segmenter:
     def _named(self, word: str, labels: set[str]) -> list[Thing]:
         if labels & {WIRE, LETTERING}:
             return self._analyst.lettering if LETTERING in labels else []
-        self.prepare()
+        self._detect()
         if not labels:
             return self._namer.named(word, *self._namer_things)
         # The detector can give one thing two labels, such as car and truck, and only the first is kept with it.

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -48,6 +49,13 @@ class once(Generic[Value]):
             return vars(analyst)[name]
 
 
+def working_image(picture: Picture) -> Image.Image:
+    """What the models see."""
+    image = picture.rgb()
+    image.thumbnail(WORKING_SIZE)
+    return image
+
+
 class Analyst:
     def __init__(self, photo: Picture, models: Models, device: str | None = None, progress: Progress = silent) -> None:
         self.photo, self.models, self.device, self.progress = photo, models, device, progress
@@ -85,10 +93,7 @@ class Analyst:
 
     @once
     def image(self) -> Image.Image:
-        """What the models see."""
-        image = self.photo.rgb()
-        image.thumbnail(WORKING_SIZE)
-        return image
+        return working_image(self.photo)
 
     @once
     def sam(self) -> EmbeddedImage | None:
@@ -174,6 +179,12 @@ class Analyst:
         there = (one for one in self.detected if one.outlined and not one.is_backdrop and one.mask[row, column])
         return min(there, key=lambda one: (one.label not in FIGURES, one.mask.sum()), default=None)
 
+    def path_of(self, part: str) -> Path | None:
+        """Where the cache keeps a part. One that no model made is not kept."""
+        models = {role: name for role in ROLES[part] if (name := self.model(role))}
+        revisions = {role: revision_of(role, name) if role in ARCHITECTURES else name for role, name in models.items()}
+        return store.path_of(part, VERSION, self.photo.digest, revisions) if models else None
+
     def _array(self, part: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
         return self._kept(part, lambda: ({part: compute()}, []))[0][part]
 
@@ -182,10 +193,8 @@ class Analyst:
         return store.unpack_things(self._kept(part, lambda: store.pack_things(compute())))
 
     def _kept(self, part: str, compute: Callable[[], store.Part]) -> store.Part:
-        if not (models := {role: name for role in ROLES[part] if (name := self.model(role))}):
+        if not (path := self.path_of(part)):
             return compute()
-        revisions = {role: revision_of(role, name) if role in ARCHITECTURES else name for role, name in models.items()}
-        path = store.path_of(part, VERSION, self.photo.digest, revisions)
         if (found := store.read_part(path)) is None:
             with self._announced():
                 store.write_part(path, found := compute(), self.photo.name)

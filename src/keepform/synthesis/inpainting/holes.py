@@ -128,7 +128,8 @@ def _filled(
     full, basis = shape_of(unknown), _basis(colours, pixels.shape[2])
     least = min(1.0, (2 * PATCH + 2) / min(full))
     last = max(least, scale)
-    first = min(last, max(least, COARSEST_RADIUS / radius))
+    first = max(least, COARSEST_RADIUS / radius)
+    first = last if first * RATIO > last else first  # a level so near the last would only repeat its work
     small, known = (
         resized(pixels, shape := scaled(full, last)),
         (~resized_mask(unknown, shape, "any")).astype(np.float32),
@@ -148,7 +149,7 @@ def _filled(
     one_sided = edges > ONE_SIDED * (dilated(~unknown, 1) & unknown).sum()
     levels = _led_by_lines(levels, shares, radius * np.array(steps), one_sided, haste)
     matches = Optimiser(replace(levels[0], wide=True), rng)
-    matches.search(cast(Lead, levels[0].guide).start(), 6)
+    matches.search(cast(Lead, levels[0].guide).start(), 6 if levels[0].rounds > 1 else 2)
     matches.run(levels)
 
     # The votes give the shapes and colours, with a membrane that makes them meet the hole's edge (Poisson blending).
