@@ -153,7 +153,7 @@ def test_a_tiles_fill_meets_itself_across_the_edge():
 def test_a_fill_that_is_unlike_the_rest_of_its_photo_is_reported():
     y, x = np.mgrid[:400, :600]
     table, cup = (np.hypot(x - across, y - down) < radius for across, down, radius in ((540, 250, 25), (290, 150, 130)))
-    assert not keepform.remove(data.coffee(), table, avoid_things=True, analysis=True).doubts
-    (doubt,) = keepform.remove(data.coffee(), cup, avoid_things=True, analysis=True).doubts
+    assert not keepform.remove(data.coffee(), table, shadow=False, avoid_things=True, analysis=True).doubts
+    (doubt,) = keepform.remove(data.coffee(), cup, shadow=False, avoid_things=True, analysis=True).doubts
     left, top, right, bottom = doubt.box
     assert "Check the fill" in doubt.text and cup[top:bottom, left:right].any()

@@ -92,7 +92,7 @@ def _shade(ground: Ground, rivals: np.ndarray, stands: bool, framed: tuple[bool,
             whole = _with_slopes(ground, basin, depth, least)
             found |= whole & (not strict or _is_plain(ground, basin, whole, away))
     found &= away < distance_to(rivals & dilated(found, TOUCHING))  # a shared one is parted half way
-    return dilated(found, 2 + ground.smoothing)
+    return ndimage.binary_fill_holes(dilated(found, 2 + ground.smoothing))
 
 
 def _clear_shade(ground: Ground) -> np.ndarray:
