@@ -43,11 +43,7 @@ def emblem_in(photo: np.ndarray, outline: np.ndarray) -> Mark | None:
     island = filled([outline], shape_of(pixels), corner_of(window))
     ground, marked = ground_of(pixels, dilated(island, 3) & ~island, island, side / 3)
     ink = binary_fill_holes(closed(marked & island, 0.03 * side))
-    # A crease that runs into a badge is thin and faint, where a logo's own thin parts are as strong as the rest.
-    contrast = length_of(pixels - ground)
-    body = dilated(distance_to(~ink) > 0.15 * side, 0.19 * side)
-    strong = contrast > 0.5 * np.quantile(contrast[island], 0.9)
-    ink &= body | binary_fill_holes(closed(dilated(strong & ink, 1.5), 0.03 * side))
+    body = dilated(distance_to(~ink) > 0.15 * side, 0.19 * side)  # specks beside it are not of the emblem
     ink &= touching(ink, body) if body.any() else ink
     if ink.sum() <= 0.2 * island.sum():
         return None

@@ -9,7 +9,7 @@ from keepform.imaging.resampling import dilated, hull_of, shape_of
 from keepform.imaging.windows import bounds, parts_of, thickness_of, widened, within
 from keepform.perception.ocr import Line
 from keepform.restoring.emblems import SPECK, emblem_in, islands_of, looks_printed
-from keepform.restoring.layers import closed, ground_of, length_of, slope_of
+from keepform.restoring.layers import ground_of, length_of, slope_of
 from keepform.restoring.lettering import SURE, blocks_of, core_of, lettering_in, plausible, read_lines
 from keepform.restoring.marks import Mark, filled
 
@@ -37,17 +37,14 @@ def find_marks(photo: np.ndarray, subject: np.ndarray, chosen: np.ndarray | None
         if cv2.contourArea(outline) < SPECK * area and not any(len(mark.text or "") <= 2 for mark in lettering):
             continue
         island = filled([outline], shape)
-        met = [mark for mark in marks if island[mark.window][mark.ink].mean() > 0.05]
-        # An emblem is often read as one character, but then it has more to it than that.
-        lone = [len(mark.text or "") for mark in met] == [1]
-        lone = lone and closed(met[0].ink, met[0].size).sum() < 0.5 * island.sum()
-        if (met and not lone) or (mark := emblem_in(photo, outline)) is None:
+        met = any(island[mark.window][mark.ink].mean() > 0.05 for mark in marks)
+        if met or (mark := emblem_in(photo, outline)) is None:
             continue
-        if twin := next((other for other in lettering if not met and _same_type(photo, mark, other)), None):
+        if twin := next((other for other in lettering if _same_type(photo, mark, other)), None):
             box = cv2.boxPoints(cv2.minAreaRect(outline))
             marks += filter(None, [lettering_in(photo, Line("", 0), box, boxes, twin.size)])
         elif looks_printed(photo, mark, area, any_shape=chosen is not None):
-            marks = [other for other in marks if other not in met] + [mark]
+            marks.append(mark)
     if chosen is not None:
         marks = _chosen(photo, marks, chosen)
     return sorted(marks, key=lambda mark: mark.centre[1])
