@@ -95,14 +95,6 @@ def test_autumn_spares_what_is_not_foliage():
     assert change[:, 60:].max() < 0.01
 
 
-@pytest.mark.parametrize("words", ["dawn", "sunset", "golden hour"])
-def test_a_sun_shines_in_even_without_a_sky(words):
-    wall = np.full((60, 80, 3), 0.3, np.float32) + np.float32(0.05) * (X > 40)[..., None]
-    scenery = scenery_in(wall, built=1 + 0 * SKY)
-    lit = Recolouring(wall, scenery, np.random.default_rng(0)).applied(parse_prompt(words).effects)
-    assert lit[:10, 70:, 0].mean() > lit[50:, 70:, 0].mean() + 0.2
-
-
 @given(st.tuples(*map(st.sampled_from, (SEASONS, WEATHER, LIGHT))), st.booleans())
 def test_any_looks_keep_the_grounds_own_detail(looks, has_sky):
     result = under([replace(look, falling="") for look in looks], sky=SKY * has_sky)
@@ -173,6 +165,8 @@ def test_a_look_that_needs_what_the_photo_lacks_is_refused_alone_and_ignored_amo
     cat = data.chelsea()[::3, ::3]
     with pytest.raises(keepform.InputError, match="lacks the plants that autumn needs"):
         keepform.stylize(cat, text="autumn")
+    with pytest.raises(keepform.InputError, match="lacks the daylit sky that sunset needs"):
+        keepform.stylize(cat, text="sunset")
     assert list(keepform.stylize(cat, text="sepia autumn").report) == ["Applied: sepia.", "Ignored words: autumn."]
 
 

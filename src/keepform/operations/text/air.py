@@ -30,12 +30,12 @@ def cloud_layer(height: np.ndarray, x: np.ndarray, rng: np.random.Generator) -> 
     return layer[..., None] * (1 - height**4)
 
 
-def sunlight(way: np.ndarray, low: bool, rng: np.random.Generator) -> np.ndarray:
-    """A halo with faint rays. `way` is each pixel's complex offset from the sun, in sides. A `low` one's is wide."""
-    radius = np.hypot(way.real, (1.9 if low else 1) * way.imag)
+def sunlight(way: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A halo with faint rays. `way` is each pixel's complex offset from the sun, in sides."""
+    radius = np.hypot(way.real, 1.9 * way.imag)
     rays = np.interp(np.angle(way), np.linspace(-np.pi, np.pi, 72, endpoint=False), rng.random(72), period=2 * np.pi)
-    halo = np.exp(-radius / (0.24 if low else 0.36)) * (1 + (0.25 if low else 0.8) * (blurred(rays, 2) - 0.5))
-    return 0.85 * halo + 1.5 * np.exp(-radius / (0.04 if low else 0.08))
+    halo = np.exp(-radius / 0.24) * (1 + 0.25 * (blurred(rays, 2) - 0.5))
+    return 0.85 * halo + 1.5 * np.exp(-radius / 0.04)
 
 
 def stars(shape: Shape, rng: np.random.Generator) -> np.ndarray:

@@ -10,7 +10,7 @@ from keepform.errors import InputError
 from keepform.imaging.resampling import NO_WRAP, Shape, Wrap, resized
 from keepform.operations.text.applying import apply_prompt
 from keepform.operations.text.looks import Look
-from keepform.operations.text.scenery import fine_shares
+from keepform.operations.text.scenery import fine_shares, scenery_of
 from keepform.operations.text.words import Prompt, parse_prompt, read_prompt
 from keepform.perception.hub import ENCODER
 from keepform.scene.scene import Scene
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from keepform.diffusion.sampler import Guide
 
 LEAST_SHARE = 0.08  # of the photo, for the surfaces that a look needs
+SKY_COUNTS = 2.5  # times its area, since a strip of it shows the weather
 
 
 class TextEdit:
@@ -63,11 +64,13 @@ def _suited(prompt: Prompt, scene: Scene) -> Prompt:
     """Ignores the looks that need a surface which the photo lacks, and refuses a prompt that has nothing else."""
     if not (looks := [effect for effect in prompt.effects if isinstance(effect, Look) and effect.needs]):
         return prompt
-    shares = fine_shares(np.asarray(scene.analyst.image) / 255, scene.device)
+    colours = np.asarray(scene.analyst.image) / np.float32(255)
+    shares = fine_shares(colours, scene.device)
+    shares["sky"] = SKY_COUNTS * scenery_of(colours, shares).sky  # only a daylit sky can be replaced
     unsuited = [look for look in looks if sum(shares[kind].mean() for kind in look.needs) < LEAST_SHARE]
     if not (effects := tuple(effect for effect in prompt.effects if effect not in unsuited)):
-        name, needs = unsuited[0].name, " or ".join(unsuited[0].needs)
-        raise InputError(f"{scene.photo.name} lacks the {needs} that {name} needs. Ask for a light or a palette.")
+        name, needs = unsuited[0].name, " or ".join(unsuited[0].needs).replace("sky", "daylit sky")
+        raise InputError(f"{scene.photo.name} lacks the {needs} that {name} needs. A palette suits any photo.")
     return Prompt(effects, (*prompt.ignored, *(look.name for look in unsuited)))
 
 

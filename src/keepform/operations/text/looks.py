@@ -116,6 +116,7 @@ LIGHT = (
         saturation=0.8,
         backlight=0.6,
         haze=0.05,
+        needs=("sky",),
     ),
     Look(
         "dawn",
@@ -128,6 +129,7 @@ LIGHT = (
         contrast=0.15,
         backlight=0.5,
         haze=0.16,
+        needs=("sky",),
     ),
     Look(
         "golden hour",
@@ -140,6 +142,7 @@ LIGHT = (
         reflection=0.5,
         backlight=0.3,
         haze=0.06,
+        needs=("sky",),
     ),
 )
 

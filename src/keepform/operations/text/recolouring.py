@@ -36,7 +36,7 @@ class Recolouring:
         for look in looks:
             land = self._in_autumn(light) if look.turning else light
             land = self._with_snow(land) if look.falling == "snow" else land
-            glow = self._glow(look.sun) if look.sun else np.zeros((*self.small, 3), np.float32)
+            glow = self._glow(look.sun) if look.sun and self.open.any() else np.zeros((*self.small, 3), np.float32)
             sky = self._sky(light, look.sky, glow) if look.sky and self.open.any() else light
             if look.sky and look.falling != "snow":
                 land, daylight = _brightened(land, daylight), np.ones(3, np.float32)
@@ -127,19 +127,13 @@ class Recolouring:
         return lit
 
     def _glow(self, sun: Sun) -> np.ndarray:
-        """The sun stands where the sky is open and bright. Without a sky, it shines in over the brighter top corner."""
-        horizon, bright = self.scenery.horizon, _clouds(self.shrunk)
-        if low := self.open.mean() > 0.03:
-            weight = blurred(self.open * np.minimum(self.y / horizon, 1) ** 3 * bright, side_of(self.small) / 16)
-            row, column = np.unravel_index((weight * np.sin(np.pi * self.x) ** 0.3).argmax(), weight.shape)[:2]
-            y, x = self.y[(self.open[:, column] > 0.5).sum().clip(row, len(weight) - 1), 0, 0], self.x[0, column, 0]
-        else:
-            halves = np.array_split((bright + self.open)[: len(bright) // 3 + 1], 2, 1)
-            y, x = -0.03, 0.06 if halves[0].sum() > halves[1].sum() else 0.94
-        way = (self.x - x) * self.small[1] / side_of(self.small) + 1j * (self.y - y) * self.small[0] / side_of(
-            self.small
-        )
-        return _linear(sun.glow) * air.sunlight(way, low, self.rng)
+        """The sun stands on the skyline, where the sky is open and bright."""
+        side, low = side_of(self.small), np.minimum(self.y / self.scenery.horizon, 1) ** 3
+        weight = blurred(self.open * low * _clouds(self.shrunk), side / 16) * np.sin(np.pi * self.x) ** 0.3
+        row, column = np.unravel_index(weight.argmax(), weight.shape)[:2]
+        row = (self.open[:, column] > 0.5).sum().clip(row, len(weight) - 1)
+        way = self.x * self.small[1] - column + 1j * (self.y * self.small[0] - row)
+        return _linear(sun.glow) * air.sunlight((way / side).astype(np.complex64), self.rng)
 
     def _sky(self, light: np.ndarray, sky: Sky, glow: np.ndarray) -> np.ndarray:
         """The new gradient, times the old sky's contrast with its own. A wire across it stays dark."""
