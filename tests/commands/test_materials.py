@@ -6,17 +6,19 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy import ndimage
 from scipy.stats import qmc
-from skimage import data
+from skimage import data, morphology
 
 import keepform
 from keepform.files.reading import read_picture
 from keepform.operations.generate import Generate
 from keepform.operations.tiles.material import material_of
+from keepform.perception.analysis.analyst import Analyst
 from keepform.perception.analysis.models import chosen_models
 from keepform.scene.scene import Scene
-from keepform.synthesis.materials.lattice import find_lattice
-from keepform.synthesis.materials.light import evenly_lit
+from keepform.synthesis.materials.light import evenly_lit, tamed
 from keepform.synthesis.materials.normals import carried_normals, is_normal_map
+from keepform.synthesis.materials.paths import cheapest_path
+from keepform.synthesis.materials.perspective import view_of
 from tests.commands.test_reframe import analysed_as
 
 Y, X = np.mgrid[:160, :180].astype(float)
@@ -53,28 +55,49 @@ def test_studs_in_perspective_stay_whole_and_on_their_lattice(size):
     photo = photo_of(studs((X - 90) / depth, (Y - 80) / depth))
     tile = keepform.generate(photo, 1, tile=True, size=size)[0].pixels
     areas = stud_areas(tile)
-    assert np.allclose(areas, np.pi * 6**2, rtol=0.2)
+    assert np.allclose(areas, np.pi * 6**2, rtol=0.35 if size else 0.2)  # whole periods are scaled to a given size
     assert len(areas) > 0.75 * 4 * tile.size / (23.4 * 19.3)
     if size:
         assert tile.shape == size[::-1]
-    else:  # whole periods, and an even number of the staggered rows
-        periods = np.divide(tile.shape, (2 * 19.3, 23.4))
-        assert np.abs(periods - np.rint(periods)).max() < 0.1
 
 
-@settings(max_examples=6)
-@given(st.floats(15, 28), st.floats(15, 28), st.floats(-0.3, 0.3), st.floats(0, 3))
-def test_any_lattice_is_found_with_its_cells_area(width, height, shear, angle):
+@settings(max_examples=4)
+@given(st.floats(19, 28), st.floats(19, 28), st.floats(-0.3, 0.3), st.floats(0, 3))
+def test_studs_on_any_lattice_stay_whole(width, height, shear, angle):
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    heights = studs(across=turn @ (width, 0), down=turn @ (shear * width, height))
-    lattice = find_lattice(np.float32(photo_of(heights) / 255)[..., None])
-    first, across, down = lattice.places(np.array([[0.0, 0], [1, 0], [0, 1]]))
-    assert abs(np.linalg.det([across - first, down - first])) * X.size == pytest.approx(width * height, rel=0.03)
+    photo = photo_of(studs(across=turn @ (width, 0), down=turn @ (shear * width, height)))
+    assert np.allclose(stud_areas(keepform.generate(photo, 1, tile=True)[0].pixels), np.pi * 6**2, rtol=0.2)
 
 
-def test_gravel_and_a_flat_colour_have_no_lattice():
-    assert find_lattice(np.float32(GRAVEL / 255)[..., None]) is None
-    assert find_lattice(np.full((40, 40, 3), 0.5, np.float32)) is None
+@pytest.mark.parametrize("cyclic", [False, True])
+def test_the_cheapest_path_follows_a_planted_one_that_wanders_and_drifts(cyclic):
+    columns, across = [2, 2, 3, 4, 4, 3, 2, 2], [1, 2, 2, 3, 3, 2, 2, 2]
+    costs = np.random.default_rng(0).uniform(1, 2, (8, 6, 3, 5)).astype(np.float32)
+    planted = {(row, column, 1, across[row]) for row in range(8) for column in (columns[row - 1], columns[row])}
+    costs[*np.transpose([*planted])] = 0.01
+    path = cheapest_path(costs, cyclic, 0.1, 100)
+    assert len({*map(tuple, path.tolist())} - planted) <= cyclic and {*path[:, 0]} == {*range(8)}
+
+
+def test_a_grid_in_perspective_is_seen_straight_on_and_gravel_is_left_alone():
+    y, x = np.indices((300, 300)) - 149.5
+    u, v = np.array([x + 0.08 * y, y - 0.08 * x]) / (1 + 0.001 * y)
+    grid = np.float32(np.maximum(np.cos(u / 5), np.cos(v / 5)).clip(0) ** 8)[..., None]
+    flat = view_of(grid).of(grid)[50:-50, 50:-50, 0]
+    assert flat[:, flat.mean(0) > 0.9].min() > 0.5 and flat[flat.mean(1) > 0.9].min() > 0.5
+    assert view_of(np.float32(GRAVEL / 255)[..., None]).homography is None
+
+
+def test_the_cracks_between_plates_do_not_stop_dead():
+    places = qmc.PoissonDisk(2, radius=0.075, rng=np.random.default_rng(0)).fill_space() * 300
+    first, second = np.sort(np.linalg.norm(np.indices((300, 300)).T[:, :, None] - places, axis=3))[..., :2].T
+    photo = photo_of((second - first - 2).clip(0, 1))
+
+    def loose_ends(pixels):
+        lines = morphology.skeletonize(np.pad(pixels, 20, "wrap") < 125)
+        return (lines & (ndimage.convolve(np.uint8(lines), np.ones((3, 3))) == 2))[20:-20, 20:-20].sum()
+
+    assert loose_ends(keepform.generate(photo, 1, tile=True, keep_light=True)[0].pixels) <= 4 < 20 < loose_ends(photo)
 
 
 def test_courses_run_on_where_their_joints_are_irregular():
@@ -84,7 +107,7 @@ def test_courses_run_on_where_their_joints_are_irregular():
     tile = keepform.generate(photo, 1, tile=True, size=(260, 200))[0].pixels
     beds = np.flatnonzero(tile.mean(1) > 150)
     assert len(beds) >= 15
-    assert tile[beds].min() > 110
+    assert ndimage.maximum_filter1d(tile, 3, 0, mode="wrap")[beds].min() > 130
 
 
 def test_maps_share_the_arrangement_at_their_own_depth_and_replay(tmp_path, monkeypatch, cli):
@@ -129,9 +152,8 @@ def test_normals_turn_with_their_picture_in_either_convention(green):
 def test_uneven_light_is_evened_out_unless_it_is_kept():
     photo = np.uint8(photo_of(studs()) * (0.45 + X / 200))
     even, kept = (keepform.generate(photo, 1, tile=True, keep_light=keep)[0].pixels for keep in (False, True))
-    source, even, kept = (ndimage.gaussian_filter(np.float32(x), 16, mode="wrap").std() for x in (photo, even, kept))
-    assert even < 0.1 * source
-    assert kept > 4 * even
+    source, even, kept = (x[ndimage.maximum_filter(x, 15) == x].std() for x in (photo, even, kept))  # the studs' tops
+    assert even < 0.15 * source and kept > 0.3 * source
 
 
 def test_a_constant_blue_stays_so_while_the_normals_turn():
@@ -187,29 +209,18 @@ def test_scale_sets_the_size_of_the_studs_and_a_small_tile_tells_of_it():
     assert "give --scale 0.41" in keepform.generate(photo, 1, tile=True, size=(70, 70))[0].report[-1]
 
 
-def test_the_real_segmenter_keeps_overlapping_discs_whole_in_a_somewhat_smaller_tile():
-    rng, photo = np.random.default_rng(1), np.full((240, 240, 3), 40, np.uint8)
-    for centre in (300 * qmc.PoissonDisk(2, radius=0.085, rng=rng).fill_space() - 30).astype(int).tolist():
-        cv2.circle(photo, centre, 22, rng.integers(90, 256, 3).tolist(), -1, cv2.LINE_AA)
-        cv2.circle(photo, centre, 22, (20, 20, 20), 2, cv2.LINE_AA)
-    tile = keepform.generate(photo, 1, tile=True, keep_light=True, analysis=True)[0].pixels
-    assert 170 < min(tile.shape[:2]) <= max(tile.shape[:2]) < 215
-    # Two discs never touch without a dark rim between them, as they do where a seam runs through both.
-    pixels = np.tile(np.float32(tile), (2, 2, 1))
-    bright = ndimage.binary_erosion(pixels.min(2) > 85, iterations=3)
-    assert (ndimage.morphological_gradient(pixels, (3, 3, 1)).max(2)[bright] > 15).mean() < 0.004
+def test_one_striking_pebble_is_toned_down_and_the_others_are_not():
+    rng = np.random.default_rng(0)
+    places, colours = rng.uniform(0, 200, (40, 2)), np.float32(rng.uniform(0.3, 0.4, (40, 3)))
+    colours[np.linalg.norm(places - 100, axis=1).argmin()] = 0.9, 0.8, 0.1
+    photo = colours[np.linalg.norm(np.indices((200, 200)).T[:, :, None] - places, axis=3).argmin(2)]
+    even, striking = tamed(photo, 3), photo[..., 0] > 0.8
+    assert np.median(np.ptp(even[striking], axis=1)) < 0.4 and np.median(np.abs(even - photo)[~striking]) < 0.005
 
 
-def test_planks_of_many_colours_have_the_lattice_of_their_herringbone():
-    u, v = np.floor((X + Y) / 14).astype(int), np.floor((X - Y) / 14).astype(int)
-    step = (u - v) % 6
-    planks = np.where(step < 3, 131 * (u - step) + 7 * v, 57 * u + 1013 * (v + step) + 3) % 499
-    joints = ndimage.morphological_gradient(planks, 2) > 0
-    lattice = find_lattice(
-        np.float32(np.random.default_rng(0).uniform(0.4, 0.9, (499, 3))[planks] * ~joints[..., None])
-    )
-    cells = lattice.basis * np.sqrt(X.size) / [[14], [42]]  # its periods across and down
-    assert np.abs(cells - np.rint(cells)).max() < 0.1
+def test_further_tiles_differ():
+    first, second = (one.pixels for one in keepform.generate(GRAVEL, 2, tile=True, size=(100, 100)))
+    assert cv2.matchTemplate(np.tile(first, (2, 2)), second, cv2.TM_CCOEFF_NORMED).max() < 0.7
 
 
 def test_the_real_critic_passes_gravel_and_doubts_a_tile_of_a_face():
@@ -222,6 +233,7 @@ def test_the_real_critic_passes_gravel_and_doubts_a_tile_of_a_face():
 @pytest.mark.parametrize(("label", "is_material"), [("dog", False), ("apple", True)])
 def test_a_photo_with_a_figure_is_no_material(label, is_material, toy, monkeypatch):
     analysed_as(monkeypatch, (label, np.hypot(Y[:120, :160] - 70, X[:120, :160] - 50) < 8))
+    monkeypatch.setattr(Analyst, "boxes", [(label, np.array([0.2, 0.5, 0.4, 0.7]))])
     scene = Scene(read_picture(toy.pixels + len(label)), analysis=chosen_models(True))
     assert bool(material_of(scene, Generate(tile="both"), False, [])) == is_material
 
@@ -231,11 +243,12 @@ def test_a_photo_with_a_figure_is_no_material(label, is_material, toy, monkeypat
 def test_small_odd_and_transparent_photos_tile(shape, axes):
     photo = np.random.default_rng(0).integers(90, 160, shape, np.uint8)
     tile, copy = (one.pixels for one in keepform.generate(photo, 1, tile=axes, maps=[photo]))
-    assert tile.shape == copy.shape == shape
+    assert tile.shape == copy.shape and np.allclose(np.divide(tile.shape, shape), 0.75, atol=0.25)
     assert 90 <= copy.min() < copy.max() < 160
 
 
-def test_a_strip_that_straightening_narrows_further_still_tiles():
+def test_narrow_strips_tile():
+    assert keepform.generate(np.uint8(200 * (np.indices((16, 400)).sum(0) % 9 < 4)), 1, tile=True)[0].pixels.any()
     strip = data.brick()[:120:2, :32:2].copy()
     assert keepform.generate(strip, 1, tile="y", size=(150, 31), maps=[strip])[0].pixels.shape == (31, 150)
 

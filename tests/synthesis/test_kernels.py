@@ -3,29 +3,14 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import ndimage, sparse
-from scipy.sparse.csgraph import maximum_flow
+from scipy import ndimage
 
 from keepform.imaging.histograms import transported
-from keepform.imaging.maxflow import min_cut
 from keepform.imaging.poisson import solve_poisson
 from keepform.imaging.resampling import push_pull
 from keepform.synthesis import patchmatch
 
 seeds, wraps = st.integers(0, 10**6), st.tuples(st.booleans(), st.booleans())
-
-
-@given(seeds, st.integers(1, 14), st.integers(1, 14))
-def test_min_cut_costs_what_scipys_maximum_flow_carries(seed, height, width):
-    rng, count = np.random.default_rng(seed), height * width
-    ids = np.pad(np.arange(count, dtype=np.int32).reshape(height, width), 1, constant_values=-1)
-    neighbours = np.dstack([ids[:-2, 1:-1], ids[2:, 1:-1], ids[1:-1, :-2], ids[1:-1, 2:]]).reshape(count, 4)
-    capacity, excess = rng.integers(0, 9, (count, 4)) * (neighbours >= 0), rng.integers(-9, 10, count)
-    graph = np.zeros((count + 2, count + 2), np.int32)
-    graph[np.nonzero(neighbours >= 0)[0], neighbours[neighbours >= 0]] = capacity[neighbours >= 0]
-    graph[count, :count], graph[:count, count + 1] = excess.clip(0), (-excess).clip(0)
-    sink = np.append(min_cut(neighbours, capacity.astype(np.float32), excess.astype(np.float32)), [False, True])
-    assert graph[~sink][:, sink].sum() == maximum_flow(sparse.csr_array(graph), count, count + 1).flow_value
 
 
 def test_patchmatch_finds_a_shift_on_any_number_of_threads(monkeypatch):

@@ -1,6 +1,5 @@
-"""Seamless materials: a texture and its maps, straightened, evenly lit, and rearranged as one.
+"""Seamless materials: a texture and its maps, seen straight on, evenly lit, and closed into a loop each way.
 
-`lattice` finds a regular pattern and `straightening` fits it to the tile. `light` evens the colour, and `outliers`
-marks what to leave out. `arrangement` says where the patches of a `quilt` go, `seams` says what their borders cost, and
-`rendering` applies the quilt to each picture of the set.
+`perspective` and `light` prepare the photo, and `outliers` finds the part to use. A `tiling` is a series of `loops`,
+whose strips meet along elastic `seams`. `rendering` applies a loop to each picture of the set.
 """

@@ -1,25 +1,29 @@
 """Evening out the light and colour of a texture, whose every bright or tinted corner would repeat with the tile."""
 
+import cv2
 import numpy as np
+from scipy.spatial.distance import cdist
 
+from keepform.imaging.guided import guided
 from keepform.imaging.resampling import blurred, mean_over, resized, shape_of
 from keepform.synthesis.source import shrunk_to, side_of
 
-SIDE = 96
+SIDE, ELEMENT_SIDE = 96, 160
 BROAD = 1 / 14  # of the photo's side: the blur that tells light from the material's own marks
-EDGES = 2.5  # patches of colour with sharp edges have up to this many times the energy an octave coarser
+EDGES = 3.0  # patches of colour with sharp edges have up to this many times the energy an octave coarser
 MOST_GAIN = 2.5
+COMMON, USUAL = 0.15, 85  # the share of the photo that a colour is drawn towards, and the percentile of pulls to ignore
 
 
-def evenly_lit(pixels: np.ndarray, colours: int, period: float = 0) -> np.ndarray:
+def evenly_lit(pixels: np.ndarray, colours: int) -> np.ndarray:
     """Gives every part of the photo one mean and one contrast: shade scales both, and gloss adds to the mean alone.
 
-    `pixels` are multiplied by their alpha, if any. `period` is a pattern's, in units of the photo's side.
+    `pixels` are multiplied by their alpha, if any.
     """
     colour, alpha = pixels[..., :colours], pixels[..., colours:] if pixels.shape[2] > colours else np.float32(1)
     shape, small = shape_of(pixels), shrunk_to(shape_of(pixels), SIDE)
     cover = resized(np.broadcast_to(alpha, (*shape, 1)), small) + 1e-4
-    sigma = max(BROAD, 0.6 * period) * side_of(small)
+    sigma = BROAD * side_of(small)
 
     def average(image: np.ndarray) -> np.ndarray:
         return (image * cover).sum((0, 1)) / cover.sum()
@@ -33,13 +37,14 @@ def evenly_lit(pixels: np.ndarray, colours: int, period: float = 0) -> np.ndarra
         blurs = [trend + mean_over(image - trend, cover[..., 0], sigma / 2**each) for each in range(octaves + 1)]
         bands = np.diff([np.broadcast_to(average(image), image.shape), *blurs], axis=0)
         energies = np.array([average(np.square(band)).mean() for band in bands]) + 1e-12
-        by_chance = energies[-1] * growth ** np.arange(octaves, 0, -1)
+        growths = growth ** np.arange(octaves, -1, -1)
+        by_chance = growths[:-1] * np.minimum.accumulate((energies / growths)[:0:-1])[::-1]  # by the calmest finer one
         return np.tensordot((1 - by_chance / energies[:-1]).clip(0), bands[:-1], 1)
 
     mean = resized(colour, small) / cover
     grey = mean.mean(2, keepdims=True)
-    # The eye finds a tint in every copy sooner than a shade. A pattern's own colours lie in the finer octaves.
-    mean = average(mean) + broad(grey) + (broad(mean - grey) if period else broad(mean - grey, 3, EDGES))
+    # The eye finds a tint in every copy sooner than a shade.
+    mean = average(mean) + broad(grey) + broad(mean - grey, 3, EDGES)
     detail = colour - alpha * resized(mean, shape)
     spread = blurred(resized(np.abs(detail), small), sigma / 2) / blurred(cover, sigma / 2)
     contrast = np.log(spread + 0.004)
@@ -47,6 +52,22 @@ def evenly_lit(pixels: np.ndarray, colours: int, period: float = 0) -> np.ndarra
     gain = np.exp(average(tint) - tint - broad(contrast.mean(2, keepdims=True))).clip(1 / MOST_GAIN, MOST_GAIN)
     even = alpha * average(mean) + detail * resized(gain, shape)
     return np.dstack([even.clip(0, alpha), pixels[..., colours:]]).astype(np.float32)
+
+
+def tamed(pixels: np.ndarray, colours: int) -> np.ndarray:
+    """Draws the rarest colours towards their commoner neighbours, since one striking element gives a repeat away."""
+    tone = np.sqrt(pixels[..., :colours])
+    small = resized(tone, shrunk_to(shape_of(pixels), ELEMENT_SIDE))
+    elements = np.atleast_3d(cv2.medianBlur(np.rint(255 * small).astype(np.uint8), 13)) / np.float32(255)  # less joints
+    flat = elements.reshape(-1, colours)
+    samples = flat[:: 1 + len(flat) // 300]
+    nearest = cdist(flat, samples).argpartition(count := int(COMMON * len(samples)), 1)[:, : count + 1]
+    shifts = samples[nearest].mean(1).reshape(elements.shape) - elements  # a step of mean shift
+    sizes = np.linalg.norm(shifts, axis=2, keepdims=True) + 1e-6
+    gain = np.log1p(shifts * (1 - np.percentile(sizes, USUAL) / sizes).clip(0) / (elements + 0.02))
+    gain -= gain.mean(2, keepdims=True).clip(0)  # a dark place is more often a gap than an element
+    colour = pixels[..., :colours] * np.exp(2 * guided(gain, small, 2, tone))
+    return np.dstack([colour.clip(0, pixels[..., colours:] if pixels.shape[2] > colours else 1), pixels[..., colours:]])
 
 
 def _quadratic(image: np.ndarray, weight: np.ndarray) -> np.ndarray:

@@ -1,20 +1,37 @@
-"""What in a texture cannot be shuffled freely: parts out of focus or across the grain, rare marks, and long grooves."""
+"""The part of a photo to make a tile of: in focus, and without rare marks, which would show in every copy."""
 
 import cv2
 import numpy as np
 from scipy import ndimage
 
 from keepform.imaging.resampling import Shape, blurred, resized, shape_of
-from keepform.synthesis.materials.lattice import structure_tensor
 from keepform.synthesis.source import Source, shrunk_to, side_of
 
 SIDE, FOCUS_SIDE = 192, 1024  # of the map, and of the copy whose finest detail shows the focus
 POOLING, NEIGHBOURHOOD = 1 / 40, 0.18  # of the side
-SHARP, SOFT = 93, 1.5  # the percentile of fine detail that is in focus, and how many times less is out of it
+SHARP, SOFT = 93, 1.7  # the percentile of fine detail that is in focus, and how many times less is out of it
 # A mark is rare if it has this many times the greatest contrast in a quiet neighbourhood, the one at this percentile.
 RARE, QUIET = 2.0, 30
-ASKEW, CROSS_GRAIN = np.radians(25), 0.3  # grain this far from the usual direction is an outlier, to this degree
 NOISE = 0.001  # contrast that no one sees
+HARM = 10  # of an outlier's pixel in a window, against the worth of a clean one
+LEAST_SHARE, LEAST_PIXELS, CELLS = 0.2, 48, 30  # the least height or width of a window, and its steps
+
+
+def clean_window(outliers: np.ndarray, shape: Shape, largest: Shape, rng: np.random.Generator) -> tuple[slice, slice]:
+    """The window on a photo of `shape`, up to the `largest`, with the most clean texture and the fewest outliers."""
+    table = cv2.integral(1 - HARM * resized(outliers, (CELLS, CELLS)) + rng.normal(0, 0.05, (CELLS, CELLS)))
+    most = np.minimum(np.ceil(CELLS * np.divide(largest, shape)), CELLS)
+    starts, stops = np.triu_indices(CELLS + 1, 1)
+    least = np.minimum(most, CELLS * np.maximum(LEAST_SHARE, np.divide(LEAST_PIXELS, shape)))
+    fits = ((stops - starts >= low) & (stops - starts <= high) for low, high in zip(least, most, strict=True))
+    (tops, bottoms), (lefts, rights) = spans = [(starts[one], stops[one]) for one in fits]
+    bands = table[bottoms] - table[tops]
+    best = np.unravel_index(np.argmax(bands[:, rights] - bands[:, lefts]), (len(tops), len(lefts)))
+    rows, columns = (
+        slice(first := size * start[at] // CELLS, min(size * stop[at] // CELLS, first + limit))
+        for (start, stop), at, size, limit in zip(spans, best, shape, largest, strict=True)
+    )
+    return rows, columns
 
 
 def outlier_map(source: Source) -> np.ndarray:
@@ -23,12 +40,12 @@ def outlier_map(source: Source) -> np.ndarray:
     size = max(1, round(NEIGHBOURHOOD * side_of(shape)))
     colour = _without_grooves(source.at(shape)[..., : source.colours])
     grey = _without_grooves(source.at(shrunk_to(source.shape, FOCUS_SIDE))[..., : source.colours].mean(2))
-    soft = _softness(grey, shape, size)
-    outliers = np.maximum(soft, _rarity(colour, soft < 0.5, size))
-    return np.maximum(outliers, _cross_grain(grey, 1 - outliers))
+    light = blurred(source.at(shape)[..., : source.colours].mean(2), size / 2) + 0.02  # shade is no blur
+    soft = _softness(grey * resized(light.mean() / light, shape_of(grey)), shape, size)
+    return np.maximum(soft, _rarity(colour, soft < 0.5, size))
 
 
-def groove_profile(image: np.ndarray, axis: int) -> np.ndarray:
+def _groove_profile(image: np.ndarray, axis: int) -> np.ndarray:
     """What each row (or column) of the image has all along it. It is 0 for a texture with no direction."""
     lines = np.moveaxis(image - np.median(image, (0, 1)), axis, 0)
     low, high = np.percentile(lines, (15, 85), 1).astype(np.float32)
@@ -38,7 +55,7 @@ def groove_profile(image: np.ndarray, axis: int) -> np.ndarray:
 
 def _without_grooves(image: np.ndarray) -> np.ndarray:
     """A groove along an axis is no outlier, since it can run round the tile."""
-    return image - groove_profile(image, 0)[:, None] - groove_profile(image, 1)
+    return image - _groove_profile(image, 0)[:, None] - _groove_profile(image, 1)
 
 
 def _softness(grey: np.ndarray, shape: Shape, size: int) -> np.ndarray:
@@ -56,13 +73,3 @@ def _rarity(colour: np.ndarray, sharp: np.ndarray, size: int) -> np.ndarray:
         marks = ndimage.binary_propagation(contrast > RARE * usual, mask=contrast > (1 + RARE) / 2 * usual)
         rarity = np.maximum(rarity, cv2.dilate(marks.astype(np.float32), np.ones((2 * sigma + 3,) * 2)))
     return rarity
-
-
-def _cross_grain(grey: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Where the grain leaves its usual direction, as it does in perspective. A herringbone has no usual one."""
-    tensor = resized(structure_tensor(grey[..., None], 1), shape_of(weight))
-    energy, x, y = np.moveaxis(blurred(tensor, 1.5 * POOLING * side_of(shape_of(weight))), 2, 0)
-    grain = (x + 1j * y) / (energy + 1e-9)  # at twice the gradient's angle. Its length is the coherence
-    usual = (grain * weight).sum() / (weight.sum() + 1)
-    askew = (0.75 * np.abs(np.angle(grain * usual.conjugate())) / ASKEW - 0.5).clip(0, 1)
-    return np.float32(CROSS_GRAIN) * askew * (4 * np.abs(grain) - 1).clip(0, 1) * (6 * np.abs(usual) - 1).clip(0, 1)

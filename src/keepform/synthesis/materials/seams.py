@@ -1,116 +1,151 @@
-"""What a seam between two parts of a texture costs, and the cheapest one round a new patch (Kwatra et al., 2003).
+"""An elastic seam: a curve down each of two strips of a texture, along which they look most alike.
 
-An origin is a flat index into the swatch, which is the texture at the size at which seams are placed.
+Dynamic programming finds the seam's place (Efros and Freeman, 2001) together with the shift between the strips, which
+may drift along it. Bending each strip by half of that drift brings their edges into register (Wu and Yu, 2004).
 """
 
+from typing import NamedTuple
+
+import cv2
 import numpy as np
 from scipy import ndimage
 
-from keepform.imaging.maxflow import min_cut
-from keepform.imaging.resampling import Shape, blurred, distance_to, hull_of, resized
-from keepform.synthesis.materials.lattice import structure_tensor
-from keepform.synthesis.materials.outliers import outlier_map
-from keepform.synthesis.source import Source
+from keepform.imaging.resampling import Shape, blurred, resized, scaled, shape_of
+from keepform.synthesis.materials.paths import cheapest_path, mismatches
 
-EMPTY = -1  # the origin of a pixel that no patch has covered
-GRADIENT, GRAIN, DEPTH = 3.0, 4.0, 0.4  # the weights of features, where a colour channel's full range is 1
-ANY_SEAM, SPLICE = 0.05, 1.0  # the cost of each step of a seam, and more for each side that lies within an element
-SLIVER, PARTIAL = 0.8, 0.7  # along an element's outline: if it hides most of another, and if it is not whole itself
-WIDEST_JOINT = 10  # pixels
-HOLLOW = 2  # pixels within its convex hull, from which an element's outline is a neighbour's
-QUANTA = 40  # to a unit of cost. Finer capacities slow the max-flow, and change nothing visible
-
-
-class Swatch:
-    """The source at `shape`, where `numbers` counts its stones, fruit or flowers from 1, and is 0 between them."""
-
-    def __init__(self, source: Source, shape: Shape, numbers: np.ndarray) -> None:
-        self.shape, self.scale, self.full_shape = shape, np.divide(shape, source.shape), source.shape
-        self.pixels, self.colours, self.steps = source.at(shape), source.colours, (shape[1], 1)
-        self.outliers = resized(outlier_map(source), shape)
-        areas = np.bincount(numbers.ravel())[numbers[numbers > 0]]
-        self.element_area, self.covered = float(np.median(areas)) if areas.size else 0, areas.size / numbers.size
-        depth = distance_to((numbers == 0) | (ndimage.morphological_gradient(numbers, 3) > 0))
-        tone = np.sqrt(self.pixels[..., : self.colours].mean(2, keepdims=True) + 0.01)  # so that dark edges count too
-        (down, across), tensor = np.gradient(blurred(tone, 0.6), axis=(0, 1)), structure_tensor(tone, 2)
-        grain = tensor / np.sqrt(tensor[..., :1] + 1e-8)
-        planes = [self.pixels, GRADIENT * down, GRADIENT * across, GRAIN * grain, DEPTH * np.tanh(depth / 8)]
-        self.features = np.dstack(planes).astype(np.float32)
-        # By axis, and then for the pixel before a seam and the one after it.
-        self._hidden = np.array([_hidden_shares(numbers, axis) for axis in (0, 1)])
-        self._outlines = _outlines(numbers, self.element_area).reshape(2, 2, -1)
-        self._splice = np.float32(SPLICE) * (numbers > 0).ravel()
-
-    def seam_costs(self, first: np.ndarray, second: np.ndarray, axis: int) -> np.ndarray:
-        """Of showing the origins `second` just after `first`.
-
-        An element's outline hides any mismatch, since the element then lies in front of whatever is beyond it.
-        """
-        costs, step = np.zeros(first.shape, np.float32), self.steps[axis]
-        seam = (second != first + step) & (first != EMPTY) & (second != EMPTY)
-        first, second, table = first[seam], second[seam], self.features.reshape(-1, self.features.shape[2])
-        gaps = (
-            table.take(one, 0) - table.take(other, 0) for one, other in ((first, second - step), (first + step, second))
-        )
-        mismatch = sum(np.sqrt(np.einsum("ij,ij->i", gap, gap)) for gap in gaps)
-        sliver = SLIVER * np.square(np.maximum(self._hidden[axis, 0, first], self._hidden[axis, 1, second]))
-        splice = mismatch + self._splice[first] + self._splice[second]
-        costs[seam] = ANY_SEAM + np.minimum(self.outline_costs(first, second, axis) + sliver, splice)
-        return costs
-
-    def outline_costs(self, first: np.ndarray, second: np.ndarray, axis: int) -> np.ndarray:
-        return np.minimum(self._outlines[axis, 0, first], self._outlines[axis, 1, second])
-
-    def cut(self, old: np.ndarray, new: np.ndarray, unary: np.ndarray) -> np.ndarray:
-        """Where the `new` origins should replace the `old`, if each that does costs `unary` (Boykov et al., 2001)."""
-        nodes, excess = np.arange(old.size, dtype=np.int32).reshape(old.shape), unary.astype(np.float32)
-        neighbours, capacity = np.full((*old.shape, 4), -1, np.int32), np.zeros((*old.shape, 4), np.float32)
-        for axis, (p, q) in enumerate(((np.s_[:-1, :], np.s_[1:, :]), (np.s_[:, :-1], np.s_[:, 1:]))):
-            stay, enter, leave = (self.seam_costs(a[p], b[q], axis) for a, b in ((old, old), (old, new), (new, old)))
-            saved = np.minimum(stay / (enter + leave + 1e-9), 1)  # an old seam goes if both of its pixels change
-            excess[p] -= saved * enter
-            excess[q] -= saved * leave
-            neighbours[*p, 2 * axis + 1], capacity[*p, 2 * axis + 1] = nodes[q], (1 - saved) * enter
-            neighbours[*q, 2 * axis], capacity[*q, 2 * axis] = nodes[p], (1 - saved) * leave
-        # Each pixel's rounding error is passed on to the next, so that small unary costs still add up.
-        quanta = np.diff(np.rint(np.cumsum(QUANTA * excess, dtype=float)), prepend=0).astype(np.float32)
-        return min_cut(neighbours.reshape(-1, 4), np.rint(QUANTA * capacity).reshape(-1, 4), quanta).reshape(old.shape)
+COARSE, STRIDE = 160, 2  # the side of the wide search's level, and the pixels between its nodes
+REACH = 4  # pixels: the most that the narrow search corrects
+# By level: the weights of colour, slope, ridges and grain; the width of a joint; and the cost of a pixel's drift.
+WEIGHTS, JOINTS, STRAINS = ((1.3, 0.5, 0.7, 0.8), (2, 0.7, 0.7, 0.7)), (0.7, 1.7), (0.25, 0.7)
+# A step through unrelated parts costs about 1. Any step costs the first, and the second keeps seams to the joints.
+ANY_STEP, DEPTH = 0.02, 0.2
+OUTSIDE = 100  # a feature beyond a strip
+DRIFT = 0.12  # of the side: the distance from a seam's usual shift that doubles its cost
+MISSES = 2.0, 0.5  # what the largest miss of the wanted shift adds to that cost, across and down
+REGULAR = 0.25, 0.45  # the range of self-correlation over which a texture comes to count as a pattern
+# For a pattern: its layout's weight, the exponent by which a shift that repeats it is cheaper, and its added strain.
+LAYOUT, PERIODIC, RIGID = 0.6, 2.5, 2.0
+CHANCE = 0.1  # of the largest overlap. In a smaller one, layouts correlate by chance
+SMOOTHING = 5  # nodes, over which the shift is averaged
 
 
-def _outlines(numbers: np.ndarray, usual: float) -> np.ndarray:
-    """2 x 2 x H x W: by axis, the cost of a seam after and before each pixel that bounds an element and its joint.
+class Seam(NamedTuple):
+    """N x 2 points as (x, y), from top to bottom, where one strip ends and where the next one starts."""
 
-    Other pixels get infinity. An element that is small, or partly hidden, is less fit to lie in front.
-    """
-    outlines, joint = np.full((2, 2, *numbers.shape), np.inf, np.float32), _joint_width(numbers)
-    for number, spans in enumerate(ndimage.find_objects(numbers), 1):
-        if spans is None:
-            continue
-        box = tuple(slice(max(span.start - WIDEST_JOINT - 2, 0), span.stop + WIDEST_JOINT + 2) for span in spans)
-        own = numbers[box] == number
-        others = (numbers[box] > 0) & ~own
-        shown = blurred((distance_to(own) <= joint) & ~others, 1.5) > 0.5
-        # A neighbour in front leaves a hollow. Notches between petals have no neighbour in them.
-        hollows = others & (distance_to(~hull_of(own)) > HOLLOW)
-        in_front = shown & (distance_to(hollows) > np.minimum(distance_to(others), joint + 2) + HOLLOW + 1)
-        cost = PARTIAL * max(1 - 2 * own.sum() / usual, min(1, 15 * hollows.sum() / own.sum()))
-        for axis, side in np.ndindex(2, 2):
-            outlines[axis, side, *box][in_front & ~np.roll(shown, 2 * side - 1, axis)] = cost
-    return outlines
+    ends: np.ndarray
+    starts: np.ndarray
 
 
-def _joint_width(numbers: np.ndarray) -> float:
-    """Of the mortar or the shadow between elements. It is 0 if they lie far apart, and slight in a loose pile."""
-    distances, nearest = ndimage.distance_transform_edt(numbers == 0, return_indices=True)
-    widths = 2 * distances[ndimage.morphological_gradient(numbers[*nearest], 2) > 0]
-    narrow, usual, wide = np.quantile(widths, (0.2, 0.4, 0.7)) if widths.size else (0, 0, 0)
-    return 0 if usual > WIDEST_JOINT else usual if wide < 2 * narrow + 2 else min(usual, 1.5)
+class Zones(NamedTuple):
+    """Where to look for a seam, in the texture's pixels."""
+
+    ends: tuple[float, float]  # columns
+    starts: tuple[float, float]
+    shift: np.ndarray  # the (x, y) that is wanted from the end to the start
+    tolerance: np.ndarray  # the most by which each may miss
 
 
-def _hidden_shares(numbers: np.ndarray, axis: int) -> list[np.ndarray]:
-    """The share of its element's chord that is lost if a pixel is the last one shown, and if it is the first."""
-    place = np.indices(numbers.shape, np.float32)[axis]
-    ends, starts = (numbers != np.roll(numbers, step, axis) for step in (-1, 1))
-    before = place - np.maximum.accumulate(place * starts, axis)
-    after = np.flip(np.minimum.accumulate(np.flip(np.where(ends, place, place.max()), axis), axis), axis) - place
-    return [((numbers > 0) * one / (before + after + 1)).ravel() for one in (after, before)]
+class Matcher:
+    """Finds seams in H x W x C `pixels`, cut from a photo of this `side`. They close if its rows are `cyclic`."""
+
+    def __init__(self, pixels: np.ndarray, side: float, cyclic: bool) -> None:
+        self.shape, self.cyclic, self._side = shape_of(pixels), cyclic, side
+        rows, columns = scaled(self.shape, min(1, COARSE / side) / STRIDE)
+        coarse, tone = (STRIDE * max(rows, 2), STRIDE * max(columns, 2)), np.sqrt(pixels.clip(0) + 0.01)
+        grain = grain_of(tone)
+        self._layout = _layout(grain, coarse)
+        self._regularity = float(np.interp(_self_correlation(self._layout), REGULAR, (0, 1)))
+        rough = _features(resized(tone, coarse), resized(grain, coarse), 0)
+        self._levels = np.dstack([LAYOUT * self._regularity * self._layout, rough]), _features(tone, grain, 1)
+
+    def seam(self, zones: Zones) -> Seam:
+        """A wide search on the coarse level, and then a narrow one round its shifts."""
+        least = max(zones.starts[0] - zones.ends[1], zones.shift[0] - zones.tolerance[0])
+        most = min(zones.starts[1] - zones.ends[0], zones.shift[0] + zones.tolerance[0])
+        reach = np.array([abs(most - least) / 2, zones.tolerance[1]])
+        rough = self._search(0, zones, np.zeros(1), np.array([[(least + most) / 2, zones.shift[1]]]), reach)
+        return self._search(1, zones, rough.ends[:, 1], rough.starts - rough.ends, np.full(2, REACH))
+
+    def _search(self, level: int, zones: Zones, rows: np.ndarray, shifts: np.ndarray, reach: np.ndarray) -> Seam:
+        """Within `reach` of `shifts`, which are given at some `rows`."""
+        features, stride = self._levels[level], 1 if level else STRIDE
+        unit, period = np.divide(self.shape, shape_of(features))[::-1], self.shape[0] if self.cyclic else None
+        wide, high = np.rint(reach / unit).astype(int)
+        first, last = int(zones.ends[0] / unit[0]), min(int(zones.ends[1] / unit[0]) + 1, features.shape[1])
+
+        def shifted(points: np.ndarray) -> np.ndarray:
+            return points + np.stack([np.interp(points[..., 1], rows, one, period=period) for one in shifts.T], -1)
+
+        grid = np.meshgrid(np.arange(first - wide, last + wide), np.arange(-high, len(features) + high))
+        places = shifted((np.dstack(grid) + 0.5) * unit)
+        inside = ((places[..., :1] >= zones.starts[0]) & (places[..., :1] <= zones.starts[1])).astype(np.float32)
+
+        def at_starts(planes: np.ndarray) -> np.ndarray:
+            border = cv2.BORDER_WRAP if self.cyclic else cv2.BORDER_REFLECT
+            return inside * cv2.remap(
+                planes, (places / unit - 0.5).astype(np.float32), None, cv2.INTER_NEAREST, None, border
+            )
+
+        starts = at_starts(features) + OUTSIDE * (1 - inside)
+        starts[..., -1] *= -1  # so that the two strips' depths add up
+        costs = mismatches(features[::stride, first:last:stride], starts, stride, (2 * high + 1, 2 * wide + 1))
+        costs += ANY_STEP
+        steps = unit * np.dstack(np.meshgrid(np.arange(-wide, wide + 1), np.arange(-high, high + 1)))
+        if not level:
+            own = self._layout[:, first:last].copy()
+            sums = cv2.matchTemplate(at_starts(self._layout), own, cv2.TM_CCORR)
+            counts = cv2.matchTemplate(inside, np.ones(shape_of(own), np.float32), cv2.TM_CCORR).clip(1)
+            periodic = np.exp(-PERIODIC * self._regularity * sums.clip(0) / (counts + CHANCE * counts.max()))
+            costs *= np.float32(
+                periodic * (1 + np.square((shifts[0] + steps - zones.shift) / zones.tolerance) @ MISSES)
+            )
+        strain = STRAINS[level] * (1 + RIGID * self._regularity)
+        row, column, down, across = cheapest_path(costs, self.cyclic, strain, DRIFT * self._side / unit[0]).T
+        ends = (np.column_stack([first + stride * column, stride * row]) + 0.5) * unit
+        moves = shifted(ends + steps[down, across]) - ends
+        return Seam(ends, ends + _straightened(moves, ends[:, 1], unit, self.cyclic))
+
+
+def grain_of(pixels: np.ndarray) -> np.ndarray:
+    """H x W x 3, from the structure tensor: the gradient's size, and its parts along the axes and the diagonals."""
+    down, across = np.gradient(blurred(pixels, 0.7), axis=(0, 1))
+    parts = (np.einsum("yxc,yxc->yx", *pair) for pair in ((across, across), (down, down), (across, down)))
+    xx, yy, xy = (blurred(one, 1) for one in parts)
+    return np.dstack([xx + yy, xx - yy, 2 * xy]) / np.sqrt(xx + yy + 1e-9)[..., None]
+
+
+def _straightened(moves: np.ndarray, rows: np.ndarray, slack: np.ndarray, cyclic: bool) -> np.ndarray:
+    """N x 2 whole steps as a smooth drift. What is within `slack` of a steady one would only make lines wavy."""
+    terms = np.vander(rows, 1 if cyclic else 2)
+    steady = terms @ np.linalg.lstsq(terms, moves)[0]
+    rest = ndimage.gaussian_filter1d(moves - steady, SMOOTHING, 0, mode="wrap" if cyclic else "nearest")
+    return steady + rest * np.square(rest) / (np.square(rest) + np.square(slack))
+
+
+def _features(tone: np.ndarray, grain: np.ndarray, level: int) -> np.ndarray:
+    """H x W x F. The last is the depth: 0 on an edge, and `DEPTH` far from any."""
+    grey = tone.mean(2, keepdims=True)
+    slope, ridges = np.dstack(np.gradient(blurred(grey, 0.8), axis=(0, 1))), blurred(grey, 0.7) - blurred(grey, 2.5)
+    groups, edges = (blurred(tone, 0.6), slope, ridges, blurred(grain, 0.6)), blurred(grain[..., :1], JOINTS[level])
+    weights = (np.array(WEIGHTS[level]) / np.linalg.norm(WEIGHTS[level]) / np.sqrt(2)).tolist()
+    depth = DEPTH * (1 - edges / (np.percentile(edges, 85) + 1e-9)).clip(0)
+    return np.dstack([*(weight * _standardised(one) for weight, one in zip(weights, groups, strict=True)), depth])
+
+
+def _layout(grain: np.ndarray, shape: Shape) -> np.ndarray:
+    """H x W x 4 of unit variance: the broad directions, which repeat in a pattern even where its elements do not."""
+    size, x, y = np.moveaxis(grain, 2, 0)
+    doubled = np.dstack([x * x - y * y, 2 * x * y]) / (size[..., None] + 1e-6)  # at this angle, a sett's edges agree
+    return np.dstack([_standardised(blurred(resized(one, shape), 2.5)) for one in (grain[..., 1:], doubled)]) / 2**0.5
+
+
+def _self_correlation(layout: np.ndarray) -> float:
+    """The highest correlation of its middle with any other place."""
+    rim = min(shape_of(layout)) // 4
+    scores = cv2.matchTemplate(layout, layout[rim:-rim, rim:-rim], cv2.TM_CCORR_NORMED)
+    return float(np.sort(np.append(0, scores[scores == ndimage.maximum_filter(scores, 5)]))[-2])
+
+
+def _standardised(planes: np.ndarray) -> np.ndarray:
+    mean, variance = planes[::2, ::2].mean((0, 1)), planes[::2, ::2].var((0, 1))
+    return (planes - mean) / (np.sqrt(variance.sum()) + 1e-6)
