@@ -103,7 +103,7 @@ CASES = {
     "paint": Case("paint", {"sketch": "painted.jpg"}),
     "harmonize": Case("harmonize", {"composite": "composite.jpg", "mask": "pasted.png"}),
     "stylize": Case("stylize", {"content": "other.jpg"}),
-    "stylize-text": Case("stylize", settings=lambda *_: {"text": "sunset"}),
+    "stylize-text": Case("stylize", settings=lambda *_: {"text": "night"}),
     "place": Case("place", {"subject": "other.jpg", "mask": "other-mask.png"}),
     "restore": Case("restore", {"picture": "composite.jpg"}),
 }
