@@ -24,7 +24,7 @@ from keepform.perception.candidates import iou
 from keepform.perception.foreground import foreground_chances
 from keepform.perception.segmentation import Segmenter
 from keepform.perception.selection.completion import complete
-from keepform.perception.selection.fusion import _without_strays, fuse
+from keepform.perception.selection.fusion import fuse
 from keepform.perception.selection.wires import find_wires
 
 WITHOUT_FOREGROUND = {role: name for role, name in DEFAULTS.items() if role != "foreground"}
@@ -83,13 +83,6 @@ def test_sam_makes_a_thing_solid_and_a_stray_blob_goes(coffee):
     assert found.disputed[gap].all() and not (found.chances[streak & (x < 70)] > 0.5).any()
 
 
-def test_a_lesser_thing_that_the_frame_cuts_is_no_part_of_the_subject():
-    front = np.zeros((200, 300), np.float32)
-    front[50:150, 120:200] = front[80:120, 240:270] = front[80:120, :30] = 1
-    kept = _without_strays(front, front) > 0.5
-    assert kept[100, 160] and kept[100, 255] and not kept[100, 15]
-
-
 def test_a_click_on_a_print_takes_what_it_is_printed_on(redness):
     image = Image.new("RGB", (400, 400), (90, 120, 90))
     ImageDraw.Draw(image).rounded_rectangle((120, 60, 280, 340), 20, (220, 30, 30))
@@ -124,6 +117,13 @@ def test_a_cut_out_of_a_real_photo_holds_the_cup_and_not_the_table():
     alpha = keepform.cutout(data.coffee(), find="cup", analysis=True).pixels[..., 3]
     assert alpha[CUP] == 255 and alpha[TABLE] == 0
     assert 0.12 < (alpha > 127).mean() < 0.5
+
+
+def test_a_thing_that_the_cache_holds_is_found_without_sam(coffee, monkeypatch):
+    expected = Segmenter(coffee.photo, analyst=coffee).find("spoon", alone=True)
+    monkeypatch.delattr(Analyst, "sam")
+    again = Segmenter(coffee.photo, analyst=Analyst(coffee.photo, WITHOUT_FOREGROUND))
+    assert np.array_equal(again.find("spoon", alone=True), expected)
 
 
 def test_a_person_comes_with_a_bag_and_a_pole_but_not_with_the_neighbour(redness, monkeypatch):

@@ -4,8 +4,6 @@ Shade is a basin of the photo's brightness: a darker place beside the object, wh
 a vignette runs on out of sight, and so holds none.
 """
 
-from itertools import compress
-
 import cv2
 import numpy as np
 from scipy import ndimage
@@ -77,12 +75,14 @@ def _shade(ground: Ground, rivals: np.ndarray, stands: bool, framed: tuple[bool,
     light = mean_over(ground.colour.mean(2, keepdims=True), ground.visible, 1.2 * ground.smoothing)
     light = log_of(push_pull(light, ground.visible))[..., 0]
     light[away <= 1] = light.max()
-    for edge in compress((np.s_[-1], np.s_[:, 0], np.s_[:, -1]), framed):  # clear shade does not drain there
-        light[edge] += (ground.darkness * clear)[edge].clip(0)
+    frame = np.zeros_like(clear)
+    frame[-1], frame[:, 0], frame[:, -1] = framed
+    light += ground.darkness.clip(0) * (clear & frame)  # or a shadow that the frame cuts would drain there
     depth = basin_depths(light) * ground.visible
     beyond = ground.near & (away > 0.1 * ground.size)
     least = FAINT + (np.quantile(depth[beyond], 0.6) if beyond.any() else 0)
-    stands &= ground.same_surface[ground.near].mean() > OPEN_GROUND and (ground.roughness < ROUGH or clear.any())
+    is_open = ground.same_surface[ground.near].mean() > OPEN_GROUND
+    stands &= bool(is_open and (ground.roughness < ROUGH or clear.any()))
     untried = (ground.from_feet if strict else away) <= TOUCHING + ground.smoothing
     while (peak := (depth * untried).max()) > CLEAR * least:
         basins, _ = ndimage.label(depth > max(least, CORE * peak), np.ones((3, 3)))
@@ -190,6 +190,7 @@ def _reflection(ground: Ground, water: np.ndarray) -> np.ndarray:
     seen, expected = colour[near], np.take_along_axis(colour, above[..., None], 0)[near]
     if not is_water:
         seen, expected = seen - seen.mean(0), expected - expected.mean(0)
+        seen *= seen.std() > colour[beside].std()  # or else the pattern is the surface's own
     likeness = (seen * expected).sum() / (np.linalg.norm(seen) * np.linalg.norm(expected) + 1e-9)
     wider = dilated(mirror, 0.06 * ground.size) & (rows >= waterline[subject.any(0)].min())
     return wider & dilated(surface, 2) & (likeness > MIRRORED)

@@ -7,7 +7,7 @@ from keepform.perception.graphs import facts_of, graph_folder
 from keepform.perception.runtime import load_graph, pixels_of
 
 SIDE = 700
-SURE = 0.8
+SURE, LIKELY = 0.8, 0.6  # the second is enough for one more of a kind that is surely there, as in a crowd
 MOST = 48  # each costs a run of SAM's decoder
 
 
@@ -22,5 +22,16 @@ def detect(image: Image.Image, name: str, device: str | None) -> list[tuple[str,
     classes, scores = chances[:, :-1].argmax(1), chances[:, :-1].max(1)  # the last class is "no object"
     centres, sizes = np.split(boxes, 2, 1)
     boxes = np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)
-    order = np.argsort(-scores, kind="stable")[:MOST]
-    return [(graph.facts["labels"][classes[index]], boxes[index]) for index in order if scores[index] > SURE]
+    likely = np.isin(classes, classes[scores > SURE]) & (scores > LIKELY)
+    kept: list[int] = []
+    for index in sorted(np.flatnonzero(likely).tolist(), key=lambda index: -scores[index]):
+        alike = [other for other in kept if classes[other] == classes[index]]
+        if scores[index] > SURE or not any(_overlap(boxes[index], boxes[other]) > 0.6 for other in alike):
+            kept.append(index)
+    return [(graph.facts["labels"][classes[index]], boxes[index]) for index in kept[:MOST]]
+
+
+def _overlap(first: np.ndarray, second: np.ndarray) -> float:
+    """The share of the smaller box that lies in the other."""
+    shared = (np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2])).clip(0)
+    return shared.prod() / max(min((box[2:] - box[:2]).prod() for box in (first, second)), 1e-9)

@@ -27,7 +27,7 @@ from keepform.perception.probe import kind_shares
 from keepform.perception.sam import EmbeddedImage
 from keepform.progress import Progress, Step, silent, warn
 
-VERSION = 5  # raise it when a part would come out differently
+VERSION = 6  # raise it when a part would come out differently
 WORKING_SIZE = (1024, 1024)  # as large as any of the models sees
 FRONT_SIDE = 768  # of the 1024 that IS-Net was trained at: half of the work, and as often right
 

@@ -14,7 +14,7 @@ from keepform.synthesis.voting.optimiser import Level, Weights
 LOCALITY = 2.0, 1.0
 COHERENCE = 0.15  # for each neighbour that it does not continue
 REUSE = 0.1  # and for each further use of the same source, which would show as a lattice
-BIAS = 0.5, 0.05  # the share of the gap in mean colour that a patch may make up, and the most
+BIAS = 0.8, 0.1  # the share of the gap in mean colour that a patch may make up, and the most
 WINDOW = 2.0  # the deviation of the votes' window
 ASTRAY = 0.1  # a gap to the guide that is smaller than this is texture, which the guide lacks
 SLOPES = 2  # the last features, which measure texture
@@ -85,6 +85,7 @@ class Lead:
     def __call__(self, voted: np.ndarray) -> np.ndarray:
         if self.trust.any():
             gap = self.picture - voted
+            gap[..., -SLOPES:] *= 0.4  # lines run through the calmest places, so they understate texture
             size = np.square(blurred(gap[..., : self.colours], 1)).sum(2, keepdims=True) / ASTRAY**2
             voted += self.trust * size**2 / (1 + size**2) * blurred(gap, 0.7)
         # Smooth patches are the nearest to a mean of votes, so each round would leave the fill a little softer.

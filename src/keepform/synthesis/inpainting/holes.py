@@ -41,7 +41,7 @@ SOLVED_AREA = 60_000  # of the hole at the last level, at most. Finer detail is 
 REACH = 3.0  # in radii of the hole: how far away patches come from
 TILE = 192  # a long, thin hole is solved in tiles of this side, or of 16 radii
 CHROMA, TEXTURE = 1.5, 2.0  # their weights in a match, against brightness
-LINE_RADIUS = 28  # lines are traced at the level where the hole has about this radius, and lead the levels up to it
+LINE_RADIUS = 28  # lines are traced at the level where the hole has about this radius, and lead up to the next level
 DOUBT = 0.075  # a line whose ends differ by this much is half trusted
 ONE_SIDED = 0.8  # a hole whose outline on the frame is this long, over the rest of its outline
 GRAIN = 1.0, 1.8  # pixels of the last level, for a speck and an object: one match supplies what votes would blur
@@ -178,7 +178,7 @@ def _led_by_lines(
     hole = np.zeros_like(unknown)
     hole[window_of(level)] = level.free
     guide, doubt = along_lines(level.source, hole, unknown, radii[traced])
-    trust, led = 1 / (1 + (doubt / DOUBT) ** 4), traced + 1
+    trust, led = 1 / (1 + (doubt / DOUBT) ** 4), traced + 2
     if one_sided:  # nothing closes the hole, so large patches would drift to whatever follows them in the photo
         guide = push_pull(guide, doubt < 2 * DOUBT)
         trust, levels, led = np.ones_like(trust), levels[traced:], 2

@@ -12,6 +12,7 @@ ANGLES = np.radians([0, *(way * tilt for tilt in TILTS for way in (1, -1)), 90])
 RUN, END = 0.6, 0.1  # in radii of the hole: how far beyond it a line has to hold, and how much of that is its value
 DEAD_END = 0.06  # the doubt about a line that leaves the picture before it finds background
 TILT = 0.04  # and about an upright one: floors, walls and horizons run across
+CONTRAST = 0.25  # where lines at all angles differ this much, as along an edge, the best one is doubted half as much
 SHARPNESS = 0.005
 
 
@@ -39,6 +40,7 @@ def along_lines(
     weights /= weights.sum(0)
     filled, doubt = image.copy(), unknown.astype(np.float32)
     filled[hole], doubt[hole] = np.einsum("ap,apc->pc", weights, values), (weights * doubts).sum(0)
+    doubt[hole] /= 1 + doubts.clip(max=2 * CONTRAST).mean(0) / CONTRAST
     return filled, doubt
 
 
