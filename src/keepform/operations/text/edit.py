@@ -9,7 +9,7 @@ from keepform.declarations.operation import Outcome
 from keepform.errors import InputError
 from keepform.imaging.resampling import NO_WRAP, Shape, Wrap, resized
 from keepform.operations.text.applying import apply_prompt
-from keepform.operations.text.looks import Look
+from keepform.operations.text.looks import OUTDOORS, Look
 from keepform.operations.text.scenery import fine_shares, scenery_of
 from keepform.operations.text.words import Prompt, parse_prompt, read_prompt
 from keepform.perception.hub import ENCODER
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from keepform.diffusion.sampler import Guide
 
 LEAST_SHARE = 0.08  # of the photo, for the surfaces that a look needs
-SKY_COUNTS = 2.5  # times its area, since a strip of it shows the weather
+COUNTS = {"sky": 2.5, "ground": 0.25}  # times their area: a strip of sky shows the weather, and a floor is ground too
+NEEDS: dict[tuple[str, ...], str] = {("sky",): "daylit sky", ("plants",): "plants", OUTDOORS: "open air"}
 
 
 class TextEdit:
@@ -66,10 +67,11 @@ def _suited(prompt: Prompt, scene: Scene) -> Prompt:
         return prompt
     colours = np.asarray(scene.analyst.image) / np.float32(255)
     shares = fine_shares(colours, scene.device)
-    shares["sky"] = SKY_COUNTS * scenery_of(colours, shares).sky  # only a daylit sky can be replaced
-    unsuited = [look for look in looks if sum(shares[kind].mean() for kind in look.needs) < LEAST_SHARE]
+    shares["sky"] = scenery_of(colours, shares).sky  # only a daylit sky can be replaced
+    areas = {kind: COUNTS.get(kind, 1) * share.mean() for kind, share in shares.items()}
+    unsuited = [look for look in looks if sum(areas[kind] for kind in look.needs) < LEAST_SHARE]
     if not (effects := tuple(effect for effect in prompt.effects if effect not in unsuited)):
-        name, needs = unsuited[0].name, " or ".join(unsuited[0].needs).replace("sky", "daylit sky")
+        name, needs = unsuited[0].name, NEEDS[unsuited[0].needs]
         raise InputError(f"{scene.photo.name} lacks the {needs} that {name} needs. A palette suits any photo.")
     return Prompt(effects, (*prompt.ignored, *(look.name for look in unsuited)))
 
