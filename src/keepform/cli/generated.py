@@ -35,7 +35,7 @@ class OperationCommand(Command):
     @cached_property
     def params(self) -> list[click.Parameter]:  # type: ignore[override]
         own = {param.name for param in self._own}
-        generated = options.command(options.together(*self._decorators())(lambda: None)).params
+        generated = options.params_of(*self._decorators())
         return [*self._own, *(param for param in generated if param.name not in own)]
 
     @cached_property

@@ -68,6 +68,10 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return lambda function: functools.reduce(lambda wrapped, decorate: decorate(wrapped), decorators[::-1], function)
 
 
+def params_of(*decorators: Callable[[Any], Any]) -> list[click.Parameter]:
+    return command(together(*decorators)(lambda: None)).params
+
+
 POINT = Numbers("X,Y", "420,310")
 
 photo = click.argument("photo")

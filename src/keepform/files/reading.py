@@ -218,7 +218,8 @@ def _from_pil(image: Image.Image, path: Path | None, packed: bool, pixels: np.nd
     elif pixels is None and not image.mode.startswith(("I", "F")):
         image = image.convert(("L" if grey else "RGB") + ("A" if image.has_transparency_data else ""))
     elif image.mode == "I;16" and "transparency" in image.info:  # Pillow has no such mode with alpha
-        pixels = np.dstack([image, np.uint16(65535) * (np.asarray(image) != image.info["transparency"])])
+        levels = np.asarray(image)
+        pixels = np.dstack([levels, np.uint16(65535) * (levels != image.info["transparency"])])
     # Not ImageOps.exif_transpose, which writes the EXIF out again and fails on a tag of the wrong type.
     pixels = upright(np.asarray(image) if pixels is None else pixels, orientation)
     return picture_from(pixels, icc, metadata, name, packed)
