@@ -184,6 +184,13 @@ def test_a_sagging_wire_is_found_and_a_horizon_is_not(width):
     assert keepform.mask(photo, [(250, 170)])[wire > 0.5].mean() > 0.97
 
 
+@pytest.mark.parametrize("gap", [5, 9, 14])
+def test_every_wire_of_a_bundle_is_found(gap):
+    y, x = np.mgrid[:400, :600]
+    wires = np.max([np.clip(1.5 - np.abs(y - 150 - k * gap + (x - 250) ** 2 / 1500), 0, 1) for k in range(4)], 0)
+    assert find_wires(np.uint8(np.array([130, 170, 235]) * (1 - 0.8 * wires[..., None])))[wires > 0.2].mean() > 0.97
+
+
 def test_several_labels_are_removed_and_named_and_a_photo_without_them_is_passed_on(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("in").mkdir()

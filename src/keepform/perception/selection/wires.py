@@ -40,13 +40,18 @@ def _along(plane: np.ndarray, ends: np.ndarray) -> float:
 
 
 def _stands_alone(rgb: np.ndarray, mask: np.ndarray, ends: np.ndarray, span: int) -> bool:
-    """Whether it has the same calm ground on both sides, as a twig, a cloud or a horizon has not."""
+    """Whether it has the same calm ground on both sides, as a twig, a cloud or a horizon has not.
+
+    Each side is the median of several lines beside it, since wires often run in bundles.
+    """
     across = span * np.diff(ends, axis=0)[0, ::-1] * (1, -1) / np.linalg.norm(np.diff(ends, axis=0))
-    colours = (np.array([_along(rgb[..., c], ends + far * across) for c in range(3)]) for far in (-0.5, 0.5, 0))
-    left, right, middle = colours
-    contrast = np.abs(middle - (left + right) / 2).max()
-    sides = ([_along(mask, ends + way * far * across) for far in (0.4, 0.8, 1.2)] for way in (-1, 1))
-    return contrast > max(2 * FAINTEST, 2 * np.abs(left - right).max()) and all(np.median(one) < 0.1 for one in sides)
+
+    def seen(far: float) -> list[float]:
+        return [_along(plane, ends + far * across) for plane in (mask, *np.moveaxis(rgb, 2, 0))]
+
+    left, right = (np.median([seen(way * far) for far in np.linspace(0.3, 1.3, 7)], 0) for way in (-1, 1))
+    contrast, step = np.abs(seen(0) - (left + right) / 2)[1:].max(), np.abs(left - right)[1:].max()
+    return contrast > 2 * max(FAINTEST, step) and max(left[0], right[0]) < 0.1
 
 
 def _followed(strength: np.ndarray, ends: np.ndarray, span: int) -> list[np.ndarray]:
