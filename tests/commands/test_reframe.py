@@ -213,6 +213,15 @@ def test_a_tower_that_no_model_names_keeps_its_top(monkeypatch):
         assert left < 160 and right > 180 and top < 8
 
 
+def test_a_product_is_whole_with_what_it_holds_though_the_detector_names_only_a_part(monkeypatch):
+    photo, (vase, roses) = scene((130, 60, 160, 100), (85, 25, 165, 60))
+    analysed_as(monkeypatch, ("vase", vase))
+    monkeypatch.setattr(Analyst, "saliency", np.float32(0.2 + 0.7 * (vase | roses)))
+    monkeypatch.setattr(Analyst, "front", np.float32(vase | roses), raising=False)
+    assert red(keepform.reframe(photo, "4:5")[0].pixels).sum() == (vase | roses).sum()
+    assert "cuts the vase" in keepform.reframe(photo, "1:2", crop=True)[0].doubts[0].text
+
+
 @pytest.mark.parametrize("way", [-1, 1])
 def test_a_person_gets_room_on_the_side_that_has_the_face(monkeypatch, way):
     photo, masks = scene(*figure(100, 12, 14))

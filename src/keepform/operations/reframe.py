@@ -33,7 +33,6 @@ NATURE = "sky", "water", "plants", "ground"  # which outpainting continues best
 LONG = 2  # an aspect
 BRIGHT = 0.5  # a side that is brighter than this fades to a pale colour, and any other to a dark one
 PALE, DARK = 0.07, 0.11  # how far those are from white and from black
-WORSE_THAN_BARS = 0.44  # in the critic's `worst`. A lesser flaw is kept and reported, if only bars could replace it
 
 
 class Reframe(Recipe):
@@ -81,34 +80,31 @@ class Reframe(Recipe):
 
 def prepare(scene: Scene, shared: Reframe, mask: np.ndarray | None = None) -> Prepared:
     check_size(scene, shared)
-    planned = partial(plan_for, maps_of(scene, mask), shared.ratio, shared.spaces)
+    planned = partial(plan_for, maps := maps_of(scene, mask), shared.ratio, shared.spaces)
 
     def render(recipe: Reframe) -> Outcome:
         plan = planned(Means.CROP if recipe.crop else Means.OUTPAINT, recipe.index)
         if "selection" in plan.broken:
             raise InputError(f"No crop at {recipe.shape} holds the selection. Select less, or leave out --crop.")
-        made, flaws = _rendered(scene, recipe, plan, mask), []
-        if plan.outpaints:
-            verdict = _verdict(scene, plan, made.picture)
-            if flaws := verdict.doubts(shape_of(made.picture.pixels)):
-                fallback = planned(Means.STRETCH_OR_PAD, recipe.index)
-                if not fallback.bars.any() or verdict.worst > WORSE_THAN_BARS:
-                    plan, made, flaws = fallback, _rendered(scene, recipe, fallback, mask), []
+        made = _rendered(scene, recipe, plan, mask)
+        if plan.outpaints and _verdict(scene, plan, made.picture).doubtful:
+            plan = planned(Means.STRETCH_OR_PAD, recipe.index)
+            made = _rendered(scene, recipe, plan, mask)
         report = _report(scene, recipe, plan, made.picture)
         if plan.bars.any():
-            reason = f"holds {_the(crop.broken)}" if (crop := planned(Means.CROP)).broken else "clears the subject"
-            report += f" No crop {reason}{' and leaves room' * bool(recipe.space)}, and outpainting would show."
-        return replace(made, report=[report], doubts=[*made.doubts, *flaws, *_doubts(scene, recipe, plan)])
+            subject = _the(planned(Means.CROP).broken or [one.name for one in maps.things if one.leads] or ["subject"])
+            report += f" No crop holds {subject}{' and leaves room' * bool(recipe.space)}, and outpainting would show."
+        return replace(made, report=[report], doubts=[*made.doubts, *_doubts(scene, recipe, plan)])
 
     return Prepared(render)
 
 
 def maps_of(scene: Scene, mask: np.ndarray | None) -> Maps:
     analyst = scene.analyst
-    with analyst.alongside("saliency", "lettering"):
-        analyst.detected  # noqa: B018  (the slowest part, so the others run beside it)
+    with analyst.alongside(*["front"] * (mask is None), "saliency", "lettering"):
+        things = protected_things(analyst, mask)
     nature = np.sum([analyst.kinds[kind] for kind in NATURE], 0) if analyst.kinds else None
-    return Maps(scene.source, analyst.saliency, protected_things(analyst, mask), nature)
+    return Maps(scene.source, analyst.saliency, things, nature)
 
 
 def check_size(scene: Scene, recipe: Reframe) -> None:

@@ -32,7 +32,7 @@ from keepform.synthesis.source import Source, shrunk_to, side_of
 # The share of the photo, and the mean saliency, of a thing that makes it a scene. One stone among many has less.
 LEAST_SUBJECT, STANDS_OUT = 0.035, 0.55
 TRIES, FLAWED = 4, 0.3  # for a tile of about the photo's size; and the critic's limit
-DISTORTED, SMALLER = 0.3, 0.05  # against the critic's score: a tile's distortion, and the logarithm of its area
+SMALLER = 0.05  # a tile of e times less area counts as this much more flawed
 OVERLAP = 1.4  # times the tile's size: the most of the photo that it is made of
 PREVIEW, LONGEST = 600, 32000  # pixels: what the critic sees, and the most that OpenCV warps
 SMALL_PART = 0.5  # of the photo's side: the user of a smaller tile is told of --scale
@@ -121,7 +121,7 @@ class Material:
             if self._critic is None:
                 return _Tile(window, tiling)
             flaws = self._flaws(self._critic, tiling)
-            score = flaws.worst + flaws.mean + DISTORTED * tiling.distortion - SMALLER * np.log(np.prod(tiling.shape))
+            score = flaws.worst + flaws.mean - SMALLER * np.log(np.prod(tiling.shape))
             tried.append((score, _Tile(window, tiling, flaws.worst > FLAWED)))
             if side_of(tiling.shape) > OVERLAP * side_of(shape_of(texture)):  # of many seams, some are always poor
                 break
@@ -159,7 +159,7 @@ class Material:
             return tile.tiling.of(self._flat(values)[tile.window])
 
         if self._is_normal_map(layer):
-            pixels = carried_normals(self._values(layer), carry, self._view.turn + tile.tiling.turn)
+            pixels = carried_normals(self._values(layer), carry, self._view.turn)
         elif layer:
             pixels = carry(self._values(layer))
         else:

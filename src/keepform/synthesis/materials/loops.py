@@ -40,8 +40,6 @@ class Loop:
     strips: list[Strip]
     shape: Shape
     cyclic: bool  # whether its rows already were a loop
-    slant: float  # of its rows in the texture
-    drift: float  # the deviation of its seams' shifts, over the photo's side
 
 
 class Band(NamedTuple):
@@ -58,12 +56,12 @@ class Band(NamedTuple):
         return min((LEVEL_SLANT if self.is_level else SLANT) * self.side, len(self.pixels) / 6)
 
 
-def closed(band: Band, length: int | None, slant: float, rng: np.random.Generator) -> Loop:
-    """The band in one strip, of this `length` or else of the one that suits it best, and of about this `slant`."""
+def closed(band: Band, length: int | None, rng: np.random.Generator) -> Loop:
+    """The band in one strip, of this `length` or else of the one that suits it best."""
     width = band.pixels.shape[1]
     wanted, leeway = (length, SCALING * length) if length else (WHOLE * width, LEEWAY * width)
     tolerance = np.array([leeway, band.slant])
-    shift = JITTER * tolerance * rng.uniform(-1, 1, 2) - (wanted, np.clip(slant * wanted, -band.slant, band.slant))
+    shift = JITTER * tolerance * rng.uniform(-1, 1, 2) - (wanted, 0)
     zones = Zones((width / 2, (1 - MARGIN) * width), (MARGIN * width, width / 2), shift, tolerance)
     return _joined(band, [Matcher(band.pixels, band.side, band.cyclic).seam(zones)], np.zeros(1), length)
 
@@ -89,8 +87,8 @@ def _joined(band: Band, seams: list[Seam], rolls: np.ndarray, length: int | None
     """`seams` follow each strip, and `rolls` say how far down the band each one is taken."""
     shape, side, cyclic = shape_of(band.pixels), band.side, band.cyclic
     # In the loop, a seam lies midway between its two curves. The rows that lack either are left out.
-    shifts = np.array([np.mean(seam.ends - seam.starts, 0) for seam in seams])
-    offsets, length = np.cumsum([0, *shifts[:, 0]]), length or max(1, round(shifts[:, 0].sum()))
+    offsets = np.cumsum([0, *(np.mean(seam.ends[:, 0] - seam.starts[:, 0]) for seam in seams)])
+    length = length or max(1, round(offsets[-1]))
     means = np.column_stack([offsets[:-1] + offsets[1:], -rolls - np.roll(rolls, -1)])
     curves = [(sum(seam) + mean) / 2 * (length / offsets[-1], 1) for seam, mean in zip(seams, means, strict=True)]
     drifts = np.abs([(seam.ends - seam.starts)[[0, -1], 1] for seam in seams]).max(0)
@@ -104,8 +102,7 @@ def _joined(band: Band, seams: list[Seam], rolls: np.ndarray, length: int | None
         spline = _spline(pairs, side, height * cyclic)
         mesh = spline(np.dstack(np.meshgrid(x, y)).reshape(-1, 2) / side) / shape[::-1]
         strips.append(Strip((left, right), span, mesh.T.reshape(2, len(y), len(x)).astype(np.float32)))
-    drift = np.mean([np.linalg.norm(np.std(seam.ends - seam.starts, 0)) for seam in seams]) / side
-    return Loop(strips, (height, length), cyclic, float(shifts[:, 1].sum() / length), float(drift))
+    return Loop(strips, (height, length), cyclic)
 
 
 def _rolls(texture: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -21,7 +21,7 @@ WEIGHTS, JOINTS, STRAINS = ((1.3, 0.5, 0.7, 0.8), (2, 0.7, 0.7, 0.7)), (0.7, 1.7
 ANY_STEP, DEPTH = 0.02, 0.2
 OUTSIDE = 100  # a feature beyond a strip
 DRIFT = 0.12  # of the side: the distance from a seam's usual shift that doubles its cost
-MISSES = 2.0, 0.5  # what the largest miss of the wanted shift adds to that cost, across and down
+MISS = 2.0  # what the largest miss of the wanted shift adds to that cost
 REGULAR = 0.25, 0.45  # the range of self-correlation over which a texture comes to count as a pattern
 # For a pattern: its layout's weight, the exponent by which a shift that repeats it is cheaper, and its added strain.
 LAYOUT, PERIODIC, RIGID = 0.6, 2.5, 2.0
@@ -96,9 +96,8 @@ class Matcher:
             sums = cv2.matchTemplate(at_starts(self._layout), own, cv2.TM_CCORR)
             counts = cv2.matchTemplate(inside, np.ones(shape_of(own), np.float32), cv2.TM_CCORR).clip(1)
             periodic = np.exp(-PERIODIC * self._regularity * sums.clip(0) / (counts + CHANCE * counts.max()))
-            costs *= np.float32(
-                periodic * (1 + np.square((shifts[0] + steps - zones.shift) / zones.tolerance) @ MISSES)
-            )
+            misses = np.square((shifts[0] + steps - zones.shift) / zones.tolerance).sum(2)
+            costs *= np.float32(periodic * (1 + MISS * misses))
         strain = STRAINS[level] * (1 + RIGID * self._regularity)
         row, column, down, across = cheapest_path(costs, self.cyclic, strain, DRIFT * self._side / unit[0]).T
         ends = (np.column_stack([first + stride * column, stride * row]) + 0.5) * unit

@@ -19,14 +19,7 @@ class Tiling:
     loops: list[tuple[int, Loop]]  # each with its axis
     zoom: float  # from the plan to the texture
     shape: Shape  # of the tile
-    turn: float  # radians, clockwise, from the texture to the tile
     draft: np.ndarray  # the tile in the plan, at another scale
-
-    @property
-    def distortion(self) -> float:
-        """Roughly how much its elements are sheared and stretched."""
-        shear = sum(loop.slant for _, loop in self.loops)
-        return abs(shear) + 3 * sum(loop.drift for _, loop in self.loops)
 
     def of(self, texture: np.ndarray, colours: int = 0) -> np.ndarray:
         """The tile of any map of the texture. It keeps that map's range."""
@@ -64,13 +57,11 @@ def tiling_of(
         band = Band(_along(axis, draft), side, number > 0 and len(axes) == 2, is_level)
         if number >= len(axes):
             loop = shuffled(band, lengths[axis], rng)
-        else:  # the second slant is best the opposite of the first, since two such shears make a turn
-            slant = -loops[0][1].slant if loops else 0
-            loop = closed(band, lengths[axis] if size and not mixed else None, slant, rng)
+        else:
+            loop = closed(band, lengths[axis] if size and not mixed else None, rng)
         draft = _along(axis, rendered(loop, band.pixels, loop.shape, colours))
         loops.append((axis, loop))
-    turn = sum((1 - 2 * axis) * loop.slant for axis, loop in loops) / 2
-    return Tiling(loops, 1 / scale, size or scaled(shape_of(draft), 1 / scale), turn, draft)
+    return Tiling(loops, 1 / scale, size or scaled(shape_of(draft), 1 / scale), draft)
 
 
 def _along(axis: int, picture: np.ndarray) -> np.ndarray:

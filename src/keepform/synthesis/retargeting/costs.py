@@ -12,34 +12,25 @@ FULLER = 1.5  # times as much should show and be spared where room is made, sinc
 ZOOM = 0.25  # of the logarithm of a closer crop's enlargement, which costs pixels
 # Of each new border, as far as this power mean of the interest along it is above average. A lost top shows most.
 BORDERS, PEAKS = ((0.08, 0.025), (0.04, 0.04)), 8
-SKYLINE = 0.3  # of the detail that a new top border has more than the old one: it cuts off roofs and trees
 SPECK = 0.015  # of a thing: less than this, in or out, is only partly a cut
-# By the share of a thing that shows. A sliver looks like a mistake, and any new cut is worse than a deeper old one.
-SHOWN, NEW_CUT, DEEPER_CUT = (
-    (0, SPECK, 0.3, 0.55, 1 - SPECK, 1),
-    (0, 1.2, 1.2, 1.1, 0.8, 0),
-    (0, 1.2, 1.2, 0.7, 0.02, 0),
-)
+SHOWN, CUT = (0, SPECK, 0.3, 0.55, 1 - SPECK, 1), (0, 1.2, 1.2, 1.1, 0.8, 0)  # a sliver looks most like a mistake
 # By the share of a standing figure's height that shows: a cut at the knees or the ankles looks like an amputation.
 HEIGHTS, JOINTS = (0, 0.55, 0.7, 0.78, 0.84, 0.99, 1), (1.3, 0.5, 0.9, 0.9, 1.8, 1.8, 0)
-TOPLESS = 0.7  # more for a cut through a thing's top, which is a roof, a head or a raised hand
-SUNK = 6.0  # of how far below the middle of the frame the head of a cut figure is
 SHOULDERS = 0.45  # of a head's height, which should show below it
 MARGIN, CROWDING = 0.06, 0.12  # of the frame, round a subject or a head; and the cost of each side that has none
 PLACING, LEAN = (1.0, 5.0), 0.5  # without a subject and with one; and the room gained by leaning a body's width
 MOST_PLACING = 0.2  # so that nothing is invented only to move the subject
-SKY = 0.35, 0.2  # of the rows that a scene loses, this share should come off its top; and the weight of that
 EYE_LINE = 0.25, 0.42  # of the frame, from the top
 # The cost of a sliver beyond a divider, its largest share of the frame by axis, and the cost of a central horizon.
 DIVIDER = 0.25, (0.14, 0.45), 0.03
 # Each way to fill a frame costs something to use at all, so that a crop wins where it will do, and then by its share.
-STRETCHING, OUTPAINTING, PADDING = (0.2, 0.3), (0.14, 0.3), (3.0, 0.3)
-FADING = 1.05, 8.0  # likewise, by the square of the share that is plain beyond the least
+STRETCHING, OUTPAINTING, PADDING = (0.2, 0.3), (0.14, 0.3), (2.2, 0.3)
+FADING = 0.9, 8.0  # likewise, by the square of the share that is plain beyond the least
 INVENTED_ROOM = 0.6  # more for outpainting a headline's room, which the critic seldom passes
 GROWTH = 3.0  # of the fourth power of the share on outpainted sides, so that most of a picture stays the photo
 RISK, MOST_RISK = 0.6, 1.1
 LOPSIDED = 4.0
-BUSY = 1.5  # of the square of the busyness in the room for a headline
+BUSY, CALM = 1.5, 0.6  # of the square of the busyness in a headline's room; and the most under which one can be read
 
 
 class Costs:
@@ -100,8 +91,7 @@ class Costs:
         if self.space:
             cost = FADING[0] + FADING[1] * (shares[self.space] - PANEL).clip(0) ** 2
             shares[self.space] = 0
-        slivers = ((shares > 0) & (shares < ROOM / 3)).sum((0, 1))
-        bars = PADDING[0] + PADDING[1] * (shares.sum((0, 1)) + slivers / 4) + 10 * lopsidedness
+        bars = PADDING[0] + PADDING[1] * shares.sum((0, 1)) + 10 * lopsidedness
         return np.where(shares.any((0, 1)), bars + (cost if self.space else 0), cost)
 
     def _lopsidedness(self, shares: np.ndarray) -> np.ndarray:
@@ -127,10 +117,7 @@ class Costs:
             opened = thing.runs_off | [[False, head is not None], [False, False]]
             last = np.where(opened[:, 1:], np.array(self.maps.grid)[:, None], self.last)
             uncut = sums_within(thing.mask, self.first * ~opened[:, :1], last) / thing.mask.sum()
-            deeper = np.interp(shown, SHOWN, DEEPER_CUT) * (head is None)
-            cost = thing.cut * np.maximum(np.interp(uncut, SHOWN, NEW_CUT) * (shown > 0), deeper)
-            if not thing.runs_off[0, 0]:
-                cost += thing.cut * TOPLESS * (self.first[0] > thing.box[0, 0]) * (shown > 0)
+            cost = thing.cut * np.interp(uncut, SHOWN, CUT) * (shown > 0)
         cost += min(2.0, 2 * thing.cut + thing.leads / 2) * self._crowding(thing.box) * (shown > 1 - SPECK)
         if head is not None:
             cost += self._harm_to_figure(thing, head, shown)
@@ -145,8 +132,6 @@ class Costs:
         neck = (1 - below / SHOULDERS).clip(0, 1) * (self.last[0] < figure.box[0, 1])
         height = (self.last[0] - figure.box[0, 0]) / (figure.box[0, 1] - figure.box[0, 0])
         legs = 0.5 * (1 - height).clip(0) if figure.runs_off[0, 1] else np.interp(height, HEIGHTS, JOINTS)
-        # A figure that only peeps over the bottom edge looks as if it had sunk.
-        legs += SUNK * (self._place(box.mean(1))[0] - 0.45).clip(0) * (self.last[0] < figure.box[0, 1])
         return cost + (figure.cut * (legs + 2 * neck) + 2 * min(figure.behead, 1) * self._crowding(box)) * (head > 0)
 
     def _crowding(self, box: np.ndarray) -> np.ndarray:
@@ -166,16 +151,13 @@ class Costs:
 
         That keeps the room in front of it. A figure also gets room on the side that it looks or leans to.
         """
-        cells, grid = np.indices(self.maps.grid) + 0.5, np.array(self.maps.grid)
-        leader = next((one for one in self.maps.things if one.leads), None)
-        weighted, weights = self.maps.importance * cells, np.full(2, PLACING[bool(leader)])
-        if leader is None:
+        leader, grid = next((one for one in self.maps.things if one.leads), None), np.array(self.maps.grid)
+        if leader:
+            own = (centre := leader.box.mean(1)) / grid
+        else:
+            weighted = self.maps.importance * (np.indices(self.maps.grid) + 0.5)
             centre = np.array([sums_within(one, self.first, self.last) for one in weighted]) / (self._kept + 1e-9)
             own = weighted.sum((1, 2)) / grid
-        else:
-            mass = weighted[:, leader.mask].sum(1) / self.maps.importance[leader.mask].sum()
-            centre = leader.box.mean(1) if leader.cut >= NEVER else mass
-            own = centre / grid
         low, high = np.sort([0.5 + 0.3 * (own - 0.5), own], 0)
         cost = np.zeros(len(self._kept))
         if leader and leader.head is not None:
@@ -185,14 +167,10 @@ class Costs:
             low, high = np.array([[min(EYE_LINE[0], eyes), low[1] - lean], [max(EYE_LINE[1], eyes), high[1] - lean]])
             if self.space and self.space[0]:  # the headline should not be behind its back
                 cost += abs(lean) * (self.space[1] != (lean > 0))
-        elif leader is None or leader.cut < NEVER:  # a scene, whose sky matters more than its subject's height
-            top, bottom = self.first[0], grid[0] - self.last[0]
-            cost += SKY[1] * np.square((top - SKY[0] * (top + bottom)) / (top + bottom + 4))
-            weights[0] = PLACING[0]
         if self.space:
             low[self.space[0]], high[self.space[0]] = (0.25, 0.42) if self.space[1] else (0.58, 0.75)
         place = self._place(centre)
-        cost += weights @ np.square(place - place.clip(low[:, None], high[:, None]))
+        cost += PLACING[bool(leader)] * np.square(place - place.clip(low[:, None], high[:, None])).sum(0)
         return MOST_PLACING * np.tanh(cost / MOST_PLACING)
 
     def _dividers(self) -> np.ndarray:
@@ -203,9 +181,8 @@ class Costs:
             for at, strength in self.maps.dividers(axis):
                 place = self._place(np.full(2, at + 0.5))[axis]
                 beyond = np.stack([place, 1 - place])
-                total += (
-                    strength * sliver * (cropped * (beyond > -0.01) * (2 - 2 * beyond / widths[axis]).clip(0, 1)).sum(0)
-                )
+                thin = cropped * (beyond > -0.01) * (2 - 2 * beyond / widths[axis]).clip(0, 1)
+                total += strength * sliver * thin.sum(0)
                 total += strength * central * (axis == 0) * cropped.any(0) * (1 - np.abs(place - 0.5) / 0.1).clip(0)
         return total
 
@@ -214,14 +191,9 @@ class Costs:
         density, total = (self.maps.interest / self.maps.interest.mean()) ** PEAKS, np.zeros(len(self._kept))
         for axis, side in np.ndindex(2, 2):
             at = (self.first, self.last)[side][axis]
-            mean = self._mean(density, axis, at - OUTLINE, at + OUTLINE)
-            total += (
-                BORDERS[axis][side]
-                * np.square(mean.clip(1) ** (1 / PEAKS) - 1).clip(0, 4)
-                * (at % self.maps.grid[axis] > 0)
-            )
-        calm, top = (self._mean(self.maps.detail, 0, at, at + 2 * OUTLINE) for at in (0 * self.first[0], self.first[0]))
-        return total + SKYLINE * (top - calm).clip(0)
+            excess = self._mean(density, axis, at - OUTLINE, at + OUTLINE).clip(1) ** (1 / PEAKS) - 1
+            total += BORDERS[axis][side] * np.square(excess).clip(0, 4) * (at % self.maps.grid[axis] > 0)
+        return total
 
     def clutter(self, space: Space) -> np.ndarray:
         """In the room for a headline. What is invented there is as busy as the edge that it continues."""
@@ -231,7 +203,8 @@ class Costs:
         edge = (self.first, self.last)[side][axis]
         depth = (inward * (inner - edge)).clip(0)
         busy = self._mean(self.maps.busyness, axis, edge, edge + inward * np.maximum(depth, BAND // 2))
-        return BUSY * busy**2 + self._covered(axis, edge, edge + inward * depth)
+        cost = BUSY * busy**2 + self._covered(axis, edge, edge + inward * depth)
+        return cost + (cost > CALM)
 
     def _veiled(self, space: Space) -> np.ndarray:
         """Of the things that stand where the photo fades out."""
@@ -241,12 +214,8 @@ class Costs:
 
     def _covered(self, axis: int, one_end: np.ndarray, other_end: np.ndarray) -> np.ndarray:
         first, last = self._band(axis, one_end, other_end)
-        return np.sqrt(
-            sum(
-                (one.cut + one.drop) ** 2 * sums_within(one.mask, first, last) / one.mask.sum()
-                for one in self.maps.things
-            )
-        )
+        shares = ((one, sums_within(one.mask, first, last) / one.mask.sum()) for one in self.maps.things)
+        return np.sqrt(sum((one.cut + one.drop) ** 2 * share for one, share in shares))
 
     def _band(self, axis: int, one_end: np.ndarray, other_end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The corners of each frame, with other ends along one axis."""

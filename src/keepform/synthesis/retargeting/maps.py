@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from keepform.imaging.lines import line_field
 from keepform.imaging.resampling import blurred, dilated, resized, scaled
 from keepform.synthesis.retargeting.things import Protected
 from keepform.synthesis.source import Source, side_of
@@ -29,15 +28,11 @@ class Maps:
     ) -> None:
         self.shape, self.grid = source.shape, scaled(source.shape, SIDE / side_of(source.shape))
         self.things = [one for one in (thing.on(self.grid) for thing in things) if one.mask.any()]
-        rigid = [
-            one.mask
-            for one in self.things
-            if one.cut and (one.mask.mean() > DISTANT or one.name == "lettering" or one.leads)
-        ]
+        rigid = [one.mask for one in self.things if one.leads or one.name == "lettering" or one.mask.mean() > DISTANT]
         self._rigid = dilated(np.any([np.zeros(self.grid), *rigid], 0), OUTLINE)
         self._saliency = blurred(resized(saliency, self.grid), 2)
         self._tone = np.sqrt(source.at(self.grid).clip(0) + 0.01)  # so that dark edges count too
-        self._source, self._nature = source, 0.5 if nature is None else resized(nature, self.grid)
+        self._nature = 0.5 if nature is None else resized(nature, self.grid)
 
     def cells(self, pixels: np.ndarray) -> np.ndarray:
         """2 x ...: rows and columns of the photo as the nearest lines of the grid."""
@@ -79,13 +74,10 @@ class Maps:
     def stretch_limits(self, axis: int, side: int, across: np.ndarray) -> np.ndarray:
         """K x cells, inwards from an edge: by what share each row can grow unseen, when K spans `across` it are shown.
 
-        It is 0 from the first thing on. Scaling shows on detail along the axis and on what is salient, and it bends
-        slanted lines.
+        It is 0 from the first thing on. Scaling shows on detail along the axis and on what is salient.
         """
         along = np.minimum(blurred(self._gradient(0.7)[axis], 1.5) / 0.03, 1.5)
-        visibility = np.square(
-            along**2 + 8 * self._contrast * self.detail + 8 * blurred(np.abs(self._lines[..., 1]), 1.5)
-        )
+        visibility = np.square(along**2 + 8 * self._contrast * self.detail)
         inwards = np.s_[:, :: 1 - 2 * side]
         free = ~(_means(self._rigid, axis, across)[inwards] > 0).cumsum(1).astype(bool)
         free[:, self.grid[axis] // 2 :] = False
@@ -101,24 +93,17 @@ class Maps:
         Infinite where it cuts a thing, whose rest is nowhere in the photo.
         """
         shapes = np.hypot(*self._gradient(2.5))
-        crossing = self._lines[..., 0] * (1 if axis else -1)  # a line square to the edge simply runs on
-        lines = np.linalg.norm(self._lines, axis=2) - 0.7 * crossing.clip(0)
-        risk = 6 * lines + np.square(shapes / 0.014) / 2 + 2 * self._saliency**2 * ~self._rigid
+        risk = np.square(shapes / 0.014) / 2 + 2 * self._saliency**2 * ~self._rigid
         risk *= 1.7 - 1.4 * self._nature
         along = np.moveaxis(risk, axis, 0)[:: 1 - 2 * side][:BAND].mean(0, keepdims=True)
         worst = np.sqrt(_means(along**2, 0, across)[:, 0].clip(0))  # one mast spoils a sky
         return np.where(_means(self._rigid, axis, across)[:, -side] > 0, np.inf, worst)
 
     @cached_property
-    def _lines(self) -> np.ndarray:
-        return line_field(self._source.lines, self.grid)
-
-    @cached_property
     def _contrast(self) -> np.ndarray:
-        """Saliency, and what differs from the rest of its row: detail, as of a tower, or a light such as the sun."""
+        """Saliency, and detail that differs from the rest of its row, as a tower does."""
         odd = np.linalg.norm(blurred(self._tone - np.median(self._tone, 1, keepdims=True), 2), axis=2)
-        spots = (blurred(self._tone, 4) - blurred(self._tone, 16)).mean(2).clip(0)
-        return self._saliency**2 * (0.3 + 0.7 * self.detail) + 0.5 * self.detail * odd + 25 * odd * spots**2
+        return self._saliency**2 * (0.3 + 0.7 * self.detail) + 0.5 * self.detail * odd
 
     def _gradient(self, sigma: float) -> np.ndarray:
         """2 x H x W: its size down and across, in the channel where it is largest."""

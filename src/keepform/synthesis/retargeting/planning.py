@@ -7,14 +7,13 @@ from enum import IntEnum
 import numpy as np
 
 from keepform.imaging.resampling import Shape
-from keepform.synthesis.retargeting.costs import Costs
+from keepform.synthesis.retargeting.costs import CALM, Costs
 from keepform.synthesis.retargeting.frames import FADE, PANEL, Frames, Space, frames_of
 from keepform.synthesis.retargeting.maps import DISTANT, Maps
 from keepform.synthesis.retargeting.things import box_of
 
 ALIKE, REPEAT = 0.6, 0.6  # frames count as alike from this IoU on, and one that equals a better one costs this much
 NOTABLE = 0.3  # the cost of cutting a thing that a fade should spare
-CALM = 0.6  # the most clutter under which a headline can be read
 
 
 class Means(IntEnum):
