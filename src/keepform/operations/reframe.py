@@ -19,7 +19,7 @@ from keepform.files.source_type import SourceType
 from keepform.imaging.resampling import blurred, resized, scaled, shape_of
 from keepform.imaging.separable import resampled
 from keepform.operations.outpaint import SIDES, extended
-from keepform.perception.analysis.labels import listing
+from keepform.perception.analysis.labels import OBJECT, listing
 from keepform.results import Doubt
 from keepform.scene.judging import Judge, Verdict
 from keepform.scene.protection import protected_things
@@ -92,7 +92,7 @@ def prepare(scene: Scene, shared: Reframe, mask: np.ndarray | None = None) -> Pr
             made = _rendered(scene, recipe, plan, mask)
         report = _report(scene, recipe, plan, made.picture)
         if plan.bars.any():
-            subject = _the(planned(Means.CROP).broken or [one.name for one in maps.things if one.leads] or ["subject"])
+            subject = _the(planned(Means.CROP).broken or [one.name for one in maps.things if one.leads] or [OBJECT])
             report += f" No crop holds {subject}{' and leaves room' * bool(recipe.space)}, and outpainting would show."
         return replace(made, report=[report], doubts=[*made.doubts, *_doubts(scene, recipe, plan)])
 
@@ -198,7 +198,7 @@ def _doubts(scene: Scene, recipe: Reframe, plan: Plan) -> list[Doubt]:
 
 
 def _the(names: list[str]) -> str:
-    return " and ".join(f"the {name}" for name in dict.fromkeys(names))
+    return " and ".join(f"the {'subject' if name == OBJECT else name}" for name in dict.fromkeys(names))
 
 
 def _operators(plan: Plan) -> Iterator[str]:

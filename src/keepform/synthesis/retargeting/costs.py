@@ -24,7 +24,7 @@ EYE_LINE = 0.25, 0.42  # of the frame, from the top
 # The cost of a sliver beyond a divider, its largest share of the frame by axis, and the cost of a central horizon.
 DIVIDER = 0.25, (0.14, 0.45), 0.03
 # Each way to fill a frame costs something to use at all, so that a crop wins where it will do, and then by its share.
-STRETCHING, OUTPAINTING, PADDING = (0.2, 0.3), (0.14, 0.3), (2.2, 0.3)
+STRETCHING, OUTPAINTING, PADDING = (0.2, 0.3), (0.14, 0.3), (1.5, 2.0)
 FADING = 0.9, 8.0  # likewise, by the square of the share that is plain beyond the least
 INVENTED_ROOM = 0.6  # more for outpainting a headline's room, which the critic seldom passes
 GROWTH = 3.0  # of the fourth power of the share on outpainted sides, so that most of a picture stays the photo
