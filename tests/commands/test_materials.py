@@ -12,7 +12,6 @@ import keepform
 from keepform.files.reading import read_picture
 from keepform.operations.generate import Generate
 from keepform.operations.tiles.material import material_of
-from keepform.perception.analysis.analyst import Analyst
 from keepform.perception.analysis.models import chosen_models
 from keepform.scene.scene import Scene
 from keepform.synthesis.materials.light import evenly_lit, tamed
@@ -233,7 +232,6 @@ def test_the_real_critic_passes_gravel_and_doubts_a_tile_of_a_face():
 @pytest.mark.parametrize(("label", "is_material"), [("dog", False), ("apple", True)])
 def test_a_photo_with_a_figure_is_no_material(label, is_material, toy, monkeypatch):
     analysed_as(monkeypatch, (label, np.hypot(Y[:120, :160] - 70, X[:120, :160] - 50) < 8))
-    monkeypatch.setattr(Analyst, "boxes", [(label, np.array([0.2, 0.5, 0.4, 0.7]))])
     scene = Scene(read_picture(toy.pixels + len(label)), analysis=chosen_models(True))
     assert bool(material_of(scene, Generate(tile="both"), False, [])) == is_material
 

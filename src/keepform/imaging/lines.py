@@ -31,16 +31,6 @@ def joined(segments: np.ndarray) -> np.ndarray:
     return segments[:, :1] + spans[..., None] * along[:, None]
 
 
-def line_field(segments: np.ndarray, shape: Shape) -> np.ndarray:
-    """H x W x 2: on a line, the unit vector at twice its angle, so that only like lines match. Elsewhere 0."""
-    field, ends = np.zeros((*shape, 2), np.float32), segments * shape[::-1] - 0.5
-    for first, last in ends:
-        angle = 2 * np.arctan2(*(last - first)[::-1])
-        start, stop = np.rint([first, last]).astype(int).tolist()
-        cv2.line(field, start, stop, (np.cos(angle), np.sin(angle)))
-    return blurred(field, 0.7)
-
-
 def lines_within(segments: np.ndarray, region: np.ndarray) -> np.ndarray:
     """A mask of the lines that have both ends in the region."""
     x, y = np.moveaxis((segments * region.shape[::-1]).astype(int).clip(0, np.subtract(region.shape[::-1], 1)), 2, 0)
@@ -73,4 +63,5 @@ def _extents(segments: np.ndarray, shape: Shape) -> np.ndarray:
 
 
 def _drawn(segments: np.ndarray, shape: Shape) -> np.ndarray:
-    return np.linalg.norm(line_field(segments, shape), axis=2) > 0.2
+    ends = np.rint(segments * shape[::-1] - 0.5).astype(np.int32)
+    return blurred(cv2.polylines(np.zeros(shape, np.float32), list(ends), False, 1), 0.7) > 0.2

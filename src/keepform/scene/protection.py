@@ -96,7 +96,7 @@ def _figure(thing: Thing, is_main: bool, largest: float) -> Protected:
     most = 2 * NEVER if shows_top_of_head(thing.mask) else 1  # else it may be a face, or only legs
     if is_main:  # a portrait may lose its legs, but an animal that the photo shows whole is best left so
         one = Protected(thing.label, thing.mask, 0.5, min(3, most), most, leads=True)
-        return one if is_person or one.runs_off.any() else replace(one, cut=1.8)
+        return one if is_person or one.runs_off.any() else replace(one, cut=2.5)
     behead = max(most * near**2, 0.5 * np.sqrt(near)) if is_person else near
     weight = _prominence(thing.mask) * near
     return Protected(thing.label, thing.mask, 0.15 * (near + weight), 0.2 * weight, behead)

@@ -58,11 +58,9 @@ def material_of(scene: Scene, recipe: Generate, masked: bool, maps: Sequence[Pic
     if material is None or _material_flag(recipe, maps):
         return material
     analyst, saliency = scene.analyst, resized(scene.analyst.saliency, GRID)
-    if FIGURES & {label for label, _ in analyst.boxes}:
-        return None
-    things = analyst.objects if (saliency > STANDS_OUT).mean() > LEAST_SUBJECT / 2 else []  # outlines are slow
+    things = analyst.objects if (saliency > STANDS_OUT).mean() > LEAST_SUBJECT / 2 else analyst.detected  # quicker
     single = (one.mask.mean() > LEAST_SUBJECT and saliency[one.mask].mean() > STANDS_OUT for one in things)
-    return None if any(single) else material
+    return None if any(single) or FIGURES & {one.label for one in things} else material
 
 
 def _material_flag(recipe: Generate, maps: Sequence[Picture]) -> str | None:

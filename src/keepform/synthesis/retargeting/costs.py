@@ -29,7 +29,7 @@ FADING = 0.9, 8.0  # likewise, by the square of the share that is plain beyond t
 INVENTED_ROOM = 0.6  # more for outpainting a headline's room, which the critic seldom passes
 GROWTH = 3.0  # of the fourth power of the share on outpainted sides, so that most of a picture stays the photo
 RISK, MOST_RISK = 0.6, 1.1
-LOPSIDED = 4.0
+LOPSIDED, THIN = 4.0, 0.2  # of the square of the difference between two sides' shares; and of two bars
 BUSY, CALM = 1.5, 0.6  # of the square of the busyness in a headline's room; and the most under which one can be read
 
 
@@ -91,7 +91,8 @@ class Costs:
         if self.space:
             cost = FADING[0] + FADING[1] * (shares[self.space] - PANEL).clip(0) ** 2
             shares[self.space] = 0
-        bars = PADDING[0] + PADDING[1] * shares.sum((0, 1)) + 10 * lopsidedness
+        widths = np.maximum(shares, (shares > 0) * THIN - shares)  # a thinner bar looks like a mistake
+        bars = PADDING[0] + PADDING[1] * widths.sum((0, 1)) + 10 * lopsidedness
         return np.where(shares.any((0, 1)), bars + (cost if self.space else 0), cost)
 
     def _lopsidedness(self, shares: np.ndarray) -> np.ndarray:

@@ -33,7 +33,7 @@ class Plan:
     stretched: np.ndarray  # by which the background grows
     padded: bool  # whether what is added is a blurred backdrop or a fade, and not outpainting
     space: Space | None
-    lines: tuple[np.ndarray, np.ndarray]  # the borders of the frame's rows and of its columns, in the photo
+    lines: list[np.ndarray]  # the borders of the frame's rows and of its columns, in the photo
     broken: list[str]  # the names of things that had to be whole, and are not
     left_out: list[str]
     has_room: bool  # whether its `space` is calm enough for a headline
@@ -74,18 +74,14 @@ def plan_for(
     beyond = np.column_stack([start, maps.shape - stop])
     added = (-beyond).clip(0) if padded else outpainted[..., best]
     stretched, spans = (-beyond).clip(0) - added, maps.cells(windows[..., best].T)
-    rows, columns = (
-        _lines(maps, axis, start[axis], stop[axis], stretched[axis], spans[1 - axis, :, None]) for axis in (0, 1)
-    )
+    lines = [_lines(maps, axis, start[axis], stop[axis], stretched[axis], spans[1 - axis, :, None]) for axis in (0, 1)]
     space = spaces[sides[best]]
     costs = Costs(maps, Frames(maps.shape, start[:, None], (stop - start)[:, None]), space, bool(padded))
     broken = [one.name for one in maps.things if costs.broken(one)[0]]
     left_out = [one.name for one in maps.things if one.name and one.mask.mean() > DISTANT and not costs.shown(one.mask)]
     has_room = bool(space and (padded or costs.clutter(space)[0] < CALM))
     fade = _fade(costs, space) if space and padded else None
-    return Plan(
-        beyond.clip(0), added, stretched, bool(padded), space, (rows, columns), broken, left_out, has_room, fade
-    )
+    return Plan(beyond.clip(0), added, stretched, bool(padded), space, lines, broken, left_out, has_room, fade)
 
 
 def _fade(costs: Costs, space: Space) -> tuple[float, float]:
@@ -109,11 +105,9 @@ def _options(maps: Maps, frames: Frames, space: Space | None, means: Means) -> t
         growing[outpainted.any((0, 1))] = np.inf
     framing = costs.framing()
     padded = costs.padding() + (Costs(maps, frames, space, faded=True).framing() if space else framing)
-    return (
-        np.array([framing + growing, padded + (np.inf if means == Means.CROP else 0)]),
-        np.array([frames.start, frames.stop]),
-        outpainted,
-    )
+    if means == Means.CROP:
+        padded += np.inf
+    return np.array([framing + growing, padded]), np.array([frames.start, frames.stop]), outpainted
 
 
 def _overlaps(windows: np.ndarray, index: np.intp) -> np.ndarray:
