@@ -24,13 +24,13 @@ from accelerate import PartialState
 from PIL import Image
 from prodigyopt import Prodigy
 
+from keepform.declarations.training import TrainingSettings
 from keepform.files.pairs import Pair
 from keepform.subject import SubjectPipeline
 from keepform.subject.adapters import Provenance, add_lora, save_adapter
 from keepform.subject.backbones import Runtime, open_backbone
 from keepform.subject.backbones.flux2 import Klein
 from keepform.subject.training.encodings import Encodings
-from keepform.subject.training.settings import TrainingSettings
 from keepform.subject.training.trainer import Trainer
 
 sys.path.insert(0, str(Path(__file__).parents[1]))

@@ -22,6 +22,7 @@ from torch import Tensor
 from torch.nn.functional import pixel_shuffle, pixel_unshuffle
 
 from keepform.cli.bars import progress_bars
+from keepform.declarations.training import TrainingSettings
 from keepform.files.pairs import Pair, read_pairs, writing_pairs
 from keepform.files.sheets import contact_sheet
 from keepform.perception.edges import canny
@@ -32,7 +33,6 @@ from keepform.subject.backbones.files import BackboneFiles
 from keepform.subject.backbones.flux2 import Klein
 from keepform.subject.training.encodings import Encodings
 from keepform.subject.training.mix import Mix
-from keepform.subject.training.settings import TrainingSettings
 from keepform.subject.training.trainer import Trainer
 
 sys.path.insert(0, str(Path(__file__).parents[1]))

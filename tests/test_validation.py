@@ -2,6 +2,7 @@ import pytest
 
 from keepform import InputError
 from keepform.declarations.settings import Fitting
+from keepform.declarations.training import TrainingSettings
 from keepform.operations.generate import Generate
 from keepform.operations.move import Moved
 from keepform.operations.outpaint import Outpaint
@@ -28,6 +29,7 @@ from keepform.placement import Placement
         (Generate, {"seed": 1.5}, "--seed 1.5 cannot be used. Give a whole number."),
         (Generate, {"colour": 1}, "There is no setting colour here. Leave it out."),
         (Fitting, {"fit_steps": 0}, "--fit-steps 0 is out of range. Use 1 to 10000000."),
+        (TrainingSettings, {"learning_rate": 0.0}, "--learning-rate 0 is out of range. Use a number above 0."),
         (Place, {"scale": 9.0}, "--scale 9 is out of range. Use 0.01 to 8."),
         (Place, {"at": (1,)}, "--at 1 is not X,Y. Give two numbers, like 420,310."),
         (Outpaint, {}, "--size is missing. Give it."),

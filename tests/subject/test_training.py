@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from safetensors.torch import load_file
 
+from keepform.declarations.training import TrainingSettings
 from keepform.errors import InputError
 from keepform.files.pairs import Pair, read_pairs
 from keepform.perception.edges import canny
@@ -26,7 +27,6 @@ from keepform.subject.adapters import WEIGHTS, find_adapters
 from keepform.subject.backbones import Runtime, open_backbone
 from keepform.subject.training.encodings import Encodings
 from keepform.subject.training.mix import Mix
-from keepform.subject.training.settings import TrainingSettings
 from keepform.subject.training.trainer import Trainer
 from tests.subject.conftest import QUICK, STRONG, drawing, write_pairs
 

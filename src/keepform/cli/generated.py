@@ -1,4 +1,4 @@
-"""An operation's command, whose flags follow from its declaration."""
+"""Commands whose flags follow from a declaration."""
 
 import importlib
 import inspect
@@ -15,28 +15,34 @@ from keepform.errors import InputError
 
 if TYPE_CHECKING:
     from keepform.declarations.operation import Input, Operation
-    from keepform.declarations.settings import Recipe
+    from keepform.declarations.settings import Settings
 
 Decorator = Callable[[Any], Any]
 KINDS = {"integer": int, "number": float, "string": str}
 
 
-class OperationCommand(Command):
-    """Calls the public function of its name. Options that it is given come first, and replace generated ones.
+class DeclaredCommand(Command):
+    """Gets options from `declared`. Those that it is given come first, and replace those of the same names.
 
-    A `callback` gets that function's keywords, and returns them changed. The operation is imported only when the
-    command is used, so that `keepform --help` stays quick.
+    Declarations are imported only when the command is used, so that `keepform --help` stays quick.
     """
 
-    def __init__(self, name: str, callback: Callable[..., dict[str, Any]] = dict, **settings: Any) -> None:
-        super().__init__(name, callback=self._run, pipes=True, **settings)
-        self._own, self._adjusted = vars(self).pop("params"), callback
+    def __init__(self, name: str, declared: Callable[[], Iterator[Decorator]], **settings: Any) -> None:
+        super().__init__(name, **settings)
+        self._own, self._declared = vars(self).pop("params"), declared
 
     @cached_property
     def params(self) -> list[click.Parameter]:  # type: ignore[override]
         own = {param.name for param in self._own}
-        generated = options.params_of(*self._decorators())
-        return [*self._own, *(param for param in generated if param.name not in own)]
+        return [*self._own, *(param for param in options.params_of(*self._declared()) if param.name not in own)]
+
+
+class OperationCommand(DeclaredCommand):
+    """Calls the public function of its name. A `callback` gets that function's keywords, and returns them changed."""
+
+    def __init__(self, name: str, callback: Callable[..., dict[str, Any]] = dict, **settings: Any) -> None:
+        super().__init__(name, self._decorators, callback=self._run, pipes=True, **settings)
+        self._adjusted = callback
 
     @cached_property
     def _operation(self) -> "Operation":
@@ -56,13 +62,13 @@ class OperationCommand(Command):
         yield options.photo
         for name in operation.recipe.model_fields:
             if name != "seed":
-                yield from _setting(operation.recipe, name)
+                yield from setting_option(operation.recipe, name)
         for each in operation.inputs:
             yield _input(each, f"White selects {each.help}." if each in selected else each.help)
         if selected:
             yield from [options.find] * ("find" in inspect.signature(self._function).parameters)
             yield options.prompt
-        yield from (options.output_or_out, *_setting(operation.recipe, "seed"), options.keep_text, options.force)
+        yield from (options.output_or_out, *setting_option(operation.recipe, "seed"), options.keep_text, options.force)
         # Flags that a command has no use for are accepted, so that a script can give the same ones to all.
         yield options.analysing(hidden=not (needs.analysis or selected))
         yield options.device
@@ -76,11 +82,6 @@ class OperationCommand(Command):
                 values[name] = False
         given = {name: value for name, value in values.items() if value is not None and value != ()}
         run_and_print(self._function, **self._adjusted(**given))
-
-
-def operation_command(function: Callable[..., dict[str, Any]]) -> OperationCommand:
-    """Decorates a command that has options of its own. `function` gives its name, help and `callback`."""
-    return click.command(cls=OperationCommand)(function)
 
 
 def _input(declared: "Input", help: str) -> Decorator:
@@ -100,7 +101,7 @@ def _input(declared: "Input", help: str) -> Decorator:
     )
 
 
-def _setting(recipe: "type[Recipe]", name: str) -> Iterator[Decorator]:
+def setting_option(recipe: "type[Settings]", name: str) -> Iterator[Decorator]:
     from keepform.declarations.flags import flag_of, schema_of
     from keepform.declarations.validation import PAIRS
 

@@ -35,6 +35,7 @@ def plain_message(problem: Mapping[str, Any], model: type[BaseModel], values: Ma
         whole = "whole " * kind.startswith("int") + "positive " * (kind == "greater_than")
         return f"{given} is not {form}. Give two {whole}numbers, like {example}."
     return {
+        "greater_than": f"{given} is out of range. Use a number above {limits.get('gt', 0):g}.",
         "literal_error": f"{given} is unknown. Use {limits.get('expected')}.".replace("'", ""),
         "string_pattern_mismatch": f"{flag} is empty. Give some words, or leave it out.",
         "string_too_long": f"{flag} is too long. Use at most {limits.get('max_length')} characters.",

@@ -9,6 +9,7 @@ HELP = {
     "cutout": "Cut the main subject, or a selection, out of PHOTO: on transparency, or as a catalogue shot.",
     "harmonize": "Make an object pasted into COMPOSITE belong there. PHOTO is the scene without it, if you have that.",
     "move": "Shift, scale, turn, flip or copy objects in PHOTO.",
+    "outpaint": "Continue PHOTO over a larger canvas.",
     "paint": "Give PHOTO the hills painted in SKETCH, or blend the parts pasted there.",
     "place": "Cut the object out of SUBJECT and stand it in PHOTO.",
     "reframe": "Fit PHOTO to other shapes, without cutting a head, a product or lettering.\n\n"
@@ -30,6 +31,9 @@ OPTIONS = {
         click.option("--rotate", type=float, multiple=True, metavar="DEG", help="Clockwise."),
         click.option("--flip", is_flag=True, help="Mirror it left to right."),
         click.option("--copy", is_flag=True, help="Keep the original too."),
+    ],
+    "outpaint": [
+        click.option("--aspect", metavar="W:H", help="The least canvas of this shape, such as 16:9, instead of --size.")
     ],
     "reframe": [
         click.option(

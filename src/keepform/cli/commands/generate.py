@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from keepform.cli.generated import operation_command
+from keepform.cli.generated import OperationCommand
 
 
-@operation_command
+@click.command(cls=OperationCommand)
 @click.option("-n", type=int, default=4, show_default=True, help="How many pictures.")
 @click.option("--tile", is_flag=True, help="Repeat seamlessly in both directions.")
 @click.option("--tile-axis", type=click.Choice(["x", "y"]), help="Repeat seamlessly in this direction only.")

@@ -1,11 +1,13 @@
 """keepform subject generate | train"""
 
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
 from keepform.cli import options
 from keepform.cli.bars import progress_bars, run_and_print
+from keepform.cli.generated import DeclaredCommand, Decorator, setting_option
 
 COUNT = click.IntRange(min=1)
 
@@ -65,7 +67,14 @@ def _weights(context: click.Context, parameter: click.Parameter, value: str | No
         raise click.BadParameter(f"{value!r} is not a list of weights. Write it like 80,20.") from None
 
 
-@subject.command(context_settings={"show_default": True})
+def _training_options() -> Iterator[Decorator]:
+    from keepform.declarations.training import TrainingSettings
+
+    for name in TrainingSettings.model_fields:
+        yield from setting_option(TrainingSettings, name)
+
+
+@subject.command(cls=DeclaredCommand, declared=_training_options, context_settings={"show_default": True})
 @click.argument("pairs", nargs=-1, required=True)
 @click.option("-o", "--output", metavar="DIR", default="adapters", help="Gets one subfolder a stage.")
 @click.option(
@@ -77,22 +86,9 @@ def _weights(context: click.Context, parameter: click.Parameter, value: str | No
 @click.option("--backbone", metavar="ID", help="A hub id or a folder. Default: black-forest-labs/FLUX.2-klein-base-4B.")
 @click.option("--lettered", metavar="FILE", help="Pairs with lettering, drawn a fifth of the time.")
 @click.option("--mix", metavar="W,W", callback=_weights, help="A weight a pair file, --lettered last, like 80,20.")
-@click.option("--steps", type=COUNT, default=10_000, help="For each stage.")
-@click.option("--rank", type=COUNT, default=16, help="Of the LoRA.")
-@click.option("--batch", type=COUNT, default=8, help="Pairs a step, over all GPUs.")
-@click.option("--micro-batch", type=COUNT, default=1, help="Pairs a pass on each GPU. Gradients accumulate.")
-@click.option("--resolution", type=COUNT, default=512, help="Larger pictures shrink to the area of this square.")
-@click.option("--text-tokens", type=COUNT, default=512, help="Prompts are padded or cut to this length.")
-@click.option("--optimizer", type=click.Choice(["prodigy", "adamw"]), default="prodigy")
-@click.option("--learning-rate", type=float, help="Default: 1 for Prodigy, 1e-4 for AdamW.")
-@click.option("--schedule", type=click.Choice(["constant", "cosine"]), default="constant", help="Of the rate.")
-@click.option("--dropout", type=float, default=0.1, help="How often each condition is withheld.")
-@click.option("--shift", type=float, default=1.0, help="Above 1, train more at high noise.")
 @click.option("--checkpointing/--no-checkpointing", default=True, help="Recompute activations, to save memory.")
 @click.option("--cache/--no-cache", default=True, help="Encode pairs once, onto disk, to free the GPU of encoders.")
 @click.option("--validation", metavar="FILE", help="Held-out pairs; the first 4 are watched. Default: training pairs.")
-@click.option("--validate-every", type=click.IntRange(min=0), default=500, help="Steps. 0 for never.")
-@click.option("--save-every", type=COUNT, default=500, help="Steps between checkpoints.")
 @click.option("--resume", is_flag=True, help="Go on from the last checkpoint, if there is one.")
 @options.seed
 @options.device

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from huggingface_hub import ModelCardData
 
+from keepform.declarations.training import TrainingSettings
 from keepform.files.atomic import write_file
 from keepform.subject.adapters import Provenance
 from keepform.subject.backbones import Backbone
-from keepform.subject.training.settings import TrainingSettings
 
 CARD = "README.md"
 PURPOSES = {

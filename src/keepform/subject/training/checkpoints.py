@@ -11,7 +11,6 @@ from safetensors.torch import load_file, save_file
 
 from keepform.errors import InputError
 from keepform.files.atomic import atomic_write
-from keepform.subject.training.settings import flag
 from keepform.subject.training.trainer import Trainer
 
 CHECKPOINT = "checkpoint.safetensors"
@@ -42,7 +41,8 @@ class Checkpoint:
         """Refuses a run with other settings. Those that an older checkpoint lacks are not compared."""
         for name, before in self.run.items():
             if run.get(name, before) != before:
-                change = f"other {name}" if name in ("pairs", "backbone weights") else f"{flag(name)} {before}"
+                setting = f"--{name.replace('_', '-')} {before}"
+                change = f"other {name}" if name in ("pairs", "backbone weights") else setting
                 raise InputError(f"{self.path} was made with {change}. Resume with the same, or give another -o.")
 
     def restore(self, trainer: Trainer) -> None:

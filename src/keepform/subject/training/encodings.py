@@ -14,6 +14,7 @@ from safetensors.torch import load, save
 from torch import Tensor
 from torchvision.transforms.functional import to_tensor
 
+from keepform.declarations.training import TrainingSettings
 from keepform.errors import InputError
 from keepform.files.atomic import write_file
 from keepform.files.pairs import Pair
@@ -23,7 +24,6 @@ from keepform.perception.edges import canny
 from keepform.subject import edge_maps
 from keepform.subject.backbones import Backbone, Conditions, Runtime, Text
 from keepform.subject.framing import frame_photo, frame_target
-from keepform.subject.training.settings import TrainingSettings
 
 FORMAT = 1  # part of every key, so that a later format simply misses
 

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from accelerate import PartialState
 
+from keepform.declarations.training import TrainingSettings
 from keepform.errors import InputError, require_extra
 from keepform.files.pairs import Pair, read_pairs
 from keepform.files.paths import PathLike
@@ -18,7 +19,6 @@ from keepform.subject.backbones import DEFAULT_FOR_TRAINING, Backbone, BackboneS
 from keepform.subject.backbones.memory import LESS_TO_TRAIN, explaining_exhaustion, require_on
 from keepform.subject.training.encodings import Encodings
 from keepform.subject.training.mix import Mix
-from keepform.subject.training.settings import TrainingSettings
 from keepform.subject.training.stage import Stage
 from keepform.subject.training.trainer import own_places
 from keepform.subject.training.validation import PAIRS_SHOWN
@@ -46,7 +46,7 @@ def train(
     `stage` is edges, render, both, or direct. `mix` weighs the pair files, with `lettered` last.
     """
     require_extra("subject", "prodigyopt", "matplotlib", needed_by="Training")
-    settings, output = TrainingSettings(**options), Path(output)
+    settings, output = TrainingSettings.checked(**options), Path(output)
     if stage not in ("both", *STAGES):
         raise InputError(f"--stage {stage}: use one of both, {', '.join(STAGES)}.")
     names = ["edges", "render"] if stage == "both" else [stage]
