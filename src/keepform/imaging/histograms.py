@@ -11,15 +11,14 @@ def transported(image: np.ndarray, reference: np.ndarray, rounds: int = 3) -> np
     goals, rng = goals[:: max(1, len(goals) // 20_000)], np.random.default_rng(0)
     axes = np.linalg.eigh(np.atleast_2d(np.cov(goals.T, bias=True)))[1]
     for _ in range(rounds):
-        ours = points @ axes
-        points = points + (matching_moves(ours, ours, goals @ axes) @ axes.T).astype(np.float32)
+        points = points + (_matching_moves(points @ axes, goals @ axes) @ axes.T).astype(np.float32)
         axes = np.linalg.qr(rng.normal(size=axes.shape))[0]
     return points.reshape(image.shape)
 
 
-def matching_moves(points: np.ndarray, sample: np.ndarray, goals: np.ndarray) -> np.ndarray:
-    """How each point moves along each axis, under the maps that give `sample` the histograms of `goals`."""
-    have, want, moves = _quantiles(sample), _quantiles(goals), np.empty(points.shape[::-1], points.dtype)
+def _matching_moves(points: np.ndarray, goals: np.ndarray) -> np.ndarray:
+    """How each point moves along each axis, to take on the histograms of `goals`."""
+    have, want, moves = _quantiles(points), _quantiles(goals), np.empty(points.shape[::-1], points.dtype)
     for axis, values in enumerate(points.T):
         moves[axis] = _moves(values, have[:, axis], want[:, axis])
     return moves.T
