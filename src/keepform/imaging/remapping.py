@@ -9,7 +9,7 @@ import numpy as np
 from keepform.imaging.resampling import Shape, shape_of
 
 TILE = 2048  # a side of what is read at a time, since OpenCV takes fewer than 32,767 rows and columns
-BLUR = 0.75  # the deviation of a sharp photo's point spread, in pixels
+BLUR = 0.5  # the deviation of a sharp photo's point spread, in pixels
 HALO = 0.012  # how far sharpening may overshoot a pixel's neighbours
 REACH = 5  # of Lanczos's kernel
 

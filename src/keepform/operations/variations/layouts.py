@@ -12,7 +12,7 @@ from keepform.scene.structures import kinds_of
 from keepform.synthesis.contents import touching
 from keepform.synthesis.scenes.drawing import Drawing
 from keepform.synthesis.scenes.relayout import Leeway, Limits, Mesh, new_layout
-from keepform.synthesis.source import shrunk_to
+from keepform.synthesis.source import shrunk_to, texture_of
 
 RIGID = Leeway(aspect=0.07, lean=0.05, tilt=0.07, growth=0.33)
 PLAIN = Leeway(aspect=0.8, lean=0.4, tilt=0.3, growth=0.7)
@@ -45,14 +45,16 @@ class Layouts:
         busy = detail_of(scene.source.at(shape))[..., None]
         stiffness = np.minimum(stiffness, busy * stiffness + (1 - busy) / PLAIN)
         stiffness[built] = np.maximum(stiffness[built], np.reciprocal(LEEWAYS["built"]))
+        whole = [built | unique]
         rigid = np.zeros(shape, bool) if subject is None else resized_mask(subject, shape, "any")
         for one in things:
             mask = resized_mask(one.mask, shape, "any")
             yields = one.label in FURNITURE | {LANDFORM} or (one.label == OBJECT and kinds["built"][mask].mean() > 0.5)
+            whole.append(mask)
             rigid |= mask & (mask.mean() > DISTANT and not yields)
             stiffness[mask] = np.maximum(stiffness[mask], np.reciprocal(LEEWAYS["thing"]) * (not yields))
         stiffness[rigid] = np.reciprocal(RIGID)
-        uncut = (built | unique) & ~touching(built | unique)
+        uncut = np.any([x & ~touching(x) for x in whole], 0)
         self._maps = np.dstack([stiffness, rigid, uncut, kinds.get("sky", 0 * salient)])
         natural = {one.label for one in things} <= ANIMALS | {LANDFORM} and kinds["built"].max() < 0.5
         self.natural = natural and subject is None
@@ -72,8 +74,9 @@ class Layouts:
             across, down = np.abs(lines[:, 1] - lines[:, 0]).T
             lines = lines[(across < UPRIGHT * down) | (across > SHORE)]
         things = _large_parts(rigid)
+        tones = np.dstack([sizes[-1], texture_of(sizes[-1], self._colours)])
         limits = Limits(
-            stiffness, np.concatenate([lines, _horizons(sizes[-1])]), things, things + _large_parts(uncut), sky
+            stiffness, np.concatenate([lines, _horizons(sizes[-1])]), things, things + _large_parts(uncut), sky, tones
         )
         warp, change = new_layout(self._mesh, limits, 0.1 + detail_of(sizes[-1]), aim, rng)
         return self._mesh.warped(pixels, amount * warp), amount * change

@@ -26,9 +26,10 @@ BOW, TURN = 0.0012, 0.007  # how far a straight line may bow; and a level or upr
 SLIDE = 4  # times as far as it may bow, its parts may slide along it
 UNEVEN = 0.05  # how much more one part of a rigid thing may grow than another
 SHRINK = 0.85  # of its leeway to grow, a place may shrink by this share
-CROP, CLEAR, CUT_FURTHER = 0.28, 0.025, 0.06  # of an edge; what a whole thing keeps from it; what a cut one may lose
+CROP, CLEAR, CUT_FURTHER = 0.2, 0.025, 0.06  # of an edge; what a whole thing keeps from it; what a cut one may lose
+DRIFT, LEAVING = 0.004, 2  # how far a mean tone may change; and the cells from an edge that a crop is taken to lose
 MOST = 16.0  # of any one mode
-PULL, SOFTNESS = 0.35, 0.05  # beside change: the worth of moving towards the aim, and the cost of enlarging detail
+PULL, SOFTNESS = 0.35, 0.15  # beside change: the worth of moving towards the aim, and the cost of enlarging detail
 
 
 class Leeway(NamedTuple):
@@ -87,6 +88,7 @@ class Limits(NamedTuple):
     rigid: Sequence[np.ndarray]  # masks that each grow evenly
     whole: Sequence[np.ndarray]  # masks that stay in the frame
     sky: np.ndarray  # a mask, of which some stays above the land
+    tones: np.ndarray  # H x W x C: features whose means over the picture stay about the same
 
 
 def new_layout(
@@ -103,6 +105,7 @@ def new_layout(
     modes = _modes(mesh, [aspect, lean, tilt, wider / 2, taller / 2], straight)
     even, growing = sparse.vstack([aspect, lean, tilt, straight]) @ modes, sparse.vstack([wider, taller]) @ modes
     outward, most = _frame(mesh, limits)
+    even = np.vstack([even, _drift(mesh, strains[3] + strains[4], limits.tones) @ modes / DRIFT])
     rows = np.vstack([even, -even, growing, -growing / SHRINK, outward @ modes])
     bounds = np.r_[np.ones(2 * len(even) + 2 * len(growing)), most]
     weight = resized(weight, mesh.grid).ravel()
@@ -155,6 +158,18 @@ def _unevenness(mesh: Mesh, growth: sparse.sparray, mask: np.ndarray) -> sparse.
     """How much more than the middle one of the mask's cells each of them grows, in units of what is allowed."""
     cells = np.flatnonzero(resized_mask(mask, mesh.cells, "any"))
     return (growth.tocsr()[cells] - growth.tocsr()[np.full_like(cells, cells[len(cells) // 2])]) / UNEVEN
+
+
+def _drift(mesh: Mesh, growth: sparse.sparray, tones: np.ndarray) -> np.ndarray:
+    """How a warp changes the picture's mean of each of the `tones`: cells grow, and those along the frame leave it."""
+    tones = resized(tones - tones.mean((0, 1)), mesh.cells)
+    lost = np.zeros((2, *mesh.grid, tones.shape[2]))
+    for axis, extent in enumerate(mesh.extent):
+        edges, lines = np.moveaxis(lost[1 - axis], axis, 0), np.moveaxis(tones, axis, 0)
+        for end, way in ((0, 1), (-1, -1)):
+            edges[end] = way * resized(lines[::way][:LEAVING], (1, edges.shape[1]))[0] / edges.shape[1] / extent
+    tones = tones.reshape(-1, tones.shape[2])
+    return (growth.T @ tones / len(tones) + lost.reshape(-1, tones.shape[1])).T
 
 
 def _modes(mesh: Mesh, strains: list[sparse.sparray], straight: sparse.sparray) -> np.ndarray:
