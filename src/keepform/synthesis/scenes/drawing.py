@@ -17,7 +17,6 @@ from keepform.imaging.resampling import (
     blurred,
     dilated,
     distance_to,
-    push_pull,
     resized,
     resized_mask,
     shape_of,
@@ -28,7 +27,7 @@ from keepform.synthesis.patchmatch import Priors
 from keepform.synthesis.scenes.pyramid import Pyramid, Stage
 from keepform.synthesis.voting.fields import HALF, PATCH, grid_of, with_mirror
 from keepform.synthesis.voting.optimiser import Level, Optimiser, Pins, Weights
-from keepform.synthesis.voting.rendering import add_detail, tone_correction
+from keepform.synthesis.voting.rendering import add_detail, joined_to, tone_correction
 
 PinsAt = Callable[[Stage], Pins]
 
@@ -41,9 +40,8 @@ DRAFT = 0.2  # its share in the target at the first level. It falls with the squ
 FOREIGN = 0.04  # a pixel of a draft that is this much nearer to a thing than to any stuff shows that thing
 HISTOGRAM, COPY = 2.0, 0.3  # their weights in a score
 LAST_WINDOW = 0.6  # the deviation of the window in which the pixels themselves are voted
-SPREAD = 0.2, 1.0  # of the side: how far a step in tone is spread across; and in a clear sky beside a kept photo
+SPREAD = 0.2  # of the side: how far a step in tone is spread across
 VERTICAL = 0.045  # and up and down: skies, water and distances lie in level bands
-CUT = 0.2  # a larger step from a kept photo is something that its frame cuts, whose colour must not bleed
 FADE = 0.03  # of the side: how far from a thing its own tone gives way
 NO_TRUST = np.zeros((1, 1), np.float32)
 
@@ -110,25 +108,14 @@ class Drawing:
         photo = stage.features[..., 1 : 1 + stage.channels]
         picture = matches.picture(photo, LAST_WINDOW)
 
-        def correction(spread: float, where: np.ndarray | float = 1.0) -> np.ndarray:
-            vertical = (VERTICAL / spread) ** 2
-            return tone_correction(matches, picture, stage.slopes, LAST_WINDOW, spread * stage.side, vertical, where)
-
-        tone = correction(SPREAD[0])
+        tone = tone_correction(matches, picture, stage.slopes, LAST_WINDOW, SPREAD * stage.side, (VERTICAL / SPREAD) ** 2)
         if stage.canvas is None and (inside := with_mirror(resized_mask(things, stage.photo_shape))).any():
             shown = matches.picture(inside[..., None], LAST_WINDOW)[..., 0] > 0.5
             tone *= np.minimum(distance_to(shown) / (FADE * stage.side), 1)[..., None]
+        picture += tone
         if stage.canvas is None:
-            return picture + tone
-        # A vignette would come out as a dark band, if the sky beyond it grew light again.
-        clear = blurred(matches.picture(stage.calm[..., None], LAST_WINDOW), 1.5)
-        picture += tone + clear * (correction(SPREAD[1], clear > 0.95) - tone)
-        # A membrane makes the new pixels meet the kept ones (Poisson blending).
-        kept = stage.canvas[..., 1 : 1 + stage.channels]
-        rim = cv2.dilate(stage.free.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool) & ~stage.free
-        fading = np.exp(-distance_to(~stage.free)[..., None] / (stage.side * (SPREAD[0] + clear * SPREAD[1])))
-        gap = (kept - picture) / (1 + np.square(np.square((kept - picture) / CUT).mean(2, keepdims=True)))
-        return np.where(stage.free[..., None], picture + fading * push_pull(gap, rim), kept)
+            return picture
+        return joined_to(stage.canvas[..., 1 : 1 + stage.channels], picture, stage.free, stage.side)
 
     def pixels(self, things: np.ndarray) -> np.ndarray:
         """The finished picture, as floats of the canvas's shape."""

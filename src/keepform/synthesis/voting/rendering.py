@@ -8,12 +8,16 @@ import numpy as np
 
 from keepform.imaging.compiled import kernel
 from keepform.imaging.poisson import solve_poisson
-from keepform.imaging.resampling import blurred, shape_of
+from keepform.imaging.resampling import blurred, dilated, distance_to, push_pull, shape_of
 from keepform.imaging.threads import in_bands
 from keepform.synthesis.voting.optimiser import Optimiser
 
 LARGEST_STEP = 0.07  # in a pixel. More is an outline, which must not bleed
 IN_CALM, CALM = 0.15, 0.008  # so much more is allowed where the slopes are below the second
+CUT = 0.2  # a larger step from a kept picture is something that its frame cuts, whose colour must not bleed
+# Of the side: how far such a step is spread; how far the kept picture's shading runs on; and over which that is read.
+MEMBRANE, RUN_ON, SHADING = 0.6, 0.15, 0.035
+GENTLE = 0.012  # a steeper slope is detail, and no shading
 
 
 def slopes_of(photo: np.ndarray) -> np.ndarray:
@@ -46,6 +50,27 @@ def tone_correction(
             np.moveaxis(gap, axis, 0)[-1] = 0
         divergence += gap - np.roll(gap, 1, axis)
     return solve_poisson(-divergence, spread**-2, wrap, vertical)
+
+
+def joined_to(kept: np.ndarray, picture: np.ndarray, free: np.ndarray, side: float) -> np.ndarray:
+    """The `picture` where it is `free`, with a membrane that makes it meet the `kept` one (Poisson blending).
+
+    They meet in slope too: a vignette or a sky's gradient that stopped at the joint would show as a line (a Mach band).
+    """
+    rim, away = dilated(free, 1.5) & ~free, distance_to(~free)[..., None]
+    gap = (kept - picture) / (1 + np.square(np.square((kept - picture) / CUT).mean(2, keepdims=True)))
+    picture = np.where(free[..., None], picture + np.exp(-away / (MEMBRANE * side)) * push_pull(gap, rim), kept)
+    if min(free.shape) < 2:
+        return picture
+    slopes = np.array(np.gradient(picture, axis=(0, 1)))
+    smooth = 1 / (1 + (blurred(np.abs(slopes).max((0, 3)), 1) / GENTLE) ** 4)
+    outward = np.array(np.gradient(blurred(away[..., 0] - distance_to(free), 1)))
+    slope = (slopes * (outward / np.hypot(*outward).clip(1e-6))[..., None]).sum(0)
+    inside, outside = (
+        blurred(weight[..., None] * slope, SHADING * side) / (blurred(weight, SHADING * side)[..., None] + 0.05)
+        for weight in (smooth * ~free, smooth * free)
+    )
+    return picture - RUN_ON * side * np.expm1(-away / (RUN_ON * side)) * push_pull(inside - outside, rim)
 
 
 def add_detail(
