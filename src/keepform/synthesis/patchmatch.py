@@ -27,6 +27,9 @@ class Priors(NamedTuple):
     bias_share: float = 0.0
     bias_limit: float = 0.0
     floor: float = FLOOR  # added to each distance before it is multiplied
+    # A match that steps back from a neighbour's by up to `period` shows a strip twice. This adds to `coherence` there.
+    stutter: float = 0.0
+    period: float = 0.0
 
 
 def patch_means(image: np.ndarray, patch: int) -> np.ndarray:
@@ -140,7 +143,10 @@ def _sweep(
                     continue
                 factor = np.float32(1)
                 for side in range(4):
-                    factor += np.float32(priors.coherence) * (a != near[side][0] or b != near[side][1])
+                    down, across = a - near[side][0], b - near[side][1]
+                    factor += np.float32(priors.coherence) * (down != 0 or across != 0)
+                    back = (across if side % 2 else down) * (way if side < 2 else -way) < 0
+                    factor += np.float32(priors.stutter) * (back and max(abs(down), abs(across)) <= priors.period)
                 factor *= penalty[a, b]
                 if max(abs(a - y - avoided[0]), abs(b - x - avoided[1])) < avoided[2]:
                     factor *= np.float32(1e6)

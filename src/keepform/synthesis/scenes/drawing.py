@@ -5,6 +5,7 @@ At coarse levels the picture is drawn back towards the draft and given the photo
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ PinsAt = Callable[[Stage], Pins]
 # With a low floor, one flat patch could fill a shadow or a sky, however often it is used.
 COARSE = Weights(window=2.0, reuse=0.5, priors=Priors(coherence=0.4, floor=0.03))
 FINE = Weights(window=2.0, priors=Priors(coherence=0.3, floor=0.01))
+STUTTER, PERIOD = 5.0, 0.2
 ROUNDS = 3, 2, 1  # at coarse levels, at those up to the next side, and beyond
 WIDE_SIDE = 260  # up to here, the patches along seams may still come from anywhere
 DRAFT = 0.2  # its share in the target at the first level. It falls with the square of the level's side
@@ -164,13 +166,13 @@ class Drawing:
         return float(near.max() / len(shifts))
 
     def _level(self, stage: Stage) -> Level:
-        top, left = stage.corner or (0, 0)
+        (top, left), weights = stage.corner or (0, 0), COARSE if stage.coarse else FINE
         return Level(
             stage.features,
             stage.penalty,
             np.array(stage.photo_shape),
             stage.free,
-            COARSE if stage.coarse else FINE,
+            replace(weights, priors=weights.priors._replace(stutter=STUTTER, period=PERIOD * stage.side)),
             rounds=ROUNDS[(not stage.coarse) + (stage.side > WIDE_SIDE)],
             wide=stage.side <= WIDE_SIDE,
             seams_only=not stage.coarse,
