@@ -1,7 +1,5 @@
 """From a photo's analysis and a user's mask to what synthesis has to respect on one canvas."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import ndimage
 
@@ -27,12 +25,6 @@ MOST_GROUPS = 40  # further ones count as one
 WHOLE = FIGURES | {OBJECT, LANDFORM, LETTERING}  # even where the frame cuts them
 
 
-def loose_contents(scene: Scene) -> Contents:
-    """With no groups, so that anything may repeat."""
-    things = things_in(scene)
-    return Contents(scene.analyst.surfaces, _union(things, shrunk_to(scene.shape, SIDE)))
-
-
 def contents_of(
     scene: Scene,
     subject: np.ndarray | None,
@@ -41,15 +33,15 @@ def contents_of(
     shadow_reach: float = 1 / 16,
 ) -> Contents:
     """`subject` is a user's mask, which leads the groups. Shadows join their things, up to this share of the side."""
-    loose, shape = loose_contents(scene), shrunk_to(scene.shape, SIDE)
+    found, shape = things_in(scene), shrunk_to(scene.shape, SIDE)
     own_edges = canvas == scene.shape and not any(wrap)  # only then can what runs off them stay whole
-    candidates = [one for one in things_in(scene) if own_edges or one.label in WHOLE or not _is_open(one)]
+    candidates = [one for one in found if own_edges or one.label in WHOLE or not _is_open(one)]
     saliency, single = resized(scene.analyst.saliency, shape), _union(_single(candidates), shape)
     attached = (saliency > ATTACHED) & dilated(single, SIDE / 10)
     single = ndimage.binary_propagation(single, mask=single | attached)
     weight = single * (saliency**2 + 1e-3)
     single |= lines_within(scene.source.lines, dilated(single, SIDE / 16))  # such as a picture's frame
-    source, things = Source(scene.source.at(shape), scene.photo.colours), loose.things | _union(candidates, shape)
+    source, things = Source(scene.source.at(shape), scene.photo.colours), _union(found, shape)
     groups = _groups(with_surroundings(source, single, shadow_reach), weight) if single.any() else []
 
     def fits(group: np.ndarray, axes: Wrap = (True, True)) -> bool:
@@ -64,7 +56,7 @@ def contents_of(
         own = merged if fits(merged) else own
         groups = [own, *(rest for group in groups if (rest := group & ~own).any())]
     # What no tile can hold is repeated like background, since a picture without it would be empty.
-    return replace(loose, things=things, groups=tuple(group for group in groups if fits(group, wrap)))
+    return Contents(scene.analyst.surfaces, things, tuple(group for group in groups if fits(group, wrap)))
 
 
 def things_in(scene: Scene) -> list[Thing]:

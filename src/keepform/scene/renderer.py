@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from keepform.structdiff.model import Model
 
 TRUST = 0.7  # patches follow a draft this closely where it nearly keeps what is known
-FOLLOWED = 4  # a draft shares what is about this many pixels wide with a sketch
+FOLLOWED = 4  # a draft shares what is about this many pixels wide with the rough picture that it follows
 TRIED = 1.2  # drafts are compared on the first level that is this much larger than the coarsest
 
 
@@ -47,8 +47,7 @@ class Renderer:
         for attempt in range(1, attempts):
             if self.judge.accepts(best.verdict):
                 break
-            # Larger patches would wipe out a painted shape, which the critic would like.
-            caution = 0 if last_stage.sketched and best.brief.keep.any() else caution % SPARE + 1
+            caution = caution % SPARE + 1
             last = (
                 self._attempt(best.brief, rng, caution, best) if large else self._attempt(briefs(attempt), rng, caution)
             )
@@ -60,8 +59,7 @@ class Renderer:
     ) -> "_Attempt":
         """With an `earlier` attempt, only its flawed places are drawn."""
         squeezed = partial(stretched, shape=self.drafted, rows=self.pyramid.rows[::-1])
-        features, surfaces = np.split(brief.known, [self.pyramid.stages[0].channels + 1], 2)
-        known, keep, kept = squeezed(features), squeezed(brief.keep), None
+        known, keep, kept = squeezed(brief.known), squeezed(brief.keep), None
         if earlier:
             kept = earlier.drawing, earlier.verdict.region()
             shown = squeezed(earlier.drawing.matches.picture()[..., 1 : 1 + known.shape[2]])
@@ -74,7 +72,7 @@ class Renderer:
         ]
         trust = TRUST * brief.keep * (brief.keep < 1)  # what is wholly kept is pinned, or is only a backdrop
         if brief.follow is not None:
-            drafts = [np.dstack([resized(draft, shape_of(surfaces)), surfaces]) for draft in drafts]
+            drafts = [resized(draft, shape_of(brief.known)) for draft in drafts]
             trust = np.maximum(trust * (self.pyramid.corner is not None), TRUST * brief.follow)
         pins = earlier.drawing.pins if earlier else None  # things stay where they were put
         drawings = (
@@ -95,8 +93,7 @@ class Renderer:
             return np.broadcast_to(known, (self.drafts, *known.shape))
         guides, wrap = [self.model.keeping(known, keep)] if keep.any() else [], self.pyramid.wrap
         if follow is not None:
-            firm = bool(self.pyramid.stages[-1].sketched)  # paint must show, however unlikely the network finds it
-            guides.insert(0, self.model.following(known, FOLLOWED ** (1.4 - follow), firm=firm))
+            guides.insert(0, self.model.following(known, FOLLOWED ** (1.4 - follow)))
         return self.model.draft(shape_of(keep), rng, self.drafts, guides=guides, wrap=wrap, ancestral=self.ancestral)
 
 

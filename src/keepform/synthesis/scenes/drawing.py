@@ -33,9 +33,9 @@ from keepform.synthesis.voting.rendering import add_detail, joined_to, tone_corr
 PinsAt = Callable[[Stage], Pins]
 
 # With a low floor, one flat patch could fill a shadow or a sky, however often it is used.
-COARSE = Weights(window=2.0, reuse=0.5, priors=Priors(coherence=0.4, floor=0.03))
-FINE = Weights(window=2.0, priors=Priors(coherence=0.3, floor=0.01))
-STUTTER, PERIOD = 5.0, 0.2
+COARSE = Weights(window=2.0, reuse=0.5, priors=Priors(coherence=0.4, floor=0.03, stutter=5.0))
+FINE = Weights(window=2.0, priors=Priors(coherence=0.3, floor=0.01, stutter=5.0))
+PERIOD = 0.2  # of the side: a strip that repeats within this shows as a pattern
 ROUNDS = 3, 2, 1  # at coarse levels, at those up to the next side, and beyond
 WIDE_SIDE = 260  # up to here, the patches along seams may still come from anywhere
 DRAFT = 0.2  # its share in the target at the first level. It falls with the square of the level's side
@@ -54,7 +54,7 @@ class Brief(NamedTuple):
     known: np.ndarray  # `Source.features`
     keep: np.ndarray  # the share of each pixel
     pins: Callable[[np.ndarray], PinsAt | None] = lambda draft: None  # the matches that are fixed, given the draft
-    follow: float | None = None  # how closely it follows the rest, from 0 to 1 (Eq. 3). Surfaces then end the features
+    follow: float | None = None  # how closely it follows the rest, from 0 to 1 (Eq. 3)
 
 
 class Drawing:
@@ -77,7 +77,6 @@ class Drawing:
     ) -> None:
         self.pyramid, self.pins, self._earlier, self._trust = pyramid, pins, earlier, trust
         self.first = self.stage = pyramid.first_stage(caution)
-        self._labelled, draft = draft.shape[2] > self.first.channels + 1, draft[..., : self.first.features.shape[2] - 1]
         self.matches = Optimiser(level := self._level(self.stage), rng)
         self.draft = self._without_things(blurred(draft, 0.6))  # it keeps some of its noise
         start = level.held(np.dstack([self.stage.heights, resized(self.draft, level.shape)]))
@@ -110,7 +109,9 @@ class Drawing:
         photo = stage.features[..., 1 : 1 + stage.channels]
         picture = matches.picture(photo, LAST_WINDOW)
 
-        tone = tone_correction(matches, picture, stage.slopes, LAST_WINDOW, SPREAD * stage.side, (VERTICAL / SPREAD) ** 2)
+        tone = tone_correction(
+            matches, picture, stage.slopes, LAST_WINDOW, SPREAD * stage.side, (VERTICAL / SPREAD) ** 2
+        )
         if stage.canvas is None and (inside := with_mirror(resized_mask(things, stage.photo_shape))).any():
             shown = matches.picture(inside[..., None], LAST_WINDOW)[..., 0] > 0.5
             tone *= np.minimum(distance_to(shown) / (FADE * stage.side), 1)[..., None]
@@ -172,7 +173,7 @@ class Drawing:
             stage.penalty,
             np.array(stage.photo_shape),
             stage.free,
-            replace(weights, priors=weights.priors._replace(stutter=STUTTER, period=PERIOD * stage.side)),
+            replace(weights, priors=weights.priors._replace(period=PERIOD * stage.side)),
             rounds=ROUNDS[(not stage.coarse) + (stage.side > WIDE_SIDE)],
             wide=stage.side <= WIDE_SIDE,
             seams_only=not stage.coarse,
@@ -197,7 +198,7 @@ class Drawing:
     def _without_things(self, draft: np.ndarray) -> np.ndarray:
         """The network also drafts what no patch may show. Each row's backdrop is continued over that."""
         stage, shape = self.stage, shape_of(draft)
-        if not len(stage.things) or not len(stage.stuff):
+        if stage.canvas is not None or not len(stage.things) or not len(stage.stuff):  # a kept photo's brief hides them
             return draft
         points = np.dstack([resized(stage.heights, shape), draft]).reshape(math.prod(shape), -1)
         stuff, things = (KDTree(x[:, : points.shape[1]]).query(points)[0] for x in (stage.stuff, stage.things))
@@ -219,9 +220,9 @@ class Drawing:
     def _matched(self, stage: Stage, picture: np.ndarray) -> np.ndarray:
         """With the histogram of the photo's stuff. Height counts, so that no sky lands in the sea.
 
-        Beside a kept photo that would only bring its most striking parts again, and a sketch has its own proportions.
+        Beside a kept photo that would only bring its most striking parts again.
         """
         counted, matched = ~self.matches.barred(), picture.copy()
-        if counted.any() and stage.canvas is None and not self._labelled:
+        if counted.any() and stage.canvas is None:
             matched[counted, 1:] = transported(picture[counted], stage.stuff[:, : picture.shape[2]], 2)[:, 1:]
         return self.matches.level.held(matched)

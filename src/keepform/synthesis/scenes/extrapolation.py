@@ -31,7 +31,7 @@ SMOOTH = 0.3  # in texture energy
 FIRST_SIDE = 44  # of the photo at the first level
 MOST_BARRED = 0.8  # of the photo. Past it, what is held has to lend patches too
 MASK_SIDE = 160
-OUT=True
+OUT = True
 JOINT = 5  # pixels of the last level: so much of a margin always serves, or a seam would follow the photo's edge
 
 

@@ -6,7 +6,6 @@ Each level holds the photo with its mirror image on its right: a slope that only
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -37,7 +36,6 @@ SPARE = 2  # levels below the first, for a picture that has to dare less
 LAST_SIDE = 700  # finer detail than this is carried along with no search
 # The weights of features, where a colour channel's range is 1.
 SURFACES, HEIGHT, HORIZON = 0.25, 0.6, 1.0
-SKETCHED = 0.5  # the weight of height in a sketch
 LINE = 2.0  # the weight of a straight, level line
 HORIZON_SIDE = 128
 MIRRORED = 1.5
@@ -67,15 +65,6 @@ def covered(mask: np.ndarray, shape: Shape) -> np.ndarray:
     return cv2.dilate(resized_mask(mask, shape).view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
 
 
-class Sketched(NamedTuple):
-    """A canvas that was painted on. The arrays cover it, at any size."""
-
-    canvas: Source
-    surfaces: np.ndarray  # its features of them, weighted
-    free: np.ndarray  # how far each pixel may change
-    heights: np.ndarray  # in the photo, from 0 to 1, that each pixel would best show
-
-
 @dataclass(frozen=True, eq=False)
 class Stage:
     """The photo and the canvas at one scale."""
@@ -87,7 +76,6 @@ class Stage:
     usable: np.ndarray  # of the source's patches
     corner: Shape | None  # of the source on the canvas, if the photo is kept
     own: Window  # the photo itself, in a source that has margins
-    sketched: Sketched | None
 
     @property
     def photo_shape(self) -> Shape:
@@ -122,16 +110,11 @@ class Stage:
         return np.where(self.usable, np.where(mirrored, mirror, 1) + MARGIN * depth, np.inf).astype(np.float32)
 
     @cached_property
-    def calm(self) -> np.ndarray:
-        """Marks the source's clear sky, and whatever else is as smooth."""
-        slopes = np.abs(slopes_of(self.features[..., 1 : 1 + self.channels])).max(2)
-        return blurred(slopes, self.side / 200) < CALM / np.sqrt(self.side)
-
-    @cached_property
     def slopes(self) -> np.ndarray:
         """The pixels' slopes, less a clear sky's broad shading across, which would show as bands if shuffled."""
         slopes = slopes_of(self.features[..., 1 : 1 + self.channels])
-        across, calm = slopes[..., self.channels :], self.calm
+        across = slopes[..., self.channels :]
+        calm = blurred(np.abs(slopes).max(2), self.side / 200) < CALM / np.sqrt(self.side)
         # A margin's slopes mirror the photo's, and a mean over both would see none.
         for part in (own := with_mirror(self._own), ~own)[: 1 + (self.corner is not None)]:
             across -= (part * blurred(calm, 1))[..., None] * mean_over(across, calm & part, SHADING * self.side)
@@ -156,8 +139,6 @@ class Stage:
     @cached_property
     def free(self) -> np.ndarray:
         """Marks all of the canvas but a kept photo."""
-        if self.sketched:
-            return resized_mask(self.sketched.free, self.shape, "any")
         if self.corner is None:
             return np.ones(self.shape, bool)
         return ~self.placed(self._own[..., None])[..., 0]
@@ -165,9 +146,6 @@ class Stage:
     @cached_property
     def canvas(self) -> np.ndarray | None:
         """The features of a kept photo, in its place."""
-        if self.sketched and not self.free.all():
-            surfaces = [resized(self.sketched.surfaces, self.shape)] * self.coarse
-            return np.dstack([self.heights, self.sketched.canvas.features(self.shape), *surfaces])
         return None if self.corner is None else self.placed(self.features[:, : self.photo_shape[1]])
 
     def placed(self, image: np.ndarray) -> np.ndarray:
@@ -199,11 +177,9 @@ class Pyramid:
         rows: Rows = EVEN,
         corner: Shape | None = None,
         margins: ArrayLike = 0,
-        sketched: Sketched | None = None,
     ) -> None:
         self.source, self.shape, self.wrap, self.rows, self.corner = source, shape, wrap, rows, corner
         self._surfaces, self._barred, self._margins = surfaces, barred, np.broadcast_to(margins, (2, 2))
-        self._sketched = sketched
         shortest = min(*source.shape, *shape)
         # A whole factor, so that a shift at the last level is a whole one at full size.
         self.factor = max(1, min(math.ceil(side_of(source.shape) / LAST_SIDE), shortest // (2 * PATCH)))
@@ -253,12 +229,7 @@ class Pyramid:
         first = np.floor(self._margins[:, 0] * scale + 1e-6).astype(int)
         last = np.ceil((self.source.shape - self._margins[:, 1]) * scale - 1e-6).astype(int)
         last = np.where(self._margins[:, 1], last, shape)
-        if self._sketched:
-            wanted = np.interp(
-                resized(self._sketched.heights, (rows, columns)), np.linspace(0, 1, shape[0]), heights[:, 0]
-            )
-            wanted = wanted.astype(np.float32)
-        elif self.corner is None:
+        if self.corner is None:
             wanted = stretched(self._heights, (rows, columns), self.rows)
         else:
             room = np.subtract((rows, columns), shape)
@@ -275,16 +246,7 @@ class Pyramid:
         touched &= not touched[CENTRES].all() or canvas is None  # the last level has to draw on something
         touched[:, -HALF:] = True  # a patch across the mirror's axis would be symmetric
         features, own = with_mirror(np.dstack(planes)), np.s_[first[0] : last[0], first[1] : last[1]]
-        return Stage(
-            (rows, columns),
-            features,
-            pixels.shape[2],
-            wanted,
-            ~with_mirror(touched)[CENTRES],
-            corner,
-            own,
-            self._sketched,
-        )
+        return Stage((rows, columns), features, pixels.shape[2], wanted, ~with_mirror(touched)[CENTRES], corner, own)
 
     @cached_property
     def _heights(self) -> np.ndarray:
@@ -296,8 +258,6 @@ class Pyramid:
         level = np.abs(bottom - top) < LEVEL * np.abs(right - left)
         rows = ((top + bottom) / 2 * len(small)).astype(int).clip(0, len(small) - 1)
         steps[:, 0] += LINE * np.square(np.bincount(rows, level * np.abs(right - left), len(small)).clip(0, 0.5))
-        if self._sketched:  # it moves horizons, and its surfaces say what lies above what
-            return SKETCHED * np.linspace(0, 1, len(small), dtype=np.float32)[:, None]
         # A tile that repeats downwards has no top. On a tall canvas, whole rows would hold the same few patches.
         tallness = max(1, self.shape[0] / self.source.shape[0]) if self.corner is None else 1
         return np.cumsum(steps, 0) * (not self.wrap[0]) / tallness ** (2 if self.rows is EVEN else 1)
