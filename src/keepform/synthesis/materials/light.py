@@ -10,6 +10,7 @@ from keepform.synthesis.source import shrunk_to, side_of
 
 SIDE, ELEMENT_SIDE = 96, 160
 BROAD = 1 / 14  # of the photo's side: the blur that tells light from the material's own marks
+SPILL = 0.02  # the share of the broadest octave's energy that a smooth change also has in each finer one
 EDGES = 3.0  # patches of colour with sharp edges have up to this many times the energy an octave coarser
 MOST_GAIN = 2.5
 COMMON, USUAL = 0.15, 85  # the share of the photo that a colour is drawn towards, and the percentile of pulls to ignore
@@ -39,7 +40,8 @@ def evenly_lit(pixels: np.ndarray, colours: int) -> np.ndarray:
         energies = np.array([average(np.square(band)).mean() for band in bands]) + 1e-12
         growths = growth ** np.arange(octaves, -1, -1)
         by_chance = growths[:-1] * np.minimum.accumulate((energies / growths)[:0:-1])[::-1]  # by the calmest finer one
-        return np.tensordot((1 - by_chance / energies[:-1]).clip(0), bands[:-1], 1)
+        excess = np.maximum(energies[:-1] - by_chance, SPILL * (energies[0] - by_chance[0]))
+        return np.tensordot((excess / energies[:-1]).clip(0, 1), bands[:-1], 1)
 
     mean = resized(colour, small) / cover
     grey = mean.mean(2, keepdims=True)

@@ -14,7 +14,7 @@ SHARP, SOFT = 93, 1.7  # the percentile of fine detail that is in focus, and how
 RARE, QUIET = 2.0, 30
 NOISE = 0.001  # contrast that no one sees
 HARM = 10  # of an outlier's pixel in a window, against the worth of a clean one
-LEAST_SHARE, LEAST_PIXELS, CELLS = 0.2, 48, 30  # the least height or width of a window, and its steps
+LEAST_SHARE, LEAST_PIXELS, CELLS = 0.1, 48, 30  # the least height or width of a window, and its steps
 
 
 def clean_window(outliers: np.ndarray, shape: Shape, largest: Shape, rng: np.random.Generator) -> tuple[slice, slice]:

@@ -10,9 +10,8 @@ from keepform.imaging.resampling import Shape
 
 NEVER = 1e30
 # The steps back from a node on an even row and on an odd one, and how far they drift.
-STEPS = np.array(
-    [[(0, -1, 0, 0), (0, 1, 0, 0), *((-1, 0, *(way * axis)) for way in (0, -1, 1))] for axis in np.eye(2, dtype=int)]
-)
+ALONG = (0, -1, 0, 0), (0, 1, 0, 0), (-1, 0, 0, 0)
+STEPS = np.array([[*ALONG, (-1, 0, -1, 0), (-1, 0, 1, 0)], [*ALONG, (-1, 0, 0, -1), (-1, 0, 0, 1)]])
 DRIFTS = np.array([0, 0, 0, 1, 1])
 
 
@@ -76,9 +75,8 @@ def _accumulate(
             up, below = before[column, max(down - 1 + odd, 0)], before[column, min(down + 1 - odd, high - 1)]
             for across in range(wide):
                 drifted = min(up[max(across - odd, 0)], below[min(across + odd, wide - 1)]) + strain
-                best = min(
-                    before[column, down, across], drifted, total[column - 1, down, across] if column else drifted
-                )
+                beside = total[column - 1, down, across] if column else drifted
+                best = min(before[column, down, across], drifted, beside)
                 total[column, down, across] = best + cost[column, down, across]
         for column in range(columns - 2, -1, -1):
             for down in range(high):

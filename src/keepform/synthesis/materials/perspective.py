@@ -57,10 +57,8 @@ def view_of(photo: np.ndarray) -> View:
     miss = (first + 45) % 90 - 45
     turn = -miss if (is_level := abs(miss) < SQUARE) else 0
     second = first + (second - first) % 180
-    seen, wanted = (
-        np.exp(1j * np.radians(one)).view(float).reshape(2, 2)
-        for one in ([first, second], [first + turn, first + turn + 90 if is_level else second])
-    )
+    angles = np.radians([[first, second], [first + turn, first + turn + 90 if is_level else second]])
+    seen, wanted = np.dstack([np.cos(angles), np.sin(angles)])
     linear, horizon = np.linalg.solve(seen, wanted).T, np.linalg.solve(seen, [-fan, -other_fan])
     return View(np.block([[linear, np.zeros((2, 1))], [horizon, 1]]), np.radians(turn), bool(is_level))
 

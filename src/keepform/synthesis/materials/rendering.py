@@ -23,10 +23,8 @@ def rendered(loop: Loop, texture: np.ndarray, shape: Shape, colours: int = 0) ->
     if colours:
         blended = picture[..., :colours].copy()
         for columns, pixels, share in pieces:
-            step, small = (
-                blended.take(columns, 1, mode="wrap") - pixels[..., :colours],
-                scaled(shape_of(share), TONE_SCALE / zoom[0]),
-            )
+            step = blended.take(columns, 1, mode="wrap") - pixels[..., :colours]
+            small = scaled(shape_of(share), TONE_SCALE / zoom[0])
             _add(picture[..., :colours], columns[0], share * _tone(step, share, resized(pixels, small), loop.cyclic))
     return picture
 
@@ -36,9 +34,7 @@ def _piece(strip: Strip, texture: np.ndarray, height: int, zoom: np.ndarray, cyc
     rows, columns = np.arange(height) + 0.5, np.arange(*np.rint(np.multiply(strip.span, zoom[0])).astype(int))
     down = _weights(rows, (0, height), strip.mesh.shape[1])
     across = _weights((columns + 0.5) / zoom[0], strip.span, strip.mesh.shape[2])
-    places = np.dstack(
-        [down @ (size * one - 0.5) @ across.T for one, size in zip(strip.mesh, shape_of(texture)[::-1], strict=True)]
-    )
+    places = np.dstack([*(down @ strip.mesh @ across.T)]) * np.array(texture.shape[1::-1], np.float32) - 0.5
     if not cyclic:
         places[..., 1].clip(0, len(texture) - 1, out=places[..., 1])
     period = height if cyclic else None
