@@ -28,6 +28,7 @@ from keepform.synthesis.retargeting.frames import FADE, Space
 from keepform.synthesis.retargeting.maps import Maps
 from keepform.synthesis.retargeting.planning import Means, Plan, plan_for
 
+FAILED = 0.45  # in the critic's `worst`, which runs high on a frame of another shape than the photo's
 BACKDROP_SIDE, BACKDROP_BLUR = 96, 8  # pixels
 NATURE = "sky", "water", "plants", "ground"  # which outpainting continues best
 LONG = 2  # an aspect
@@ -87,14 +88,16 @@ def prepare(scene: Scene, shared: Reframe, mask: np.ndarray | None = None) -> Pr
         if "selection" in plan.broken:
             raise InputError(f"No crop at {recipe.shape} holds the selection. Select less, or leave out --crop.")
         made = _rendered(scene, recipe, plan, mask)
-        if plan.outpaints and _verdict(scene, plan, made.picture).doubtful:
-            plan = planned(Means.STRETCH_OR_PAD, recipe.index)
+        verdict = _verdict(scene, plan, made.picture) if plan.outpaints else Verdict(None)
+        if verdict.worst > FAILED:
+            plan, verdict = planned(Means.STRETCH_OR_PAD, recipe.index), Verdict(None)
             made = _rendered(scene, recipe, plan, mask)
         report = _report(scene, recipe, plan, made.picture)
         if plan.bars.any():
             subject = _the(planned(Means.CROP).broken or [one.name for one in maps.things if one.leads] or [OBJECT])
             report += f" No crop holds {subject}{' and leaves room' * bool(recipe.space)}, and outpainting would show."
-        return replace(made, report=[report], doubts=[*made.doubts, *_doubts(scene, recipe, plan)])
+        doubts = [*made.doubts, *verdict.doubts(shape_of(made.picture.pixels)), *_doubts(scene, recipe, plan)]
+        return replace(made, report=[report], doubts=doubts)
 
     return Prepared(render)
 

@@ -3,6 +3,7 @@
 As far as that leaves the picture like the photo, a warp then gives it a new layout.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ import numpy as np
 from keepform.declarations.operation import Outcome
 from keepform.imaging.resampling import shape_of
 from keepform.operations.variations.planning import Division, Plan
-from keepform.scene.judging import Verdict, likeness
+from keepform.scene.judging import Judge, Verdict, likeness
 from keepform.scene.renderer import Renderer
 from keepform.scene.scene import Scene
 from keepform.structdiff.presets import GOLDEN
@@ -24,10 +25,10 @@ from keepform.synthesis.source import side_of
 if TYPE_CHECKING:
     from keepform.structdiff.model import Model
 
-NEW, OLD, COPY = 0.25, 0.5, 0.8  # in `likeness`: a picture needs no warp; needs all of it; has nothing else that is new
-# Past this in the critic's `worst`, a drawing gives way to a warier one or to none. A warp can do more for nature.
-FLAWED, FLAWED_NATURE = 0.3, 0.26
+NEW, OLD, COPY = 0.15, 0.4, 0.8  # in `likeness`: a picture needs no warp; needs all of it; has nothing else that is new
+FLAWED = 0.27  # past this in the critic's `worst`, a drawing or a warp gives way to a warier one
 FOLLOW = 0.35  # how closely a wide draft follows a panorama of the photo
+MILDER = 0.75  # each further warp, against the last
 LEAST_CHANGE = 0.025  # of the side: how far a warp has to move things among each other to be seen
 
 
@@ -42,17 +43,33 @@ def variation(
         return Outcome(picture, doubts=verdict.doubts(drawn.pyramid.shape))
     drawing, failed = None, False
     for drawn, verdict in drawings:
-        if verdict.worst < (FLAWED_NATURE if plan.layouts.natural else FLAWED):
+        if verdict.worst < FLAWED:
             drawing = drawn
             break
         failed = True
     pixels = drawing.pixels(plan.contents.things) if drawing else scene.source.pixels
-    same, change, name = likeness(scene.source, pixels), 0.0, scene.photo.name
+    same, change, name, doubts = likeness(scene.source, pixels), 0.0, scene.photo.name, []
     if amount := float(np.interp(same, (NEW, OLD), (0, 1))):
-        pixels, change = plan.layouts.apply(pixels, drawing, aim, amount, rng)
+        pixels, change, verdict = _warped(
+            partial(plan.layouts.apply, pixels, drawing, aim, rng=rng), amount, plan.judge
+        )
+        doubts = verdict.doubts(scene.shape)
     why = f"No new drawing of {name} came out clean" if failed else f"Little of {name} can be drawn anew"
     what = "the photo in new proportions" if change > LEAST_CHANGE else "nearly a copy"
-    return Outcome(scene.photo.with_floats(pixels), [f"{why}, so this picture is {what}."] * (same > COPY))
+    return Outcome(scene.photo.with_floats(pixels), [f"{why}, so this picture is {what}."] * (same > COPY), doubts)
+
+
+def _warped(
+    warp: Callable[[float], tuple[np.ndarray, float]], amount: float, judge: Judge
+) -> tuple[np.ndarray, float, Verdict]:
+    """A warp by this `amount`, its change and its verdict. One that the critic faults gives way to a milder one."""
+    tried = []
+    for attempt in range(judge.attempts - 1):
+        pixels, change = warp(amount * MILDER**attempt)
+        tried.append((pixels, change, verdict := judge.verdict(pixels)))
+        if verdict.worst < FLAWED:
+            break
+    return min(tried, key=lambda each: each[2].worst)
 
 
 def _drawn(

@@ -57,7 +57,7 @@ class Layouts:
         uncut = np.any([x & ~touching(x) for x in whole], 0)
         self._maps = np.dstack([stiffness, rigid, uncut, kinds.get("sky", 0 * salient)])
         natural = {one.label for one in things} <= ANIMALS | {LANDFORM} and kinds["built"].max() < 0.5
-        self.natural = natural and subject is None
+        self._natural = natural and subject is None
 
     def apply(
         self, pixels: np.ndarray, drawing: Drawing | None, aim: float, amount: float, rng: np.random.Generator
@@ -70,7 +70,7 @@ class Layouts:
         stiffness, (rigid, uncut, sky) = maps[..., :4], np.moveaxis(maps[..., 4:], 2, 0) > 0.5
         sizes = [resized(pixels, shrunk_to(self._mesh.shape, side))[..., : self._colours] for side in LINE_SIDES]
         lines = np.concatenate([line_segments(np.sqrt(small.clip(0)), SHORTEST_LINE) for small in sizes])
-        if self.natural:  # a ridge or a shadow is straight by chance, but a trunk or a shore is not
+        if self._natural:  # a ridge or a shadow is straight by chance, but a trunk or a shore is not
             across, down = np.abs(lines[:, 1] - lines[:, 0]).T
             lines = lines[(across < UPRIGHT * down) | (across > SHORE)]
         things = _large_parts(rigid)

@@ -33,14 +33,14 @@ from keepform.synthesis.voting.rendering import add_detail, joined_to, tone_corr
 PinsAt = Callable[[Stage], Pins]
 
 # With a low floor, one flat patch could fill a shadow or a sky, however often it is used.
-COARSE = Weights(window=2.0, reuse=0.5, priors=Priors(coherence=0.4, floor=0.03, stutter=5.0))
-FINE = Weights(window=2.0, priors=Priors(coherence=0.3, floor=0.01, stutter=5.0))
+COARSE = Weights(window=2.0, reuse=0.5, priors=Priors(coherence=0.4, floor=0.03, stutter=2.0))
+FINE = Weights(window=2.0, priors=Priors(coherence=0.3, floor=0.01, stutter=2.0))
 PERIOD = 0.2  # of the side: a strip that repeats within this shows as a pattern
 ROUNDS = 3, 2, 1  # at coarse levels, at those up to the next side, and beyond
 WIDE_SIDE = 260  # up to here, the patches along seams may still come from anywhere
 DRAFT = 0.2  # its share in the target at the first level. It falls with the square of the level's side
 FOREIGN = 0.04  # a pixel of a draft that is this much nearer to a thing than to any stuff shows that thing
-HISTOGRAM, COPY = 2.0, 0.3  # their weights in a score
+HISTOGRAM, COPY = 2.0, 0.6  # their weights in a score
 LAST_WINDOW = 0.6  # the deviation of the window in which the pixels themselves are voted
 SPREAD = 0.2  # of the side: how far a step in tone is spread across
 VERTICAL = 0.045  # and up and down: skies, water and distances lie in level bands
