@@ -97,9 +97,10 @@ def test_paint_that_is_no_hill_is_refused(plain, where, message):
         keepform.paint(plain, painted(plain, where))
 
 
-def test_no_hill_is_made_of_water(plain, kinds):
-    kinds["water"], kinds["rock"] = kinds["rock"], kinds["water"]
-    with pytest.raises(InputError, match="is water"):
+@pytest.mark.parametrize("kind", ["water", "plants"])
+def test_no_hill_is_made_of_water_or_of_trees(plain, kinds, kind):
+    kinds[kind], kinds["rock"] = kinds["rock"], kinds[kind]
+    with pytest.raises(InputError, match=f"skyline there is .*{kind}"):
         keepform.paint(plain, painted(plain, HILL))
 
 

@@ -18,7 +18,7 @@ def test_a_disc_stays_round_and_a_line_straight_while_the_layout_changes(seed):
     disc, ends = np.hypot(Y - 50, X - 45) < 22, np.array([[20, 135], [185, 70]])
     line = cv2.line(np.zeros(SHAPE, np.uint8), *ends.tolist(), 255, 2, cv2.LINE_AA) / 255
     leeway = np.where(ndimage.binary_dilation(disc, iterations=6)[..., None], Leeway(0.05, 0.05, 0.05, 0.3), 0.5)
-    limits = Limits(1 / leeway, ends[None] / SHAPE[::-1], [disc], [disc], np.zeros(SHAPE, bool))
+    limits = Limits(1 / leeway, ends[None] / SHAPE[::-1], [disc], [disc], np.zeros(SHAPE, bool), np.zeros((*SHAPE, 1)))
     warp, change = new_layout(mesh := Mesh(SHAPE), limits, np.ones(SHAPE), 0.5, np.random.default_rng(seed))
     shown = mesh.warped(np.dstack([disc, line, X / 200, Y / 150]).astype(np.float32), warp)
 
@@ -44,3 +44,12 @@ def test_a_shift_is_read_exactly_across_tiles(monkeypatch):
     image = np.random.default_rng(0).random((90, 70, 1), np.float32)
     moved = remapping.remapped(image, (80, 60), lambda y, x: np.meshgrid(y + 7.0, x + 3.0, indexing="ij"))
     np.testing.assert_allclose(moved, image[7:87, 3:63], atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_new_layout_keeps_the_share_of_land(seed):
+    land, none = np.float32(Y > 40 + X / 4)[..., None], np.zeros(SHAPE, bool)
+    limits = Limits(np.full((*SHAPE, 4), 2.0), np.array([[[0, 0.1], [0.1, 0.1]]]), [], [], none, land)
+    warp, change = new_layout(mesh := Mesh(SHAPE), limits, np.ones(SHAPE), 0.5, np.random.default_rng(seed))
+    assert change > 0.025
+    assert mesh.warped(land, warp).mean() == pytest.approx(land.mean(), abs=0.025)

@@ -6,8 +6,10 @@ from scipy import ndimage
 from skimage import data
 
 from keepform.synthesis.inpainting.holes import inpaint
+from keepform.synthesis.patchmatch import Priors
 from keepform.synthesis.voting.fields import grid_of, voted, window_of
 from keepform.synthesis.voting.optimiser import Level, Optimiser, Weights, scales_between
+from keepform.synthesis.voting.rendering import joined_to
 
 seeds, wraps = st.integers(0, 10**6), st.tuples(st.booleans(), st.booleans())
 
@@ -43,6 +45,25 @@ def test_pinned_patches_stay_and_barred_ones_never_show():
     picture = Optimiser(level, rng).run([level]).picture()
     assert np.allclose(picture[11:19, 11:19], source[11:19, 11:19])
     assert picture.max() <= 1
+
+
+def test_a_cost_on_stuttering_stops_strips_from_repeating_beside_themselves():
+    source = np.float32(ndimage.gaussian_filter(np.random.default_rng(0).random((40, 40, 1)), 2))
+
+    def steps_back(priors):
+        level = Level(source, np.ones((34, 34), np.float32), 1.0, np.ones((40, 120)), Weights(2, priors=priors), 4)
+        steps = np.diff(Optimiser(level, np.random.default_rng(1)).run([level]).origins, axis=1)
+        return ((steps[..., 1] < 1) & (np.abs(steps).max(2) <= 7)).sum()
+
+    assert steps_back(Priors(stutter=2.0, period=8.0)) < steps_back(Priors()) / 2
+
+
+def test_a_kept_pictures_shading_runs_on_past_the_joint():
+    x = np.broadcast_to(np.arange(200)[:, None], (100, 200, 1))
+    kept, mirrored = (np.float32(0.8 - 0.002 * at) for at in (x, np.minimum(x, 199 - x)))
+    row = joined_to(kept, mirrored, x[..., 0] >= 100, 100)[50, :, 0]
+    assert np.array_equal(row[:100], kept[50, :100, 0])
+    assert -0.002 < (row[104] - row[100]) / 4 < -0.0005  # a mirror's is 0.002
 
 
 @pytest.mark.parametrize("band", [False, True])

@@ -39,8 +39,8 @@ BORDER = 0.03  # of the photo's side: how far around a change the picture may ch
 SIDE = 320  # at which a skyline is read
 FIXED = "water", "built", "thing", "skin"  # kinds of surface that no paint moves
 REACH = 0.35  # of the photo's side: how far from a stroke the land gives way
-MOST_PINNED, MOST_RAGGED, MOST_STRAIN = 0.25, 0.04, 1.4
-ONLY_SKYLINES = "Flat paint can only raise or lower hills. For another change, paste a part of the photo over it."
+MOST_PINNED, MOST_WOODED, MOST_RAGGED, MOST_STRAIN = 0.25, 0.5, 0.04, 1.4
+ONLY_SKYLINES = "Flat paint can only raise or lower bare hills. For another change, paste a part of the photo over it."
 NO_SKY_MODEL = "Without the analysis no sky is found, so flat paint was only repainted in patches of its colour."
 
 
@@ -106,10 +106,12 @@ def _reshaped(
         strokes = resized_mask(strokes, shape, "any")
         far = ~sky & ~dilated(strokes, REACH * side_of(shape))
         terrain = Terrain(sky, _painted_skyline(paints, strokes, photo, sky), fixed | far)
-    if terrain.pinned > MOST_PINNED:
+    if terrain.share_of(fixed) > MOST_PINNED:
         raise InputError(f"The skyline there is water, a building or a thing, which stays put. {ONLY_SKYLINES}")
-    if terrain.raggedness > MOST_RAGGED:
-        raise InputError(f"The skyline there is a cliff or tall plants, which would be bent. {ONLY_SKYLINES}")
+    if terrain.raggedness > MOST_RAGGED or terrain.share_of(resized_mask(kinds["plants"] > 0.6, shape)) > MOST_WOODED:
+        raise InputError(
+            f"The skyline there is a cliff, or trees and other plants, which would be bent. {ONLY_SKYLINES}"
+        )
     if terrain.strain > MOST_STRAIN:
         raise InputError("The land would be stretched too far. Paint gentler slopes, nearer to the photo's skyline.")
     return terrain.moved(pixels, matte, min(1, (0.4 + 1.2 * strength) / (terrain.strain + 1e-6)), rng)

@@ -36,9 +36,8 @@ class Terrain:
     The lift is an elastic sheet's, which `fixed` holds down. `colours` are the photo's land and a sketch's in CIELAB,
     which draw the borders within the land together, as in optical flow (Horn and Schunck, 1981).
 
-    Three measures say whether it can be done. `strain` is the land's largest stretch or shear: at 1 it is twice as
-    tall, or slopes by 45°. Where the skyline moves, `raggedness` is the height of its spikes, and `pinned` the share
-    of it that is fixed.
+    Two measures say whether it can be done. `strain` is the land's largest stretch or shear: at 1 it is twice as
+    tall, or slopes by 45°. `raggedness` is the height of the skyline's spikes, where it moves.
     """
 
     def __init__(
@@ -51,7 +50,7 @@ class Terrain:
         self.rise = gaussian_filter1d(np.maximum(level - drawn, lowest) * (drawn != own), STROKE * len(own))
         moving = np.abs(self.rise) > MOVED / 2
         self.raggedness = float(np.quantile(np.abs(own - level) * moving, 0.97))
-        self.pinned = float((moving & (fixed & dilated(sky, HAZE * len(sky))).any(0)).sum() / max(1, moving.sum()))
+        self._rim = moving & dilated(sky, HAZE * len(sky)) & ~sky
         depth = _heights(rows) - _resampled(level, columns)
         land = depth > HAZE / 3  # what is above it moves as one, so that no edge is stretched
 
@@ -79,6 +78,10 @@ class Terrain:
             trust = COLOURS * (depth / BLURS[0]).clip(0, 1) / (0.01 + np.square(paint - photo).sum(2))
             stiffness, force = (trust * (slope * x).sum(2) for x in (slope, (paint - photo) / rows))
             self.lift = solved(weights + stiffness, pulls + stiffness * self.lift + force)
+
+    def share_of(self, mask: np.ndarray) -> float:
+        """How much of the skyline that moves has some of the `mask` along it."""
+        return float((self._rim & mask).any(0).sum() / max(1, self._rim.any(0).sum()))
 
     def moved(self, pixels: np.ndarray, sky: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
         """The photo with this `share` of the lift. `sky` is its matte, H x W x 1."""
