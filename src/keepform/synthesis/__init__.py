@@ -1,1 +1,1 @@
-"""New pixels from the photo's own: PatchMatch, patch voting, graph cuts and warps. No torch here."""
+"""New pixels from the photo's own: PatchMatch, patch voting, seams and warps. No torch here."""
