@@ -9,6 +9,7 @@ from keepform.operations import paint as painting
 from keepform.perception.analysis.analyst import Analyst
 from keepform.perception.hub import ENCODER
 from keepform.perception.probe import KINDS
+from keepform.synthesis.terrain import Terrain
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -102,6 +103,21 @@ def test_no_hill_is_made_of_water_or_of_trees(plain, kinds, kind):
     kinds[kind], kinds["rock"] = kinds["rock"], kinds[kind]
     with pytest.raises(InputError, match=f"skyline there is .*{kind}"):
         keepform.paint(plain, painted(plain, HILL))
+
+
+def test_a_piece_of_a_plain_backdrop_is_pasted_and_no_paint(plain):
+    things = [np.hypot(X - x, Y - 80) < 14 for x in (50, 150)]
+    photo = np.where(np.any(things, 0)[..., None], plain, np.uint8(255))
+    assert keepform.paint(photo, painted(photo, things[0], (255, 255, 255))).pixels[things[0]].min() > 240
+
+
+def test_land_that_passes_for_sky_far_below_the_skyline_moves_with_the_rest(plain):
+    sky, patch = Y < 50, np.hypot(X - 50, Y - 75) < 6
+    terrain, pixels = Terrain(sky, np.where(HILL.any(0), HILL.argmax(0), 50) / 120, 0 * sky), np.float32(plain / 255)
+    clean, misread = (
+        terrain.moved(pixels, np.float32(x)[..., None], 1, np.random.default_rng(0)) for x in (sky, sky | patch)
+    )
+    assert np.array_equal(clean, misread)
 
 
 def test_a_photo_without_sky_is_refused(plain, kinds):

@@ -86,8 +86,10 @@ def test_a_faulted_picture_is_drawn_again_and_a_flaw_that_stays_is_avoided_or_re
     assert not np.array_equal(first, second)
     assert np.array_equal(first, least_bad)
     assert (len(second.doubts), len(least_bad.doubts)) == (0, 1)
-    warped = made(0.5, 0.6, 0.7, size=None)
+    warped, milder, doubted = (made(0.5, 0.6, 0.7, *after, size=None) for after in ([0.1], [0.5, 0.1], [0.5, 0.6]))
     assert not warped.doubts and "came out clean" in warped.report[0]
+    assert not milder.doubts and not np.array_equal(milder, warped)
+    assert doubted.doubts and np.array_equal(doubted, warped)
 
 
 def test_a_line_round_the_photo_is_not_continued_and_is_reported(grass, monkeypatch):

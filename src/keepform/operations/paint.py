@@ -61,7 +61,7 @@ def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Outcome:
     changed, corner = found
     ours, theirs = _overlap(scene.shape, shape_of(pixels), corner)
     np.copyto(pixels[ours], scene.source.pixels[theirs], where=~changed[ours][..., None])
-    flat, painted = _flat_parts(pixels, changed), pixels
+    flat, painted = _flat_parts(pixels, changed, scene.source.pixels), pixels
     if (strokes := flat & analysed).any():
         if shape_of(pixels) != scene.shape:
             raise InputError("Flat paint needs a canvas of the photo's size. `outpaint` makes a larger one first.")
@@ -160,14 +160,19 @@ def _spread(pixels: np.ndarray, reach: int = 1) -> np.ndarray:
     return cv2.morphologyEx(pixels.mean(2), cv2.MORPH_GRADIENT, np.ones((2 * reach + 1,) * 2))
 
 
-def _flat_parts(pixels: np.ndarray, changed: np.ndarray) -> np.ndarray:
-    """The changes that are paint. It has neither grain nor, as a clear sky has, a gradient."""
-    strokes, depth = np.zeros_like(changed), distance_to(~changed)
+def _flat_parts(pixels: np.ndarray, changed: np.ndarray, photo: np.ndarray) -> np.ndarray:
+    """The changes that are paint. It has neither grain nor, as a clear sky has, a gradient.
+
+    A flat part of the `photo` itself, such as a white backdrop, can be pasted like any other.
+    """
+    strokes, depth, plain = np.zeros_like(changed), distance_to(~changed), photo[_spread(photo, 3) < FLAT]
     for box, part in parts_of(changed):
         deepest = depth[box][part].max()
         reach = max(1, int(min(deepest / 4, side_of(shape_of(changed)) / 100)))
         core = part & (depth[box] >= min(deepest, reach + 3))
-        strokes[box] |= part & (np.quantile(_spread(pixels[box], reach)[core], 0.3) < FLAT)
+        if np.quantile(_spread(pixels[box], reach)[core], 0.3) < FLAT:
+            own = np.abs(plain - np.median(pixels[box][core], 0)).max(1) < SAME / 4
+            strokes[box] |= part & (own.sum() < core.sum())
     return strokes
 
 

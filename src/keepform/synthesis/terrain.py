@@ -7,7 +7,7 @@ along their columns, so trees stay upright. Heights are shares of the picture's,
 import cv2
 import numpy as np
 from scipy import sparse
-from scipy.ndimage import gaussian_filter1d, map_coordinates, minimum_filter1d
+from scipy.ndimage import gaussian_filter1d, map_coordinates, maximum_filter1d, minimum_filter1d
 from scipy.sparse.linalg import spsolve
 
 from keepform.imaging.remapping import remapped
@@ -86,6 +86,10 @@ class Terrain:
     def moved(self, pixels: np.ndarray, sky: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
         """The photo with this `share` of the lift. `sky` is its matte, H x W x 1."""
         full, (rows, columns) = shape_of(pixels), shrunk_to(shape_of(pixels), MAP_SIDE)
+        # Pale land can pass for sky, but not far below the skyline.
+        lowest = maximum_filter1d(skyline_of(resized(sky, (rows, columns))[..., 0] > 0.5), 1 + round(HAZE * columns))
+        depth = _heights(rows) - gaussian_filter1d(lowest, STROKE * columns)
+        sky = sky * resized(np.float32(2 - depth / HAZE).clip(0, 1)[..., None], full)
         small, matte = resized(pixels, (rows, columns)), resized(sky, (rows, columns))[..., 0]
         rise, own, heights = _resampled(self.rise, columns), skyline_of(matte > 0.5), _heights(rows)
         amount = (share * gaussian_filter1d(np.abs(rise), STROKE * columns) / MOVED).clip(0, 1)

@@ -344,8 +344,8 @@ def test_a_tile_comes_with_its_maps(studio, client, open_tab, monkeypatch):
     tab.page.get_by_role("complementary").get_by_label("rough", exact=True).click()
     rough = np.asarray(image(tab.download()), int)
     assert tab.file_name == name.replace(".png", "-rough.png")
-    assert np.abs(colour + rough - 255).mean() < 8 < np.abs(colour - wall).mean()
-    assert np.median(np.abs(tab.stage(drawing.SIZE) - rough)) < 12
+    assert np.abs(colour + rough - 255).mean() < 8 < colour.std()
+    assert np.median(np.abs(tab.stage(rough.shape[1::-1]) - rough)) < 12
     tab.reload()
     assert list(tab.download_zip("Download the set")) == [name, tab.file_name]
     assert tab.names() == ["Tile"]

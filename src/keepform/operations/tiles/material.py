@@ -111,8 +111,10 @@ class Material:
         """The one of a few that the critic likes best. The first of a seed sets the size of the others."""
         rng, tried = np.random.default_rng([seed, index]), []
         size = self._tile if self._recipe.size else self._drawn(seed, 0).tiling.shape if index else None
-        rows, columns = (round(OVERLAP**wraps * length) for wraps, length in zip(self._wrap, self._tile, strict=True))
-        window = clean_window(self._outliers, self._shape, (rows, columns) if self._recipe.size else self._shape, rng)
+        rows, columns = (
+            round(OVERLAP**wraps * length) for wraps, length in zip(self._wrap, size or self._tile, strict=True)
+        )
+        window = clean_window(self._outliers, self._shape, (rows, columns) if size else self._shape, rng)
         texture, colours = self._source.pixels[window], self.layers[0].colours
         for attempt in range(TRIES):
             tiling = tiling_of(texture, colours, size, self._wrap, self._view.is_level, attempt % 2, index > 0, rng)
@@ -157,7 +159,7 @@ class Material:
             return tile.tiling.of(self._flat(values)[tile.window])
 
         if self._is_normal_map(layer):
-            pixels = carried_normals(self._values(layer), carry, self._view.turn)
+            pixels = carried_normals(self._values(layer), carry, self._view)
         elif layer:
             pixels = carry(self._values(layer))
         else:

@@ -1,11 +1,11 @@
 """Tangent-space normal maps: vectors, not colours."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 
 from keepform.imaging.resampling import blurred
+from keepform.synthesis.materials.perspective import View
 
 
 def is_normal_map(pixels: np.ndarray) -> bool:
@@ -19,19 +19,17 @@ def is_normal_map(pixels: np.ndarray) -> bool:
     return bool(abs(np.median(np.linalg.norm(vectors, axis=1)) - 1) < 0.12 and max(abs(x), abs(y)) < 0.25 and z > 0.5)
 
 
-def carried_normals(pixels: np.ndarray, carry: Callable[[np.ndarray], np.ndarray], turn: float) -> np.ndarray:
-    """The map after `carry` has resampled it, and turned it clockwise by `turn` radians.
+def carried_normals(pixels: np.ndarray, carry: Callable[[np.ndarray], np.ndarray], view: View) -> np.ndarray:
+    """The map after `carry` has resampled it in this `view`.
 
     Blending shortens vectors, so their lengths travel apart. Unit normals stay so, and a filtered map keeps its short
     ones, from which some shaders read roughness (Toksvig, 2005).
     """
-    turn *= 1 if _green_points_down(pixels[:512, :512]) else -1
-    flat, blue = _lacks_z(pixels), pixels[0, 0, 2]
-    pixels = carry(np.dstack([pixels, np.linalg.norm(2 * pixels[..., :3] - 1, axis=2)]))
+    down = np.array([1, 1 if _green_points_down(pixels[:512, :512]) else -1], np.float32)
+    flat, blue, vectors = _lacks_z(pixels), pixels[0, 0, 2], 2 * pixels[..., :3] - 1
+    slopes = down * view.turned(down * vectors[..., :2])
+    pixels = carry(np.dstack([(slopes + 1) / 2, pixels[..., 2:], np.linalg.norm(vectors, axis=2)]))
     vectors = 2 * pixels[..., :3] - 1
-    if turn:
-        cos, sin = math.cos(turn), math.sin(turn)
-        vectors[..., :2] = vectors[..., :2] @ np.array([[cos, sin], [-sin, cos]], np.float32)
     if flat:
         vectors[..., 2] = 2 * blue - 1
     else:

@@ -21,7 +21,6 @@ SQUARE = 15  # degrees: a family this near to an axis is turned onto it, and a s
 @dataclass(frozen=True, eq=False)
 class View:
     homography: np.ndarray | None = None  # from the photo to the plane, about the centre, with a diagonal of 1
-    turn: float = 0  # radians, clockwise
     is_level: bool = False  # whether lines then run along an axis
 
     def of(self, photo: np.ndarray) -> np.ndarray:
@@ -38,6 +37,16 @@ class View:
         if self.homography is None:
             return np.zeros(shape, np.float32)
         return 1 - cv2.warpPerspective(np.ones(shape, np.float32), self.matrix(shape), shape[::-1])
+
+    def turned(self, slopes: np.ndarray) -> np.ndarray:
+        """H x W x 2 vectors over the photo, as (x, y), turned to stay square to their contour lines in the plane."""
+        if self.homography is None:
+            return slopes
+        y, x = (line.astype(np.float32) for line in np.ogrid[: slopes.shape[0], : slopes.shape[1]])
+        contours = np.dstack([slopes, -slopes[..., 0] * x - slopes[..., 1] * y])
+        turned = contours @ np.linalg.inv(self.matrix(shape_of(slopes)))[:, :2].astype(np.float32)
+        before, after = (np.linalg.norm(vectors, axis=2, keepdims=True) for vectors in (slopes, turned))
+        return turned * before / np.maximum(after, 1e-9)
 
     def matrix(self, shape: Shape) -> np.ndarray:
         """The homography in pixels."""
@@ -60,7 +69,7 @@ def view_of(photo: np.ndarray) -> View:
     angles = np.radians([[first, second], [first + turn, first + turn + 90 if is_level else second]])
     seen, wanted = np.dstack([np.cos(angles), np.sin(angles)])
     linear, horizon = np.linalg.solve(seen, wanted).T, np.linalg.solve(seen, [-fan, -other_fan])
-    return View(np.block([[linear, np.zeros((2, 1))], [horizon, 1]]), np.radians(turn), bool(is_level))
+    return View(np.block([[linear, np.zeros((2, 1))], [horizon, 1]]), bool(is_level))
 
 
 def _view_of_pattern(grain: np.ndarray) -> View:

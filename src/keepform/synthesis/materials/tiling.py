@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from keepform.files.reading import MIN_SIDE
 from keepform.imaging.resampling import Shape, Wrap, resized, scaled, shape_of
 from keepform.synthesis.materials.loops import WHOLE, Band, Loop, closed, shuffled
 from keepform.synthesis.materials.rendering import rendered
@@ -61,7 +62,9 @@ def tiling_of(
             loop = closed(band, lengths[axis] if size and not mixed else None, rng)
         draft = _along(axis, rendered(loop, band.pixels, loop.shape, colours))
         loops.append((axis, loop))
-    return Tiling(loops, 1 / scale, size or scaled(shape_of(draft), 1 / scale), draft)
+    return Tiling(
+        loops, 1 / scale, size or scaled(shape_of(draft), max(1 / scale, MIN_SIDE / min(shape_of(draft)))), draft
+    )
 
 
 def _along(axis: int, picture: np.ndarray) -> np.ndarray:
