@@ -17,11 +17,12 @@ from keepform.scene.scene import Scene
 from keepform.synthesis.materials.light import evenly_lit, tamed
 from keepform.synthesis.materials.normals import carried_normals, is_normal_map
 from keepform.synthesis.materials.paths import cheapest_path
-from keepform.synthesis.materials.perspective import view_of
+from keepform.synthesis.materials.perspective import View, view_of
 from tests.commands.test_reframe import analysed_as
 
 Y, X = np.mgrid[:160, :180].astype(float)
 GRAVEL = data.gravel()[:256:2, :256:2]
+CLOCKWISE = View(np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]]))
 
 
 def studs(x=X, y=Y, across=(23.4, 0), down=(11.7, 19.3)):
@@ -144,8 +145,15 @@ def test_a_data_map_is_never_levelled():
 @pytest.mark.parametrize("green", [1, -1])
 def test_normals_turn_with_their_picture_in_either_convention(green):
     heights = GRAVEL / 255
-    turned = carried_normals(np.float32(normals_of(heights, green)), lambda x: np.rot90(x, -1).copy(), np.pi / 2)
+    turned = carried_normals(np.float32(normals_of(heights, green)), CLOCKWISE.of, CLOCKWISE)
     assert np.abs(turned - normals_of(np.rot90(heights, -1), green)).max() < 1e-4
+
+
+def test_normals_stay_square_to_grooves_that_a_view_shears_upright():
+    view = View(np.array([[1, -0.3, 0], [0, 1, 0], [0, 0, 1]]))
+    normals = np.float32(normals_of(np.sin((X - 0.3 * Y) / 4)))
+    across, down = (2 * carried_normals(normals, view.of, view)[40:-40, 40:-40, :2] - 1).std((0, 1))
+    assert down < 0.02 * across
 
 
 def test_uneven_light_is_evened_out_unless_it_is_kept():
@@ -159,7 +167,7 @@ def test_a_constant_blue_stays_so_while_the_normals_turn():
     heights = GRAVEL / 255
     for blue in (0, 0.5, 1):
         normals = np.float32(normals_of(heights) * (1, 1, 0) + (0, 0, blue))
-        turned = carried_normals(normals, lambda x: np.rot90(x, -1).copy(), np.pi / 2)
+        turned = carried_normals(normals, CLOCKWISE.of, CLOCKWISE)
         assert is_normal_map(normals) and (turned[..., 2] == blue).all()
         assert np.abs(turned - normals_of(np.rot90(heights, -1)))[..., :2].max() < 1e-4
 
@@ -220,6 +228,16 @@ def test_one_striking_pebble_is_toned_down_and_the_others_are_not():
 def test_further_tiles_differ():
     first, second = (one.pixels for one in keepform.generate(GRAVEL, 2, tile=True, size=(100, 100)))
     assert cv2.matchTemplate(np.tile(first, (2, 2)), second, cv2.TM_CCOEFF_NORMED).max() < 0.7
+
+
+@pytest.mark.parametrize("radius", [14, 29])
+def test_a_black_spot_is_left_out_of_every_tile_and_the_studs_keep_their_height(radius):
+    y, x = np.mgrid[:240, :240].astype(float)
+    photo = np.where(np.hypot(y - 120, x - 120) < radius, 0, photo_of(studs(x, y)) // 4 + 94)
+    for tile in keepform.generate(photo, 6, tile="x", keep_light=True):
+        assert tile.pixels.min() > 90
+        heights = [rows.stop - rows.start for rows, _ in ndimage.find_objects(ndimage.label(tile.pixels > 125)[0])]
+        assert np.median(heights) == 12
 
 
 def test_the_real_critic_passes_gravel_and_doubts_a_tile_of_a_face():

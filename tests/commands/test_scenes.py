@@ -76,17 +76,29 @@ def test_the_critic_says_where_a_flaw_is_and_passes_the_photo(rocket):
     assert not judge.verdict(photo).doubtful
 
 
-def test_a_faulted_picture_is_drawn_again_and_a_flaw_that_stays_is_avoided_or_reported(grass, monkeypatch):
-    def made(*worsts, size=(180, 150)):
-        verdicts = (Verdict(Flaws(np.full((4, 4), worst))) for worst in worsts)
+def verdict_of(worst):
+    return Verdict(Flaws(np.full((4, 4), worst)))
+
+
+def test_a_faulted_picture_is_drawn_again_and_a_flaw_that_stays_is_reported(grass, monkeypatch):
+    def made(*worsts):
+        verdicts = map(verdict_of, worsts)
         monkeypatch.setattr(Judge, "verdict", lambda *_: next(verdicts))
-        return keepform.generate(grass, 1, size=size, fit_steps=STEPS)[0]
+        return keepform.generate(grass, 1, size=(180, 150), fit_steps=STEPS)[0]
 
     first, second, least_bad = made(0.1), made(0.5, 0.1), made(0.5, 0.6, 0.7)
     assert not np.array_equal(first, second)
     assert np.array_equal(first, least_bad)
     assert (len(second.doubts), len(least_bad.doubts)) == (0, 1)
-    warped, milder, doubted = (made(0.5, 0.6, 0.7, *after, size=None) for after in ([0.1], [0.5, 0.1], [0.5, 0.6]))
+
+
+def test_faulted_drawings_give_way_to_a_warp_and_a_faulted_warp_to_a_milder_one(grass, monkeypatch):
+    def made(*worsts):
+        warps = iter(worsts)
+        monkeypatch.setattr(Judge, "verdict", lambda _, __, drawn=None: verdict_of(next(warps) if drawn is None else 1))
+        return keepform.generate(grass, 1, fit_steps=STEPS)[0]
+
+    warped, milder, doubted = made(0.1), made(0.5, 0.1), made(0.5, 0.6)
     assert not warped.doubts and "came out clean" in warped.report[0]
     assert not milder.doubts and not np.array_equal(milder, warped)
     assert doubted.doubts and np.array_equal(doubted, warped)

@@ -32,7 +32,6 @@ from keepform.synthesis.source import Source, shrunk_to, side_of
 SIDE = 128
 NARROW = 0.2  # of the side: up to this width, a margin needs no draft from the network
 SMALL = 0.03  # of the photo
-FLANK = 0.2  # of the side: how far from the frame a large thing that it cuts lends patches. Its summit never repeats
 BORDER = 0.02  # of the side: the widest line round a photo that is looked for
 LEAST_CUT = 0.04  # of an edge
 SIDES = np.array([["top", "bottom"], ["left", "right"]])
@@ -101,7 +100,6 @@ def _barred(scene: Scene, mask: np.ndarray | None, canvas: Shape, opened: np.nda
         cut = touching(cut | ~forgiving_in(scene, shape) & ~single, opened)
     for box, part in parts_of(unique & ~uncut):  # a large one, such as a hill, has to lend its patches
         cut[box] |= part & (part.sum() < SMALL * cut.size)
-    uncut |= unique & ~dilated(~np.pad(np.ones(shape - opened.sum(1), bool), opened.astype(int)), FLANK * SIDE)
     closed = single | (dilated(built & ~cut, 0.02 * SIDE) | uncut) & ~cut
     return closed, dilated(cut, 0.02 * SIDE)
 

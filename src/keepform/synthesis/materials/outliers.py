@@ -61,7 +61,9 @@ def _without_grooves(image: np.ndarray) -> np.ndarray:
 def _softness(grey: np.ndarray, shape: Shape, size: int) -> np.ndarray:
     detail = blurred(resized(np.abs(blurred(grey, 0.6) - blurred(grey, 1.2)), shape), POOLING * side_of(shape))
     detail = ndimage.grey_closing(detail, size) + NOISE / 4  # a smooth stone between sharp edges is in focus
-    return (3 * np.log(np.percentile(detail, SHARP) / detail / SOFT)).clip(0, 1)
+    # What is in focus runs right across a surface. One crisp mark would make all the rest count as blurred.
+    focused = min(np.percentile(detail, SHARP), max(np.median(detail, axis).max() for axis in (0, 1)))
+    return (3 * np.log(focused / detail / SOFT)).clip(0, 1)
 
 
 def _rarity(colour: np.ndarray, sharp: np.ndarray, size: int) -> np.ndarray:

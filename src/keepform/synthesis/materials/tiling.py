@@ -62,9 +62,8 @@ def tiling_of(
             loop = closed(band, lengths[axis] if size and not mixed else None, rng)
         draft = _along(axis, rendered(loop, band.pixels, loop.shape, colours))
         loops.append((axis, loop))
-    return Tiling(
-        loops, 1 / scale, size or scaled(shape_of(draft), max(1 / scale, MIN_SIDE / min(shape_of(draft)))), draft
-    )
+    rows, columns = size or (max(MIN_SIDE, length) for length in scaled(shape_of(draft), 1 / scale))
+    return Tiling(loops, 1 / scale, (rows, columns), draft)
 
 
 def _along(axis: int, picture: np.ndarray) -> np.ndarray:
