@@ -16,7 +16,7 @@ from skimage import data
 import keepform
 from keepform.errors import InputError, UsageError
 from keepform.files.reading import read_picture
-from keepform.perception import graphs
+from keepform.perception import detection, graphs
 from keepform.perception.analysis.analyst import Analyst
 from keepform.perception.analysis.findings import GRID, Thing
 from keepform.perception.analysis.models import DEFAULTS
@@ -81,6 +81,27 @@ def test_sam_makes_a_thing_solid_and_a_stray_blob_goes(coffee):
     found = fuse(front, np.float32(data.coffee() / 255), coffee.sam, lambda: coffee.features)
     assert (found.chances[gap] > 0.5).all() and not (found.chances[stray] > 0.5).any()
     assert found.disputed[gap].all() and not (found.chances[streak & (x < 70)] > 0.5).any()
+
+
+def test_a_map_that_shows_only_a_face_stands_for_the_whole_person():
+    analyst = Analyst(read_picture(data.astronaut()), WITHOUT_FOREGROUND)
+    y, x = np.mgrid[:512, :512]
+    analyst.front = np.float32(np.hypot(x - 225, y - 120) < 45)
+    found = Segmenter(analyst.photo, analyst=analyst).subject()
+    assert found.mask[120, 225] and found.mask[350, 160] and found.doubt
+    assert not found.mask[100, 420] and not found.mask[60, 30]  # the model shuttle, and the flag
+
+
+def test_a_thing_of_no_sure_class_is_detected_without_a_name(monkeypatch):
+    def graph(_):
+        chances = np.array([[0.5, 0.45, 0.05], [0.4, 0.3, 0.3], [0.05, 0.9, 0.05]])
+        return chances, np.array([[0.2, 0.2, 0.2, 0.2], [0.5, 0.5, 0.2, 0.2], [0.8, 0.8, 0.2, 0.2]])
+
+    graph.facts = {"labels": ["vase", "cup"]}
+    monkeypatch.setattr(detection, "load_graph", lambda *_: graph)
+    labels, boxes = zip(*detection.detect(Image.new("RGB", (64, 64)), "", None), strict=True)
+    assert labels == ("cup", "object")
+    np.testing.assert_allclose(boxes, [[0.7, 0.7, 0.9, 0.9], [0.1, 0.1, 0.3, 0.3]])
 
 
 def test_a_click_on_a_print_takes_what_it_is_printed_on(redness):

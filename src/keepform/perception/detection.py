@@ -3,11 +3,13 @@
 import numpy as np
 from PIL import Image
 
+from keepform.perception.analysis.labels import OBJECT
 from keepform.perception.graphs import facts_of, graph_folder
 from keepform.perception.runtime import load_graph, pixels_of
 
 SIDE = 700
 SURE, LIKELY = 0.8, 0.6  # the second is enough for one more of a kind that is surely there, as in a crowd
+NAMELESS = 0.9  # the chance of being a thing at all, from which one of no sure class is kept
 MOST = 48  # each costs a run of SAM's decoder
 
 
@@ -16,7 +18,10 @@ def class_names(name: str) -> list[str]:
 
 
 def detect(image: Image.Image, name: str, device: str | None) -> list[tuple[str, np.ndarray]]:
-    """Labels with their boxes, surest first. A box is left, top, right and bottom, as shares of the image."""
+    """Labels with their boxes, surest first. A box is left, top, right and bottom, as shares of the image.
+
+    A thing that wavers between classes, as most products do, has the label `OBJECT`.
+    """
     graph = load_graph("detector", name, device)
     chances, boxes = graph(pixels_of(image, SIDE))
     classes, scores = chances[:, :-1].argmax(1), chances[:, :-1].max(1)  # the last class is "no object"
@@ -28,7 +33,8 @@ def detect(image: Image.Image, name: str, device: str | None) -> list[tuple[str,
         alike = [other for other in kept if classes[other] == classes[index]]
         if scores[index] > SURE or not any(_overlap(boxes[index], boxes[other]) > 0.6 for other in alike):
             kept.append(index)
-    return [(graph.facts["labels"][classes[index]], boxes[index]) for index in kept[:MOST]]
+    named = [(graph.facts["labels"][classes[index]], boxes[index]) for index in kept]
+    return [*named, *((OBJECT, box) for box in boxes[~likely & (1 - chances[:, -1] > NAMELESS)])][:MOST]
 
 
 def _overlap(first: np.ndarray, second: np.ndarray) -> float:

@@ -162,7 +162,7 @@ class Segmenter:
 
     @cached_property
     def _subject(self) -> Foreground:
-        with self._analyst.alongside("front"):
+        with self._analyst.alongside("front", "boxes"):
             sam = self._sam
         return find_subject(self._analyst, sam)
 

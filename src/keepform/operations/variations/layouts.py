@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from keepform.imaging.lines import UPRIGHT, line_segments
 from keepform.imaging.resampling import blurred, resized, resized_mask, shape_of
-from keepform.perception.analysis.labels import ANIMALS, LANDFORM, OBJECT
+from keepform.perception.analysis.labels import ANIMALS, FURNITURE, LANDFORM, OBJECT
 from keepform.scene.contents import things_in
 from keepform.scene.scene import Scene
 from keepform.scene.structures import kinds_of
@@ -26,7 +26,7 @@ LEEWAYS = {
     "thing": Leeway(aspect=0.3, lean=0.08, tilt=0.18, growth=0.42),
     "skin": RIGID,
 }
-FURNITURE = {"bed", "bench", "chair", "couch", "dining table", "potted plant", "umbrella"}  # come in any proportions
+YIELDING = FURNITURE | {"potted plant", "umbrella", LANDFORM}  # come in any proportions
 DISTANT = 0.004  # of the photo. A smaller thing is strained with its surroundings, and may leave the frame
 BUSY, FAINT = 0.012, 0.006  # the slope in tone from which a place is not plain; and the least of a horizon
 SHORE = 0.35  # of the width
@@ -49,7 +49,7 @@ class Layouts:
         rigid = np.zeros(shape, bool) if subject is None else resized_mask(subject, shape, "any")
         for one in things:
             mask = resized_mask(one.mask, shape, "any")
-            yields = one.label in FURNITURE | {LANDFORM} or (one.label == OBJECT and kinds["built"][mask].mean() > 0.5)
+            yields = one.label in YIELDING or (one.label == OBJECT and kinds["built"][mask].mean() > 0.5)
             whole.append(mask)
             rigid |= mask & (mask.mean() > DISTANT and not yields)
             stiffness[mask] = np.maximum(stiffness[mask], np.reciprocal(LEEWAYS["thing"]) * (not yields))

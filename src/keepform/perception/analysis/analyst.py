@@ -27,7 +27,7 @@ from keepform.perception.probe import kind_shares
 from keepform.perception.sam import EmbeddedImage
 from keepform.progress import Progress, Step, silent, warn
 
-VERSION = 6  # raise it when a part would come out differently
+VERSION = 7  # raise it when a part would come out differently
 WORKING_SIZE = (1024, 1024)  # as large as any of the models sees
 FRONT_SIDE = 768  # of the 1024 that IS-Net was trained at: half of the work, and as often right
 
@@ -141,7 +141,7 @@ class Analyst:
 
     @once
     def detected(self) -> list[Thing]:
-        """The things that the detector names."""
+        """The things that the detector finds."""
         return self._things("detected", lambda: detect.named_things(self.boxes, self.sam if self.boxes else None))
 
     @once

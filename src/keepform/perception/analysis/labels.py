@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from keepform.errors import UsageError
 
-LETTERING, OBJECT = "lettering", "object"  # the second is whatever stands out and has no name
+LETTERING, OBJECT = "lettering", "object"  # the second is any thing without a name
 WIRE = "wire"
 LANDFORM = "landform"  # a rock or a mountain that stands out
 
@@ -24,6 +24,7 @@ CARRIED |= {
 }
 CARRIED |= {"bowl", "fork", "kite", "knife", "laptop", "remote", "spoon"}
 RIDDEN = {"bicycle", "horse", "motorcycle"}
+FURNITURE = {"bed", "bench", "chair", "couch", "dining table"}
 FIGURES = {"person"} | ANIMALS | VEHICLES  # a second one, or half of one, is always noticed
 
 WORDS = {"people": {"person"}, "animal": ANIMALS, "vehicle": VEHICLES, "text": {LETTERING}, "product": {OBJECT}}

@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from keepform.imaging.resampling import resized
+from keepform.imaging.resampling import resized, shape_of
 from keepform.perception.analysis.analyst import Analyst
-from keepform.perception.analysis.detect import outline_of
+from keepform.perception.analysis.detect import named_things, outline_of
 from keepform.perception.analysis.findings import Thing
-from keepform.perception.analysis.labels import OBJECT
+from keepform.perception.analysis.labels import FURNITURE, OBJECT
 from keepform.perception.candidates import GRID
 from keepform.perception.sam import EmbeddedImage
 from keepform.perception.selection.contrast import against_backdrop, chances_of, salient_things, with_salient_pieces
 from keepform.perception.selection.fusion import Foreground, fuse
 
 LEAST = 0.0005  # of the photo. With less, a map of what is in front has found nothing
+HOLDS, PARTLY = 0.6, 0.7  # of the map that lies on a thing, and of the thing that the map then covers at most
+NAMED = 0.8  # the chance that such a thing adds to the map
 MIDDLE = (slice(GRID[0] // 10, -GRID[0] // 10), slice(GRID[1] // 10, -GRID[1] // 10))
 
 
@@ -21,7 +23,7 @@ def find_subject(analyst: Analyst, sam: EmbeddedImage) -> Foreground:
     rgb = np.asarray(analyst.image) / np.float32(255)
     for find in (lambda: analyst.front, lambda: against_backdrop(rgb)):
         if (front := find()) is not None and (front > 0.5).mean() > LEAST:
-            return fuse(front, rgb, sam, lambda: analyst.features)
+            return fuse(_with_whole_things(front, analyst.boxes, sam), rgb, sam, lambda: analyst.features)
     saliency, room = resized(analyst.saliency, GRID), np.zeros(GRID, bool)
     room[4:-4, 4:-4] = True
     if (main := analyst.main_subject()) is None:
@@ -35,3 +37,21 @@ def find_subject(analyst: Analyst, sam: EmbeddedImage) -> Foreground:
             logits = with_salient_pieces(logits, saliency, sam, room, 1.5)
     chances = chances_of(logits, rgb.shape[:2])
     return Foreground(chances, (chances > 0.5) & (not main.outlined))
+
+
+def _with_whole_things(front: np.ndarray, boxes: list[tuple[str, np.ndarray]], sam: EmbeddedImage) -> np.ndarray:
+    """A map that shows only part of a detected thing, such as a head or the print on a bowl, stands for all of it.
+
+    What lies on furniture is no part of that.
+    """
+    sure = resized(front, GRID) > 0.5
+    places = (np.argwhere(sure)[:, ::-1] + 0.5) / GRID[::-1]
+    boxes = [(label, box) for label, box in boxes if label not in FURNITURE and _share_within(places, box) > HOLDS]
+    for one in named_things(boxes, sam):
+        if not one.is_backdrop and one.mask[sure].mean() > HOLDS and sure[one.mask].mean() < PARTLY:
+            front = np.maximum(front, NAMED * chances_of(one.logits, shape_of(front)))
+    return front
+
+
+def _share_within(places: np.ndarray, box: np.ndarray) -> float:
+    return ((places > box[:2]) & (places < box[2:])).all(1).sum() / max(len(places), 1)
