@@ -31,7 +31,6 @@ SMOOTH = 0.3  # in texture energy
 FIRST_SIDE = 44  # of the photo at the first level
 MOST_BARRED = 0.8  # of the photo. Past it, what is held has to lend patches too
 MASK_SIDE = 160
-OUT = True
 JOINT = 5  # pixels of the last level: so much of a margin always serves, or a seam would follow the photo's edge
 
 
@@ -52,7 +51,7 @@ def extrapolated(
     narrow = np.rint(margins * np.divide(small, photo.shape)[:, None]).astype(int)
     single, held = np.moveaxis(with_margin([photo.at(small), masks], narrow)[1] > 0.3, 2, 0)
     kept, features = np.pad(np.ones(small, bool), narrow), source.features(shape_of(held))
-    fragile = (held | OUT & _outlines(features, unit)) & ~single & ~kept
+    fragile = (held | _outlines(features, unit)) & ~single & ~kept
     going_on = ndimage.binary_propagation(fragile & dilated(kept, 2), mask=fragile)
     shown = dilated(going_on, AROUND * unit) & ~single & ~kept
     joint = dilated(kept, JOINT * unit * math.ceil(side_of(source.shape) / LAST_SIDE) / side)
