@@ -141,15 +141,17 @@ class Runner:
 def _in_order(
     make: Callable[[Recipe], Result], recipes: Sequence[Recipe], workers: int
 ) -> Generator[Result, None, None]:
-    """Yields `make` of each recipe. Unlike `Executor.map`, starts only `workers` ahead, which bounds memory."""
+    """Yields `make` of each recipe. Unlike `Executor.map`, starts only a few ahead, which bounds memory."""
     if workers == 1:
         yield from map(make, recipes)
         return
-    running, waiting = deque[Future[Result]](), iter(recipes)
-    with ThreadPoolExecutor(workers) as pool:
-        for _ in recipes:
-            running.extend(pool.submit(make, one) for one in itertools.islice(waiting, workers - len(running)))
+    running, waiting, pool = deque[Future[Result]](), iter(recipes), ThreadPoolExecutor(workers)
+    try:
+        for _ in recipes:  # twice the workers, so that none waits for a slower one
+            running.extend(pool.submit(make, one) for one in itertools.islice(waiting, 2 * workers - len(running)))
             yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _recorded_settings(recipe: Recipe) -> tuple[dict[str, Any], dict[str, str]]:

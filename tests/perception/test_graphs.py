@@ -45,7 +45,7 @@ def test_detr():
 
 def test_a_doubtful_box_counts_only_as_one_more_of_a_sure_kind(monkeypatch):
     rows = [(0, 0.95, 0.2), (0, 0.7, 0.21), (0, 0.65, 0.5), (0, 0.5, 0.8), (1, 0.7, 0.8)]  # class, score and middle
-    chances = np.array([score * np.eye(3)[label] for label, score, _ in rows])
+    chances = np.array([score * np.eye(3)[label] + (1 - score) * np.eye(3)[2] for label, score, _ in rows])
     graph = lambda _: (chances, np.array([(x, 0.5, 0.1, 0.4) for *_, x in rows]))  # noqa: E731
     graph.facts = {"labels": ["person", "boat"]}
     monkeypatch.setattr("keepform.perception.detection.load_graph", lambda *_: graph)

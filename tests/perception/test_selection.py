@@ -100,7 +100,7 @@ def test_a_thing_of_no_sure_class_is_detected_without_a_name(monkeypatch):
     graph.facts = {"labels": ["vase", "cup"]}
     monkeypatch.setattr(detection, "load_graph", lambda *_: graph)
     labels, boxes = zip(*detection.detect(Image.new("RGB", (64, 64)), "", None), strict=True)
-    assert labels == ("cup", "object")
+    assert labels == ("cup", "")
     np.testing.assert_allclose(boxes, [[0.7, 0.7, 0.9, 0.9], [0.1, 0.1, 0.3, 0.3]])
 
 

@@ -66,9 +66,10 @@ class Collaged(Pipeline):
         return asked or self.scene.shape, self.scene.draft_shape(asked)
 
     def prepared(self, mask: np.ndarray | None) -> "Model":
-        with self.scene.analyst.alongside("surfaces", "unnamed", "lettering"):
+        with self.scene.analyst.alongside("surfaces", "unnamed", "lettering") as meanwhile:
+            plan = meanwhile.submit(plan_for, self.scene, mask, self.shape, self.wrap, self.recipe.variety)
             model = super().prepared(mask)
-        self._plan = plan_for(self.scene, mask, self.shape, self.wrap, self.recipe.variety)
+        self._plan = plan.result()
         return model
 
     def drawn(self, recipe: Generate, model: "Model", rng: np.random.Generator, guides: "list[Guide]") -> Outcome:

@@ -3,7 +3,6 @@
 import numpy as np
 from PIL import Image
 
-from keepform.perception.analysis.labels import OBJECT
 from keepform.perception.graphs import facts_of, graph_folder
 from keepform.perception.runtime import load_graph, pixels_of
 
@@ -20,7 +19,7 @@ def class_names(name: str) -> list[str]:
 def detect(image: Image.Image, name: str, device: str | None) -> list[tuple[str, np.ndarray]]:
     """Labels with their boxes, surest first. A box is left, top, right and bottom, as shares of the image.
 
-    A thing that wavers between classes, as most products do, has the label `OBJECT`.
+    A thing that wavers between classes, as most products do, has an empty label.
     """
     graph = load_graph("detector", name, device)
     chances, boxes = graph(pixels_of(image, SIDE))
@@ -34,7 +33,7 @@ def detect(image: Image.Image, name: str, device: str | None) -> list[tuple[str,
         if scores[index] > SURE or not any(_overlap(boxes[index], boxes[other]) > 0.6 for other in alike):
             kept.append(index)
     named = [(graph.facts["labels"][classes[index]], boxes[index]) for index in kept]
-    return [*named, *((OBJECT, box) for box in boxes[~likely & (1 - chances[:, -1] > NAMELESS)])][:MOST]
+    return [*named, *(("", box) for box in boxes[~likely & (1 - chances[:, -1] > NAMELESS)])][:MOST]
 
 
 def _overlap(first: np.ndarray, second: np.ndarray) -> float:

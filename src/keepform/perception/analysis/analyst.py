@@ -3,7 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -15,7 +15,7 @@ from keepform.files.picture import Picture
 from keepform.imaging.resampling import resized
 from keepform.perception.analysis import detect, store
 from keepform.perception.analysis.findings import GRID, Thing
-from keepform.perception.analysis.labels import FIGURES
+from keepform.perception.analysis.labels import FIGURES, OBJECT
 from keepform.perception.analysis.models import DEFAULTS, Models
 from keepform.perception.analysis.saliency import border_contrast, colour_features, surfaces_of
 from keepform.perception.detection import detect as detect_boxes
@@ -77,14 +77,14 @@ class Analyst:
         return self.models[role] if self._had.get(role) else None
 
     @contextmanager
-    def alongside(self, *parts: str) -> Iterator[None]:
-        """Computes these parts, by name, on another thread while the block runs."""
+    def alongside(self, *parts: str) -> Iterator[Executor]:
+        """Computes these parts, by name, on another thread while the block runs. Yields that thread, for more work."""
         for role in dict.fromkeys(role for part in parts for role in ROLES[part]):
             self.model(role)  # here, where Ctrl-C reaches a download
         with ThreadPoolExecutor(1, "keepform-analysis") as pool:
             futures = [pool.submit(getattr, self, part) for part in parts]
             try:
-                yield
+                yield pool
             except BaseException:
                 pool.shutdown(cancel_futures=True)
                 raise
@@ -116,7 +116,7 @@ class Analyst:
 
         def compute() -> store.Part:
             found = detect_boxes(self.image, name, self.device) if (name := self.model("detector")) else []
-            return {"boxes": np.array([box for _, box in found], np.float32)}, [label for label, _ in found]
+            return {"boxes": np.array([box for _, box in found], np.float32)}, [label or OBJECT for label, _ in found]
 
         arrays, labels = self._kept("boxes", compute)
         return list(zip(labels, arrays["boxes"], strict=True))
