@@ -36,6 +36,19 @@ def test_a_hard_edge_is_found_without_specks_or_the_old_colour():
     assert np.abs(cut[edge, :3] - RED).mean() < 0.4 * np.abs(photo[edge] - RED).mean()
 
 
+def test_an_inked_outline_gets_no_fringe_of_the_colour_within():
+    photo = over(DISC, over(np.clip(116.5 - RADIUS, 0, 1), RED, np.zeros(3)), np.full(3, 255))
+    shot = keepform.cutout(photo, DISC > 0.5, background="white", size=(400, 400), margin=0.2).pixels
+    assert np.ptp(shot[RADIUS > 119], axis=1).max() < 25
+
+
+def test_an_enlarged_edge_has_no_teeth():
+    photo = over(DISC, RED * (0.5 + 0.5 * np.clip((120 - RADIUS) / 8, 0, 1))[..., None], np.array([40, 90, 70]))
+    alpha = keepform.cutout(photo, DISC > 0.5, size=(1100, 1100)).pixels[..., 3] / np.float32(255)
+    radii = cv2.warpPolar(alpha, (550, 2000), (549.5, 549.5), 550, cv2.INTER_LINEAR).sum(1)
+    assert (radii - ndimage.gaussian_filter1d(radii, 8, mode="wrap")).std() < 1 / 8  # of a pixel
+
+
 def test_an_outline_that_the_photo_does_not_show_is_smoothed():
     ragged = 120 + 1.5 * np.sin(41 * ANGLE) > RADIUS
     alpha = keepform.cutout(np.full((400, 400, 3), 30, np.uint8), ragged).pixels[..., 3] / 255

@@ -13,6 +13,7 @@ from keepform.declarations.operation import Operation, Outcome, Selected
 from keepform.declarations.settings import Recipe, Seed, Side
 from keepform.files.picture import FloatView, Picture, convert_profile
 from keepform.files.source_type import SourceType
+from keepform.imaging.resampling import resized, shape_of
 from keepform.imaging.windows import absolute, bounds
 from keepform.objects import matting
 from keepform.objects.contact_shadows import contact_shadow
@@ -24,6 +25,7 @@ from keepform.scene.scene import Scene
 SIZE, MARGIN = (1600, 1600), 0.075  # fixed, so that the shots of a folder match. Shops ask for 85% of the frame
 FADE = 0.05  # of the shorter side
 CHOKE = 0.15  # on a plain colour, the outer half of a soft edge would show as a haze
+FINEST = 3  # times the photo's resolution, at which an enlarged object's edge is drawn
 TINY, ENLARGED = 0.005, 2  # of the photo, and times its size there
 CUT = 0.04  # of a side of the photo: an object that covers this much of one runs off it
 
@@ -66,7 +68,7 @@ def cutout(scene: Scene, recipe: Cutout, mask: np.ndarray | None = None) -> Outc
     photo, (width, height) = scene.photo, recipe.frame or scene.photo.size
     limits.check_memory(photo, (height, width), f"--size {width}x{height}" if recipe.size else photo.name, copies=3)
     canvas = _canvas(photo, recipe.background, (height, width))
-    cut = _in_channels_of(canvas, photo, _lifted(photo, mask, CHOKE if recipe.frame else 0))
+    cut = _in_channels_of(canvas, photo, _lifted(photo, mask, recipe.frame))
     matte, warp, doubts = cut.layer[..., -1], Warp(np.eye(2, 3)), []
     runs_off = np.zeros((2, 2), bool)  # left and top, then right and bottom
     if mask is not None and mask.mean() < TINY:
@@ -74,7 +76,7 @@ def cutout(scene: Scene, recipe: Cutout, mask: np.ndarray | None = None) -> Outc
     if recipe.frame:
         if mask is not None:
             runs_off = np.reshape([edge.mean() > CUT for edge in (mask[:, 0], mask[0], mask[:, -1], mask[-1])], (2, 2))
-        box = absolute(bounds(matte >= matte.max() / 4), cut.window)
+        box = absolute(bounds(resized(matte, shape_of(photo.pixels[cut.window])) >= matte.max() / 4), cut.window)
         warp, is_flush = _framed(
             box, np.array(recipe.frame), MARGIN if recipe.margin is None else recipe.margin, runs_off
         )
@@ -92,10 +94,13 @@ def cutout(scene: Scene, recipe: Cutout, mask: np.ndarray | None = None) -> Outc
     return Outcome(canvas, doubts=doubts)
 
 
-def _lifted(photo: Picture, mask: np.ndarray | None, choke: float) -> matting.Cutout:
+def _lifted(photo: Picture, mask: np.ndarray | None, frame: tuple[int, int] | None) -> matting.Cutout:
     pixels = FloatView(photo.pixels)
+    if mask is not None and frame:
+        zoom = np.divide(frame[::-1], mask[bounds(mask)].shape).min()
+        return matting.cut_out(pixels, mask, CHOKE, float(np.clip(zoom, 1, FINEST)))
     if mask is not None:
-        return matting.cut_out(pixels, mask, choke)
+        return matting.cut_out(pixels, mask)
     window = bounds(photo.pixels[..., -1] > 0 if photo.has_alpha else np.ones(pixels.shape[:2], bool))
     return matting.Cutout(np.pad(pixels[window], ((0, 0), (0, 0), (0, 1)), constant_values=1), window)
 
