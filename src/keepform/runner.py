@@ -18,6 +18,7 @@ from keepform.declarations.settings import Fitting, Recipe
 from keepform.errors import InputError
 from keepform.files.picture import Picture
 from keepform.files.source_type import SourceType
+from keepform.perception.analysis.models import DEFAULTS
 from keepform.perception.hub import Unavailable, public_name
 from keepform.progress import Step
 from keepform.results import Result
@@ -104,6 +105,7 @@ class Runner:
 
     def _would_analyse_with(self, models: Mapping[str, str]) -> bool:
         """Whether this run would use these models. One that was lacking must still be out of reach."""
+        models = {role: name for role, name in models.items() if role in DEFAULTS}  # a record may name a retired one
         lacked = self.scene.models.keys() - models.keys()
         return (
             models.items() <= self.scene.models.items()

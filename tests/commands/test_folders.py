@@ -346,6 +346,28 @@ def test_variations_run_offline_and_are_kept_only_while_their_models_are_missing
     assert (run.status, "already exists" in run.err, "Kept" in run.err) == (2, True, False)
 
 
+def test_a_result_that_names_a_retired_model_is_kept(toy_files, cli, offline, worked, monkeypatch):
+    Path("in").mkdir()
+    shutil.copy("toy.png", "in/a.png")
+    command = ["generate", "in", "-n", 1, "--variety", 0, "--analysis"]
+    with monkeypatch.context() as earlier:
+        ran = Analyst.ran
+        earlier.setattr(Analyst, "ran", property(lambda self: ran.fget(self) | {"classifier": "some/classifier"}))
+        assert cli(*command).status == 0
+    assert (cli(*command).status, worked) == (0, ["a.png"])
+
+
+def test_ctrl_c_inside_a_wait_is_an_interruption_like_any_other(toy_files, cli, monkeypatch):
+    def waiting(*_):
+        try:
+            raise KeyboardInterrupt
+        finally:
+            threading.Lock().release()
+
+    monkeypatch.setattr(Runner, "outcome", waiting)
+    assert cli("cutout", "toy.png", "--mask", "mask.png").status == 130
+
+
 def test_replay_finds_the_variations_of_a_folder(shoot, cli):
     Path("in/c.png").unlink()
     made = keepform.generate("in", 1, fit_steps=2, output="out")

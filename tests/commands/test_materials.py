@@ -209,11 +209,19 @@ def test_uneven_grooves_a_little_askew_run_right_round_the_tile():
     assert len(inner) >= 3 and all((lines == line).any(0).all() for line in inner)
 
 
+def test_a_tile_from_a_narrow_band_of_focus_says_how_small_it_is():
+    grain = 140 + 14 * np.random.default_rng(0).standard_normal((300, 300))
+    photo = np.where(np.abs(np.arange(300) - 150)[:, None] < 35, grain, ndimage.gaussian_filter(grain, 2))
+    (tile,) = keepform.generate(np.uint8(photo), 1, tile=True, keep_light=True)
+    assert "A tile of {}x{} shows".format(*tile.image.size) in tile.report[0] and "give --size" in tile.report[0]
+
+
 def test_scale_sets_the_size_of_the_studs_and_a_small_tile_tells_of_it():
     photo = photo_of(studs())
     tile = keepform.generate(photo, 1, tile=True, size=(150, 150), scale=0.6)[0].pixels
     assert np.median(stud_areas(tile)) == pytest.approx(np.pi * 3.6**2, rel=0.15)
     assert "give --scale 0.41" in keepform.generate(photo, 1, tile=True, size=(70, 70))[0].report[-1]
+    assert "--scale" not in "".join(keepform.generate(photo, 1, tile=True, size=(16, 16))[0].report)  # none is allowed
 
 
 def test_one_striking_pebble_is_toned_down_and_the_others_are_not():

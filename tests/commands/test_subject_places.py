@@ -116,4 +116,10 @@ def test_the_sun_shows_once(toy):
 def test_a_photo_that_its_subject_fills_says_that_little_varies(toy):
     mask = np.pad(np.ones((108, 148), bool), 6)
     (result,) = keepform.generate(toy.pixels, 1, mask=mask, fit_steps=5)
-    assert "nearly a copy" in result.report[0]
+    assert "nearly a copy" in result.doubts[0].text
+
+
+def test_a_new_layout_alone_needs_no_fit(toy, monkeypatch):
+    monkeypatch.setattr("keepform.scene.drafter.Drafter.model", lambda *_: pytest.fail("fitted"))
+    (result,) = keepform.generate(toy.pixels, 1, variety=0)
+    assert result.pixels.shape == toy.pixels.shape and "can be drawn anew" not in "".join(result.report)

@@ -38,7 +38,10 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         click.echo(f"Error: {error}", err=True)
         sys.exit(2)
-    except click.Abort:
+    except (click.Abort, RuntimeError) as error:
+        # Ctrl-C inside a wait for a thread can come out as an error of that wait's lock.
+        if not isinstance(error, click.Abort) and not isinstance(error.__context__, KeyboardInterrupt):
+            raise
         click.echo("Interrupted.", err=True)
         sys.exit(130)
 

@@ -48,15 +48,18 @@ class Pipeline(ABC):
         limits.check_canvas(self.scene.photo, self.shape, request)
         self.scene.drafter.check(self.drafted)
 
-    def prepared(self, mask: np.ndarray | None) -> "Model":
-        """Does the slow work that all the pictures share."""
+    def _fitted(self, mask: np.ndarray | None) -> "Model":
         return self.scene.drafter.model(mask if self.scene.preset.layout_every > 1 else None)
+
+    @abstractmethod
+    def prepare(self, mask: np.ndarray | None) -> None:
+        """Does the slow work that all the pictures share."""
 
     @abstractmethod
     def _shapes(self, asked: Shape | None) -> tuple[Shape, Shape]: ...
 
     @abstractmethod
-    def drawn(self, recipe: Generate, model: "Model", rng: np.random.Generator, guides: "list[Guide]") -> Outcome: ...
+    def drawn(self, recipe: Generate, rng: np.random.Generator, guides: "list[Guide]") -> Outcome: ...
 
 
 class Collaged(Pipeline):
@@ -65,17 +68,17 @@ class Collaged(Pipeline):
     def _shapes(self, asked: Shape | None) -> tuple[Shape, Shape]:
         return asked or self.scene.shape, self.scene.draft_shape(asked)
 
-    def prepared(self, mask: np.ndarray | None) -> "Model":
+    def prepare(self, mask: np.ndarray | None) -> None:
+        only_warps = not self.recipe.variety and self.shape == self.scene.shape and not any(self.wrap)
         with self.scene.analyst.alongside("surfaces", "unnamed", "lettering") as meanwhile:
             plan = meanwhile.submit(plan_for, self.scene, mask, self.shape, self.wrap, self.recipe.variety)
-            model = super().prepared(mask)
+            self._model = None if only_warps else self._fitted(mask)
         self._plan = plan.result()
-        return model
 
-    def drawn(self, recipe: Generate, model: "Model", rng: np.random.Generator, guides: "list[Guide]") -> Outcome:
+    def drawn(self, recipe: Generate, rng: np.random.Generator, guides: "list[Guide]") -> Outcome:
         # Left to the ranking, all pictures would put the subject in the one easiest place.
         aim = (np.random.default_rng(recipe.seed).random() + recipe.index * GOLDEN) % 1
-        outcome = variation(self.scene, model, self._plan, aim, recipe.sampler == "ancestral", rng)
+        outcome = variation(self.scene, self._model, self._plan, aim, recipe.sampler == "ancestral", rng)
         return replace(outcome, doubts=self._cut_things() or outcome.doubts)
 
     def _cut_things(self) -> list[Doubt]:
@@ -95,19 +98,19 @@ class Direct(Pipeline):
         shape, stride = asked or self.scene.draft_shape(), self.scene.preset.architecture.stride
         return shape, (shape[0] + -shape[0] % stride, shape[1] + -shape[1] % stride)
 
-    def prepared(self, mask: np.ndarray | None) -> "Model":
+    def prepare(self, mask: np.ndarray | None) -> None:
         if mask is not None and not self.scene.preset.layout_every:
             raise InputError(
                 f"The {self.scene.preset.name} network draws freely, and keeps no subject whole. "
                 "Add --full-size, or leave out the selection."
             )
-        return super().prepared(mask)
+        self._model = self._fitted(mask)
 
-    def drawn(self, recipe: Generate, model: "Model", rng: np.random.Generator, guides: "list[Guide]") -> Outcome:
+    def drawn(self, recipe: Generate, rng: np.random.Generator, guides: "list[Guide]") -> Outcome:
         def report(done: int, total: int) -> None:
             self.scene.progress(Step(f"Sampling picture {recipe.index + 1}", done, total))
 
-        ancestral = recipe.sampler == "ancestral"
+        model, ancestral = self._model, recipe.sampler == "ancestral"
         drafts = model.draft(self.drafted, rng, guides=guides, wrap=self.wrap, ancestral=ancestral, on_step=report)
         pixels = own_pixels(self.scene, drafts)  # perhaps a row or column too large, which a tile cannot just lose
         pixels = resized(pixels, self.shape) if any(self.wrap) else pixels[: self.shape[0], : self.shape[1]]
@@ -128,12 +131,12 @@ def prepare(
     direct, area = isinstance(pipeline, Direct), shared.text_area if region is None else region
     # Before the fit, so that words which cannot be applied cost no time.
     edit = TextEdit(scene, shared.text, shared.text_model, shared.strength, area, direct) if shared.text else None
-    model = pipeline.prepared(mask)
+    pipeline.prepare(mask)
 
     def render(recipe: Generate) -> Outcome:
         rng, guides = np.random.default_rng([recipe.seed, recipe.index]), edit.guides(pipeline.drafted) if edit else []
         with scene.drafter.threads(all_cores=bool(guides)):
-            outcome = pipeline.drawn(recipe, model, rng, guides)
+            outcome = pipeline.drawn(recipe, rng, guides)
         return edit.applied(outcome, rng, pipeline.wrap) if edit else outcome
 
     if direct:  # it takes every core, and reports its own steps

@@ -53,7 +53,10 @@ def paint(scene: Scene, recipe: Paint, sketch: Picture) -> Outcome:
     analysed = scene.analyst.model("encoder") == ENCODER
     if (found := _changes(scene, pixels)) is None:
         if not analysed:
-            raise InputError(f"A sketch needs {ENCODER} to find the sky. Leave out --no-analysis and --encoder.")
+            remedy = "Leave out --no-analysis and --encoder"
+            if scene.models.get("encoder") == ENCODER:
+                remedy = "Run `keepform cache fetch analysis` while online"
+            raise InputError(f"A sketch needs {ENCODER} to find the sky. {remedy}.")
         pixels = _reshaped(scene, scene.source.pixels, pixels, None, recipe.strength, rng)
         return _judged(scene, pixels)
 

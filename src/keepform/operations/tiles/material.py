@@ -105,7 +105,7 @@ class Material:
         tile, doubts = self._drawn(recipe.seed, recipe.index), []
         if tile.is_flawed and not layer:
             doubts = [Doubt(f"Seams may show in this tile of {self.layers[0].name}. Check it, or try another --seed.")]
-        return Outcome(self._layer(tile, layer), list(self._remarks()), doubts, SourceType.EDITED)
+        return Outcome(self._layer(tile, layer), list(self._remarks(tile)), doubts, SourceType.EDITED)
 
     def _draw(self, seed: int, index: int) -> _Tile:
         """The one of a few that the critic likes best. The first of a seed sets the size of the others."""
@@ -149,10 +149,15 @@ class Material:
         preview = self._source.at(shrunk_to(self._shape, PREVIEW))[..., : self._source.colours]
         return Critic(as_rgb(preview), name, self._scene.device) if name else None
 
-    def _remarks(self) -> Iterator[str]:
-        (height, width), name = self._tile, self.layers[0].name
-        if self._recipe.scale == 1 and (ratio := side_of(self._tile) / side_of(self._shape)) < SMALL_PART:
-            yield f"A tile of {width}x{height} shows {ratio**2:.0%} of {name}. For all of it, give --scale {ratio:.2g}."
+    def _remarks(self, tile: _Tile) -> Iterator[str]:
+        (height, width), name = tile.tiling.shape, self.layers[0].name
+        if (ratio := side_of(tile.tiling.shape) / side_of(self._shape)) >= SMALL_PART:
+            return
+        shows = f"A tile of {width}x{height} shows {max(ratio**2, 0.01):.0%} of {name}"
+        if not self._recipe.size:
+            yield f"{shows}: its sharpest, most even part. For a larger one, give --size."
+        elif self._recipe.scale == 1 and ratio * min(self._shape) > 1.05 * MIN_SIDE:  # the scale is rounded
+            yield f"{shows}. For all of it, give --scale {ratio:.2g}."
 
     def _layer(self, tile: _Tile, layer: int) -> Picture:
         def carry(values: np.ndarray) -> np.ndarray:

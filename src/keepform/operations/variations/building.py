@@ -12,6 +12,7 @@ import numpy as np
 from keepform.declarations.operation import Outcome
 from keepform.imaging.resampling import shape_of
 from keepform.operations.variations.planning import Division, Plan
+from keepform.results import Doubt
 from keepform.scene.judging import Judge, Verdict, likeness
 from keepform.scene.renderer import Renderer
 from keepform.scene.scene import Scene
@@ -33,7 +34,7 @@ LEAST_CHANGE = 0.025  # of the side: how far a warp has to move things among eac
 
 
 def variation(
-    scene: Scene, model: "Model", plan: Plan, aim: float, ancestral: bool, rng: np.random.Generator
+    scene: Scene, model: "Model | None", plan: Plan, aim: float, ancestral: bool, rng: np.random.Generator
 ) -> Outcome:
     """`aim` is where across the subject should stand, from 0 to 1 of the room that it has."""
     drawings = (_drawn(scene, model, plan, division, aim, ancestral, rng) for division in plan.divisions)
@@ -54,9 +55,14 @@ def variation(
             partial(plan.layouts.apply, pixels, drawing, aim, rng=rng), amount, plan.judge
         )
         doubts = verdict.doubts(scene.shape)
-    why = f"No new drawing of {name} came out clean" if failed else f"Little of {name} can be drawn anew"
-    what = "the photo in new proportions" if change > LEAST_CHANGE else "nearly a copy"
-    return Outcome(scene.photo.with_floats(pixels), [f"{why}, so this picture is {what}."] * (same > COPY), doubts)
+    picture, why = (
+        scene.photo.with_floats(pixels),
+        "Little of {} can be drawn anew" if plan.redraws else "{} is not redrawn",
+    )
+    why = ("No new drawing of {} came out clean" if failed else why).format(name)
+    if same > COPY and change <= LEAST_CHANGE:
+        return Outcome(picture, doubts=[Doubt(f"{why}, so this picture is nearly a copy."), *doubts])
+    return Outcome(picture, [f"{why}, so this picture is the photo in new proportions."] * (same > COPY), doubts)
 
 
 def _warped(
@@ -73,7 +79,13 @@ def _warped(
 
 
 def _drawn(
-    scene: Scene, model: "Model", plan: Plan, division: Division, aim: float, ancestral: bool, rng: np.random.Generator
+    scene: Scene,
+    model: "Model | None",
+    plan: Plan,
+    division: Division,
+    aim: float,
+    ancestral: bool,
+    rng: np.random.Generator,
 ) -> tuple[Drawing, Verdict]:
     pieces, pyramid, attempts = division
     shape, wrap = pyramid.shape, pyramid.wrap

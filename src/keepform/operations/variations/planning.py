@@ -42,6 +42,7 @@ class Plan:
     judge: Judge
     divisions: list[Division]  # each holds more than the last, for when that comes out flawed
     layouts: Layouts | None = None  # on the photo's own canvas
+    redraws: bool = True  # false if only the layout may change
 
 
 def plan_for(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap, variety: float) -> Plan:
@@ -74,7 +75,7 @@ def plan_for(scene: Scene, subject: np.ndarray | None, shape: Shape, wrap: Wrap,
     masks = [(wary, attempts // 2)] if (built & apart).mean() > BUILT_UP else [(bold, attempts - 1), (wary, 1)]
     detail = (0.1 + detail_of(scene.source.at(small))) * (variety > 0 and min(shape) > 3 * PATCH)
     divisions = [division(x, variety, count) for x, count in masks if detail[~x].sum() > LEAST_DETAIL * detail.sum()]
-    return Plan(contents, judge, divisions, Layouts(scene, subject, built, sun | unique))
+    return Plan(contents, judge, divisions, Layouts(scene, subject, built, sun | unique), variety > 0)
 
 
 def _pieces(contents: Contents, held: np.ndarray, solid: np.ndarray) -> tuple[Piece, ...]:
