@@ -4,6 +4,7 @@ Each graph is optimised here as far as holds on any processor, and keeps its wei
 """
 
 import json
+import math
 import shutil
 import sys
 from collections.abc import Callable
@@ -27,8 +28,22 @@ mountain sky cloud sea beach shadow meal plate bottle box toy texture blur
 
 
 def export_encoder(folder: Path, output: Path) -> dict[str, Any]:
+    import torch
+
     model = _pretrained("Dinov2Model", folder)
-    side = model.config.patch_size
+    side, learnt = model.config.patch_size, model.embeddings.position_embeddings.detach()
+    cells = math.isqrt(learnt.shape[1] - 1)
+
+    def positions(_: Any, height: Any, width: Any) -> Any:
+        """The same bicubic resizing as two products. ONNX Runtime's own would take a tenth of the model's time."""
+        down, across = (
+            torch.nn.functional.interpolate(torch.eye(cells)[None, None], (size // side, cells), mode="bicubic")[0, 0]
+            for size in (height, width)
+        )
+        rows = (down @ learnt[0, 1:].reshape(cells, -1)).reshape(-1, cells, learnt.shape[2])
+        return torch.cat([learnt[:, :1], (across @ rows).reshape(1, -1, learnt.shape[2])], 1)
+
+    model.embeddings.interpolate_pos_encoding = positions
     inputs = {"pixels": _pixels(4 * side, 5 * side)}
     _trace(model, lambda pixels: model(pixels).last_hidden_state[0, 1:], inputs, FREE_SIZE, output / "model.onnx")
     return {"patch": side}

@@ -21,7 +21,7 @@ from keepform.files.cache import cache_root
 from keepform.perception.hub import REVISIONS, WEIGHTS, Unavailable, model_folder
 from keepform.progress import Progress, Step, silent
 
-EXPORTER = 1  # raise it when `export` would write other graphs
+EXPORTER = 2  # raise it when `export` would write other graphs
 FOREGROUND_FILE = "onnx/model_fp16.onnx"
 ARCHITECTURES = {
     "detector": "DETR",
