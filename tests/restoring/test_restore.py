@@ -192,3 +192,12 @@ def test_print_that_the_photos_frame_cuts_is_no_mark():
     right = np.max(line.corners, 0)[0]
     cropped = PHOTO[:, : round(right - 0.15 * (right - np.min(line.corners, 0)[0]))]
     assert not [mark for mark in Restorer(Picture(cropped)).marks if "SUM" in (mark.text or "")]
+
+
+def test_a_sewn_label_is_one_mark_with_its_text():
+    photo = np.full((SIDE, SIDE, 3), (130, 20, 60), np.uint8)
+    cv2.rectangle(photo, (190, 220), (320, 290), (240, 240, 235), -1)
+    cv2.putText(photo, "NORTH", (204, 265), cv2.FONT_HERSHEY_DUPLEX, 1, (20, 20, 20), 2, cv2.LINE_AA)
+    (mark,) = find_marks(photo / np.float32(255), np.ones((SIDE, SIDE), bool), None)
+    assert mark.text == "NORTH"
+    assert mark.ink.sum() == pytest.approx(131 * 71, rel=0.15)
