@@ -125,7 +125,10 @@ def edited(source, keep_text=False, done=SourceType.EDITED):
 @pytest.mark.parametrize("source", SOURCES)
 def test_credits_pass_from_every_source_to_every_format_and_nothing_else_does(tmp_path, source):
     path = saved(tmp_path, SOURCES[source]())
-    assert metadata_of(path) == metadata_of(Image.open(path)) == CREDITED
+    with Image.open(path) as closed:
+        closed.load()
+    for opened in (path, Image.open(path), closed, Image.open(io.BytesIO(path.read_bytes()))):
+        assert metadata_of(opened) == CREDITED
     for suffix in SUFFIXES:
         write_picture(edited(path), plain := tmp_path / f"plain{suffix}")
         assert metadata_of(plain) == replace(CREDITED, caption=""), suffix

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any
 
-from PIL import Image, TiffImagePlugin
+from PIL import Image, TiffTags
+from PIL.TiffImagePlugin import TiffImageFile
 
-from keepform.files.exif import TRANSPOSED, Tags, block_tags, exif_dpi, exif_fields
+from keepform.files.exif import MALFORMED, TRANSPOSED, Tags, block_tags, exif_dpi, exif_fields, image_tags
 from keepform.files.iptc import TIFF_TAGS, iptc_fields
 from keepform.files.jpeg import jpeg_coding
 from keepform.files.metadata import CREDITS, Metadata
@@ -36,8 +38,9 @@ def image_metadata(image: Image.Image, tags: Tags, orientation: object, file: Pa
     iptc = [raw_profile(text, "iptc"), raw_profile(text, "8bim")]
     if isinstance(resources := info.get("photoshop"), dict):
         iptc = [resources.get(PHOTOSHOP_IPTC, b"")]
-    if isinstance(image, TiffImagePlugin.TiffImageFile):
-        iptc = [image.tag.tagdata.get(tag, b"") for tag in TIFF_TAGS]
+    if isinstance(image, TiffImageFile):
+        tags = {**tags, **_tiff_tags(image, file)}
+        iptc = [tags.get(tag, b"") for tag in TIFF_TAGS]
     # Where a JPEG or a TIFF states no resolution, Pillow makes one up.
     stated = info.get("jfif_unit") in (1, 2) or not (image.format in ("JPEG", "MPO", "TIFF") or "jfif" in info)
     dpi = info.get("dpi") if stated else None
@@ -48,6 +51,18 @@ def image_metadata(image: Image.Image, tags: Tags, orientation: object, file: Pa
         store = file.read_bytes().partition(b"jumdc2pa")[2]
     source_type = most_synthetic(metadata.source_type, source_type_in_c2pa(store), source_type_in_text(text))
     return replace(metadata, jpeg=jpeg_coding(image, orientation), source_type=source_type)
+
+
+def _tiff_tags(image: TiffImageFile, file: Path | None) -> Tags:
+    """Read anew where there is a file: Pillow reads a tag only when asked, and a caller may have closed the image."""
+    tags: dict[int, Any] = {}
+    with suppress(EOFError, *MALFORMED), TiffImageFile(file) if file else nullcontext(image) as tiff:
+        tiff.seek(image.tell())
+        tags |= image_tags(tiff)
+        for tag in set(TIFF_TAGS) & set(tiff.tag_v2):
+            tiff.tag_v2.tagtype[tag] = TiffTags.BYTE  # Photoshop declares longs, of which Pillow would keep the first
+            tags[tag] = tiff.tag_v2[tag]
+    return tags
 
 
 def gathered(
