@@ -122,6 +122,13 @@ def edited(source, keep_text=False, done=SourceType.EDITED):
     return replace(picture, metadata=picture.metadata.after(done, keep_text))
 
 
+def test_a_callers_changes_to_a_tiffs_tags_hold(tmp_path):
+    with Image.open(saved(tmp_path, SOURCES["exif in TIFF"]())) as image:
+        del image.getexif()[Base.Artist]
+        image.getexif()[Base.Copyright] = "CC0"
+        assert metadata_of(image) == replace(CREDITED, author="", copyright="CC0")
+
+
 @pytest.mark.parametrize("source", SOURCES)
 def test_credits_pass_from_every_source_to_every_format_and_nothing_else_does(tmp_path, source):
     path = saved(tmp_path, SOURCES[source]())

@@ -39,7 +39,7 @@ def image_metadata(image: Image.Image, tags: Tags, orientation: object, file: Pa
     if isinstance(resources := info.get("photoshop"), dict):
         iptc = [resources.get(PHOTOSHOP_IPTC, b"")]
     if isinstance(image, TiffImageFile):
-        tags = {**tags, **_tiff_tags(image, file)}
+        tags = _tiff_tags(image, tags, file)
         iptc = [tags.get(tag, b"") for tag in TIFF_TAGS]
     # Where a JPEG or a TIFF states no resolution, Pillow makes one up.
     stated = info.get("jfif_unit") in (1, 2) or not (image.format in ("JPEG", "MPO", "TIFF") or "jfif" in info)
@@ -53,15 +53,16 @@ def image_metadata(image: Image.Image, tags: Tags, orientation: object, file: Pa
     return replace(metadata, jpeg=jpeg_coding(image, orientation), source_type=source_type)
 
 
-def _tiff_tags(image: TiffImageFile, file: Path | None) -> Tags:
-    """Read anew where there is a file: Pillow reads a tag only when asked, and a caller may have closed the image."""
-    tags: dict[int, Any] = {}
+def _tiff_tags(image: TiffImageFile, known: Tags, file: Path | None) -> Tags:
+    """The `known` tags, with IPTC as bytes. Pillow reads a tag only when asked, so a closed image needs its file."""
+    tags = dict(known)
     with suppress(EOFError, *MALFORMED), TiffImageFile(file) if file else nullcontext(image) as tiff:
         tiff.seek(image.tell())
-        tags |= image_tags(tiff)
         for tag in set(TIFF_TAGS) & set(tiff.tag_v2):
             tiff.tag_v2.tagtype[tag] = TiffTags.BYTE  # Photoshop declares longs, of which Pillow would keep the first
             tags[tag] = tiff.tag_v2[tag]
+        if any(tag not in known for tag in image.getexif()):
+            tags = image_tags(tiff) | tags
     return tags
 
 
