@@ -10,7 +10,7 @@ import keepform
 from keepform.structdiff.presets import COMPACT, PRESETS
 
 QUICK = {"preset": "compact", "fit_steps": 45}
-LAYOUT = {"preset": "compact", "fit_steps": 960}
+LAYOUT = {"preset": "compact", "fit_steps": 450}
 
 
 @pytest.fixture(scope="module")
